@@ -1,0 +1,1 @@
+"""The service: the store, the campaign loop and the command line."""

@@ -1,0 +1,1 @@
+"""The mathematics: spaces, run tables, models, trainers and schedulers."""

@@ -1,0 +1,1 @@
+"""Problems and provers: reading, features, adapters, limits and replay."""

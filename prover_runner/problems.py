@@ -1,0 +1,150 @@
+"""A problem: a TPTP file with its includes resolved, hashed and measured."""
+
+import codecs
+import gzip
+import hashlib
+import os
+import re
+import zlib
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from pathlib import Path
+
+from optimizer.errors import InputError
+from optimizer.values import SZS_ANSWERS, Status
+from prover_runner.tptp.features import Summary, features, summarise
+from prover_runner.tptp.scanner import Include, Scan, scan
+from prover_runner.tptp.tokenizer import TptpSyntaxError
+
+MAX_FILE_BYTES = 2**30
+MAX_INCLUDE_DEPTH = 32
+MAX_INCLUDES = 10_000
+_STATUS_HEADER = re.compile(rb"^%\s*Status\s*:\s*(\w+)", re.MULTILINE)
+_HEADER_BYTES = 2**16
+
+
+@dataclass(frozen=True)
+class Problem:
+    path: Path
+    root: Path  # the prover's working directory and its $TPTP
+    digest: str
+    features: Mapping[str, float]
+    expected: Status | None  # from the `Status` header
+    needs_copy: bool  # a prover could not read it, or find its includes, where it lies
+
+
+@dataclass(frozen=True)
+class _File:
+    digest: bytes
+    scan: Scan
+    expected: Status | None
+    plain: bool
+
+
+def _read_text(path: Path) -> tuple[bytes, bool]:
+    """A file's text, and whether it is stored just so."""
+    packed = path.suffix.lower() == ".gz"
+    try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise InputError(f"{path}: larger than the limit of {MAX_FILE_BYTES} bytes")
+        with gzip.open(path) if packed else path.open("rb") as file:
+            stored = file.read(MAX_FILE_BYTES if packed else -1)
+            if file.read(1):
+                raise InputError(f"{path}: unpacks to more than the limit of {MAX_FILE_BYTES} bytes")
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(f"{path}: {getattr(error, 'strerror', None) or error}") from error
+    text = stored.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
+    bare_returns = b"\r" in text
+    plain = not (packed or bare_returns or stored.startswith(codecs.BOM_UTF8))
+    return text.replace(b"\r", b"\n") if bare_returns else text, plain
+
+
+def _read_file(path: Path) -> _File:
+    text, plain = _read_text(path)
+    try:
+        statements = scan(text)
+    except TptpSyntaxError as error:
+        raise InputError(f"{path}: {error}") from error
+    header = _STATUS_HEADER.search(text, 0, _HEADER_BYTES)
+    expected = SZS_ANSWERS.get(header[1].decode()) if header else None
+    return _File(hashlib.sha256(text).digest(), statements, expected, plain)
+
+
+def _locate(include: Include, including: Path, problem: Path) -> Path:
+    """The folder that holds an include: the including file's, `$TPTP`, or the nearest one above the problem."""
+    library = [Path(os.environ["TPTP"]).absolute()] if os.environ.get("TPTP") else []
+    for folder in (including.parent, *library, *problem.parents):
+        if os.path.isfile(folder / include.name):  # noqa: PTH113 (pathlib raises on a name that is too long)
+            return folder
+    raise InputError(f"include {include.name!r} not found; set TPTP to the folder that holds it")
+
+
+class ProblemReader:
+    """Reads many problems, scanning each include once."""
+
+    def __init__(self) -> None:
+        self._included = lru_cache(maxsize=1024)(_read_file)
+        self._summary = lru_cache(maxsize=4096)(self._summarise)
+
+    def _summarise(self, path: Path, selection: frozenset[int] | None) -> Summary:
+        return summarise(self._included(path).scan, selection)
+
+    def _walk(
+        self, file: _File, chain: tuple[Path, ...], selection: frozenset[int] | None
+    ) -> Iterator[tuple[Path, Path, frozenset[int] | None]]:
+        """Every file below the last of `chain`, as (folder it was found in, path, selected formulas)."""
+        for include in file.scan.includes:
+            folder = _locate(include, chain[-1], chain[0])
+            path = folder / include.name
+            if any(path.samefile(outer) for outer in chain):
+                raise InputError(f"{chain[-1]}: include {include.name!r} forms a cycle")
+            if len(chain) > MAX_INCLUDE_DEPTH:
+                raise InputError(f"{chain[0]}: includes nest deeper than the limit of {MAX_INCLUDE_DEPTH}")
+            wanted = include.selection
+            if selection is not None:
+                wanted = selection if wanted is None else wanted & selection
+            yield folder, path, wanted
+            yield from self._walk(self._included(path), (*chain, path), wanted)
+
+    def read(self, path: Path) -> Problem:
+        path = Path(os.path.abspath(path))  # noqa: PTH100 (links stay: includes are sought beside the name given)
+        file = _read_file(path)
+        digest, parts = hashlib.sha256(file.digest), [summarise(file.scan, None)]
+        roots, plain = set(), file.plain
+        for folder, included, selection in self._walk(file, (path,), None):
+            if len(parts) > MAX_INCLUDES:
+                raise InputError(f"{path}: more than the limit of {MAX_INCLUDES} includes")
+            roots.add(folder)
+            digest.update(self._included(included).digest)
+            parts.append(self._summary(included, selection))
+            plain &= self._included(included).plain
+        measured = features(parts)
+        if not measured["formulas"]:
+            raise InputError(f"{path}: holds no formula")
+        if measured["conjectures"] > 1:
+            raise InputError(
+                f"{path}: has {measured['conjectures']} conjectures, and provers disagree on what that means; "
+                "join them with & or make a file for each"
+            )
+        root = min(roots, default=path.parent)
+        return Problem(path, root, digest.hexdigest(), measured, file.expected, not plain or len(roots) > 1)
+
+    def runnable(self, problem: Problem, scratch: Path) -> Problem:
+        """The problem where a prover can read it: in place, or else as a plain copy below `scratch`."""
+        if not problem.needs_copy:
+            return problem
+        folder = scratch / problem.digest
+        folder.mkdir(exist_ok=True)
+
+        def copy(source: Path) -> str:
+            text, _ = _read_text(source)
+            for include in reversed(self._included(source).scan.includes):
+                name = copy(_locate(include, source, problem.path) / include.name)
+                text = text[: include.span[0]] + f"'{name}'".encode() + text[include.span[1] :]
+            name = source.stem if source.suffix.lower() == ".gz" else source.name
+            name = name if source == problem.path else f"{hashlib.sha256(text).hexdigest()}.ax"
+            (folder / name).write_bytes(text)
+            return name
+
+        return replace(problem, path=folder / copy(problem.path), root=folder, needs_copy=False)

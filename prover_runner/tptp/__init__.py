@@ -1,0 +1,1 @@
+"""Reading the TPTP languages CNF, FOF, TFF and THF."""
