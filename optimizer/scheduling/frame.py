@@ -1,0 +1,72 @@
+"""What a schedule must fit, and what it must beat."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from optimizer.arrays import Floats, Ints
+from optimizer.scheduling.greedy import slice_lengths
+from optimizer.values import Slice, Strategy
+
+_LENGTH_RATIO = 1.5
+_MOST_SLICES = 64
+_CREDIT = 0.07  # times the square root of the number of problems, as luck grows
+
+
+@dataclass(frozen=True)
+class Incumbent:
+    """What the prover's own portfolio runs on some of the training problems."""
+
+    slices: Sequence[Slice]
+    problems: Sequence[int]
+
+
+@dataclass(frozen=True)
+class Frame:
+    budget: float
+    grid: float
+    incumbents: Sequence[Incumbent] = ()  # the commonest kind of problem first
+    most_slices: float = _MOST_SLICES
+
+    @cached_property
+    def steps(self) -> int:
+        return int(self.budget / self.grid + 1e-6)
+
+    @cached_property
+    def lengths(self) -> Ints:
+        """The lengths that a slice may have, in steps."""
+        return slice_lengths(self.steps, max(int(self.steps / self.most_slices), 1), _LENGTH_RATIO)
+
+    @cached_property
+    def times(self) -> Floats:
+        return self.lengths * self.grid
+
+    def seconds(self, steps: int) -> float:
+        return round(int(steps) * self.grid, 6)
+
+    def supported_by(self, train_time: float) -> "Frame":
+        """Allows only as many slices as this much evidence can choose well: 12 after 33 budgets of training."""
+        return replace(self, most_slices=float(np.clip(5 * (train_time / self.budget) ** 0.25, 2, _MOST_SLICES)))
+
+    def cut(self, slices: Sequence[Slice]) -> list[Slice]:
+        """As much of a portfolio as runs within the budget."""
+        kept, left = [], self.steps
+        for part in slices:
+            if left > 0:
+                steps = min(max(round(part.seconds / self.grid), 1), left)
+                kept.append(Slice(part.strategy, self.seconds(steps)))
+                left -= steps
+        return kept
+
+    def credits(self, strategies: Sequence[Strategy], problems: int) -> Floats:
+        """How many of `problems` a rival must gain over each strategy to take its place.
+
+        The portfolio's strategies earned theirs on far more problems, and the best of many rivals is partly lucky.
+        """
+        credits, governed = np.zeros(len(strategies)), sum(len(incumbent.problems) for incumbent in self.incumbents)
+        for incumbent in self.incumbents:
+            members = {part.strategy for part in self.cut(incumbent.slices)}
+            credits += np.array([strategy in members for strategy in strategies]) * len(incumbent.problems) / governed
+        return credits * _CREDIT * np.sqrt(problems)

@@ -1,0 +1,212 @@
+"""Where strategies come from: a conditional space of options, or a finite pool."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from optimizer.errors import InputError
+from optimizer.values import Origin, Strategy
+
+# The prior chance of an option's default. With 100 options, a sample still changes about 15.
+DEFAULT_SHARE = 0.8
+
+
+@dataclass(frozen=True)
+class Condition:
+    """Holds when `option` is active and has one of `values` or, if `negated`, none of them."""
+
+    option: str
+    values: tuple[str, ...]
+    negated: bool = False
+
+    def holds(self, options: Mapping[str, str]) -> bool:
+        return self.option in options and (options[self.option] in self.values) != self.negated
+
+    def __str__(self) -> str:
+        return f"{self.option}{'!=' if self.negated else '='}{'|'.join(self.values)}"
+
+
+def conditions(text: str) -> tuple[Condition, ...]:
+    """Reads `a=x|y b!=z`."""
+    parsed = []
+    for part in text.split():
+        name, _, values = part.partition("=")
+        parsed.append(Condition(name.removesuffix("!"), tuple(values.split("|")), name.endswith("!")))
+    return tuple(parsed)
+
+
+@dataclass(frozen=True)
+class Option:
+    """`values` are what the search tries, the default first. `accepts` admits others, such as any number."""
+
+    name: str
+    values: tuple[str, ...]
+    when: tuple[Condition, ...] = ()
+    default_share: float = DEFAULT_SHARE
+    accepts: Callable[[str], object] = field(default=lambda _: False, compare=False)
+
+    @property
+    def prior(self) -> list[float]:
+        others = len(self.values) - 1
+        return [self.default_share, *[(1 - self.default_share) / others] * others] if others else [1.0]
+
+    def check(self, value: str) -> None:
+        if value not in self.values and not self.accepts(value):
+            raise InputError(f"option {self.name} does not take {value!r}; it takes {', '.join(self.values)}")
+
+
+class Source(ABC):
+    """Offers strategies. It may repeat itself, and may return fewer than were asked for."""
+
+    @abstractmethod
+    def sample(self, count: int, rng: np.random.Generator) -> list[Strategy]: ...
+
+    @abstractmethod
+    def neighbours(self, strategy: Strategy, count: int, rng: np.random.Generator) -> list[Strategy]: ...
+
+
+class Pool(Source):
+    def __init__(self, strategies: Sequence[Strategy]) -> None:
+        self.strategies = list(strategies)
+
+    def sample(self, count: int, rng: np.random.Generator) -> list[Strategy]:
+        return [self.strategies[index] for index in rng.permutation(len(self.strategies))[:count]]
+
+    def neighbours(self, strategy: Strategy, count: int, rng: np.random.Generator) -> list[Strategy]:
+        settings = set(strategy.options.items())
+        others = [other for other in self.sample(len(self.strategies), rng) if other != strategy]
+        return sorted(others, key=lambda other: len(settings ^ other.options.items()))[:count]
+
+
+class Space(Source):
+    """Options, each after those that it depends on.
+
+    No strategy meets all the conditions of an entry in `forbidden`, and every strategy meets all of `required`.
+    """
+
+    def __init__(
+        self,
+        options: Iterable[Option],
+        encode: Callable[[Mapping[str, str]], str],
+        forbidden: Iterable[tuple[Condition, ...]] = (),
+        required: Iterable[Condition] = (),
+    ) -> None:
+        self.options: dict[str, Option] = {}
+        for option in options:
+            # An option whose condition can never hold is no part of the space.
+            if all(self._values_meeting(condition) for condition in option.when):
+                self.options[option.name] = option
+        self.encode = encode
+        self.forbidden = [clause for clause in forbidden if all(map(self._values_meeting, clause))]
+        self.required = list(required)
+
+    def _values_meeting(self, condition: Condition) -> list[str]:
+        values = self.options[condition.option].values if condition.option in self.options else ()
+        return [value for value in values if condition.holds({condition.option: value})]
+
+    def strategy(self, chosen: Mapping[str, str], origin: Origin = Origin.GIVEN) -> Strategy | None:
+        """Fills in defaults and drops what is inactive or unknown. None if the result is not allowed."""
+        options: dict[str, str] = {}
+        for name, option in self.options.items():
+            if all(condition.holds(options) for condition in option.when):
+                value = chosen.get(name, option.values[0])
+                options[name] = value if value in option.values or option.accepts(value) else option.values[0]
+        broken = any(all(condition.holds(options) for condition in clause) for clause in self.forbidden)
+        if broken or not all(condition.holds(options) for condition in self.required):
+            return None
+        return Strategy(self.encode(options), options, origin)
+
+    def restricted(
+        self, fixed: Mapping[str, str], held: Mapping[str, str], banned: Iterable[tuple[str, str]]
+    ) -> "Space":
+        """A fixed option always has its value, a held one has it when active, and no banned value is used."""
+        options = dict(self.options)
+        required: list[Condition] = []
+
+        def narrow(name: str, allowed: Callable[[str], object], values: Iterable[str]) -> None:
+            option = options[name]
+            kept = tuple(value for value in values if allowed(value))
+            if not kept:
+                raise InputError(f"--fix and --forbid leave no value for option {name}")
+            options[name] = replace(option, values=kept, accepts=lambda value: allowed(value) and option.accepts(value))
+
+        def keep(condition: Condition) -> None:
+            name = condition.option
+            narrow(name, lambda value: condition.holds({name: value}), options[name].values)
+
+        def require(condition: Condition) -> None:
+            required.append(condition)
+            keep(condition)
+            for parent in options[condition.option].when:
+                require(parent)
+
+        for name, value in fixed.items():
+            options[name].check(value)
+        for name, value in {**held, **fixed}.items():
+            narrow(name, value.__eq__, [value] if held.get(name, value) == value else [])
+        for name, value in banned:
+            self.options[name].check(value)
+            narrow(name, value.__ne__, options[name].values)
+        for name, value in fixed.items():
+            require(Condition(name, (value,)))
+        # A forbidden combination whose other parts are now certain rules out the values of its last part.
+        for clause in self.forbidden:
+            doubtful = [p for p in clause if not all(p.holds({p.option: value}) for value in options[p.option].values)]
+            if not doubtful:
+                raise InputError(f"--fix and --forbid force what the prover refuses: {' '.join(map(str, clause))}")
+            if len(doubtful) == 1:
+                keep(replace(doubtful[0], negated=not doubtful[0].negated))
+        return Space(options.values(), self.encode, self.forbidden, required)
+
+    @cached_property
+    def configuration_space(self) -> Any:
+        import ConfigSpace as cs
+
+        space = cs.ConfigurationSpace()
+        parameters = {
+            name: cs.Categorical(name, option.values, weights=option.prior, default=option.values[0])
+            for name, option in self.options.items()
+        }
+        rules = []
+        for name, option in self.options.items():
+            parts = [
+                cs.InCondition(parameters[name], parameters[part.option], self._values_meeting(part))
+                for part in option.when
+            ]
+            rules += [cs.AndConjunction(*parts)] if len(parts) > 1 else parts
+        for clause in self.forbidden:
+            parts = [cs.ForbiddenInClause(parameters[part.option], self._values_meeting(part)) for part in clause]
+            rules += [cs.ForbiddenAndConjunction(*parts)] if len(parts) > 1 else parts
+        space.add(*parameters.values(), *rules)
+        return space
+
+    def sample(self, count: int, rng: np.random.Generator) -> list[Strategy]:
+        self.configuration_space.seed(int(rng.integers(2**31)))
+        drawn = self.configuration_space.sample_configuration(max(count, 2))[:count]
+        strategies = (self.strategy({name: str(value) for name, value in entry.items()}) for entry in drawn)
+        return [strategy for strategy in strategies if strategy]
+
+    def neighbours(self, strategy: Strategy, count: int, rng: np.random.Generator) -> list[Strategy]:
+        """Strategies that differ in a few options. A change falls more often where the prior is less sure."""
+        names = [name for name in strategy.options if name in self.options and len(self.options[name].values) > 1]
+        if not names:
+            return []
+        doubt = np.array(
+            [
+                1 - option.default_share if strategy.options[name] == option.values[0] else option.default_share
+                for name, option in ((name, self.options[name]) for name in names)
+            ]
+        )
+        found = []
+        for changes in rng.geometric(0.5, count):
+            chosen = dict(strategy.options)
+            for index in rng.choice(len(names), changes, p=doubt / doubt.sum()):
+                option = self.options[names[index]]
+                prior = np.array(option.prior) * [value != strategy.options[option.name] for value in option.values]
+                chosen[option.name] = option.values[rng.choice(len(prior), p=prior / prior.sum())]
+            found.append(self.strategy(chosen, Origin.SEARCH))
+        return [neighbour for neighbour in found if neighbour and neighbour != strategy]

@@ -1,0 +1,16 @@
+import pytest
+
+from prover_runner.examples import write_examples
+
+
+@pytest.fixture(autouse=True)
+def _own_environment(tmp_path, monkeypatch):
+    monkeypatch.setenv("SLICEWISE_DB", str(tmp_path / "store" / "test.db"))
+    monkeypatch.delenv("TPTP", raising=False)
+
+
+@pytest.fixture(scope="session")
+def examples(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("examples")
+    write_examples(folder)
+    return folder

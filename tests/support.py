@@ -1,0 +1,117 @@
+"""Helpers for the tests."""
+
+import json
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import psutil
+import pytest
+from hypothesis import settings
+
+from optimizer.table import STATUSES, Runs, RunTable
+from optimizer.values import Goal, Outcome, Status, Strategy, Trial
+from prover_runner.run_sets import RunSet, write_run_set
+
+ROOT = Path(__file__).parents[1]
+SHARED = ROOT.parent / "shared" / "data"
+SLICEWISE = [sys.executable, "-m", "slicewise"]
+
+needs_vampire = pytest.mark.skipif(not shutil.which("vampire"), reason="needs vampire on PATH")
+needs_shared = pytest.mark.skipif(not SHARED.exists(), reason="needs ../shared/data")
+BOTH_PROVERS = ["e", pytest.param("vampire", marks=needs_vampire)]
+quick = settings(max_examples=40, deadline=None, derandomize=True, database=None)
+
+
+def slicewise(*arguments, code=0):
+    done = subprocess.run([*SLICEWISE, *map(str, arguments)], capture_output=True, text=True)
+    assert done.returncode == code, done.stderr
+    assert "Traceback" not in done.stderr
+    return done
+
+
+def document(*arguments, code=0):
+    return json.loads(slicewise(*arguments, "--json", code=code).stdout)
+
+
+def write(path, text):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(text if isinstance(text, bytes) else text.encode())
+    return path
+
+
+def wait_until(condition, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.02)
+    return result
+
+
+def processes_with(marker):
+    found = psutil.process_iter(["cmdline"])
+    return [process for process in found if any(marker in word for word in process.info["cmdline"] or ())]
+
+
+def strategy(name, **options):
+    return Strategy(name, options)
+
+
+def table_of(rows, problems, goal=Goal.ANY):
+    """`rows` holds (strategy name, problem, status, seconds), and a limit if it is not the seconds."""
+    table = RunTable(np.zeros((problems, 1)), goal)
+    results = [
+        (Trial(problem, strategy(name), limit[0] if limit else seconds), Outcome(Status(status), seconds))
+        for name, problem, status, seconds, *limit in rows
+    ]
+    table.add(Runs.of(results))
+    return table
+
+
+def specialist_run_set(seed=0, problems=240, strategies=24):
+    """Three kinds of problem, each solved only by the strategies of one `kind`, and a fifth by none."""
+    rng = np.random.default_rng(seed)
+    kinds = np.arange(problems) % 3
+    pool = [strategy(f"s{index}", kind=str(index % 6), noise=str(index // 6)) for index in range(strategies)]
+    row, column = np.divmod(np.arange(strategies * problems), problems)
+    seconds = np.exp(rng.normal(-3, 0.7, len(row))).round(4)
+    solved = (row % 6 == kinds[column]) & (column % 5 > 0)
+    status = np.where(solved, STATUSES.index(Status.PROVED), STATUSES.index(Status.TIMEOUT))
+    runs = Runs(pool, row, column, status, np.where(solved, seconds, 10.0), np.full(len(row), 10.0))
+    names = [f"p{index}" for index in range(problems)]
+    features = np.column_stack([kinds + rng.normal(0, 0.3, problems), rng.random(problems)]).round(4)
+    return RunSet(names, [f"f{index // 2}" for index in range(problems)], ["hint", "noise"], features, runs)
+
+
+def saved(run_set, folder):
+    folder.mkdir(parents=True, exist_ok=True)
+    write_run_set(run_set, folder)
+    return folder
+
+
+_FAKE_PROVER = r"""
+# A stand-in prover. A problem's first line lists the modes that prove it, or says that it is refused.
+mode=${1#--mode=}
+read -r _ modes <"$2"
+echo "$mode $2" >>"${0%/*}/calls"
+case " $modes " in *" refused "*) echo "cannot parse this"; exit 4 ;; esac
+if [ "$mode" = liar ]; then echo "% SZS status Theorem"; exit; fi
+if grep -q Satisfiable "$2"; then echo "% SZS status Satisfiable"; exit; fi
+case " $modes " in *" $mode "* | *" Status "*) echo "% SZS status Theorem"; exit ;; esac
+while :; do :; done
+"""
+
+
+def fake_prover(folder, modes):
+    write(folder / "prover.sh", _FAKE_PROVER)
+    text = f'command = "sh {{here}}/prover.sh {{options}} {{problem}}"\n[options.mode]\nvalues = {json.dumps(modes)}\n'
+    return write(folder / "fake.toml", text)
+
+
+def fake_problems(folder, first_lines):
+    for index, line in enumerate(first_lines):
+        write(folder / f"p{index:03}.p", f"% {line}\nfof(a, conjecture, p{index}).\n")
+    return folder

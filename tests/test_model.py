@@ -1,0 +1,78 @@
+import numpy as np
+import pytest
+from support import specialist_run_set, strategy, table_of
+
+from optimizer.model.beliefs import Beliefs, spread_ranks
+from optimizer.model.forest import RuntimeForest, log_par10
+from optimizer.table import Cell, Runs, RunTable
+from optimizer.values import Goal
+
+RNG = np.random.default_rng
+
+
+def test_a_cell_keeps_what_says_most():
+    rows = [("a", 0, "timeout", 1), ("a", 0, "proved", 1.5, 4), ("a", 0, "timeout", 2)]
+    rows += [
+        ("a", 1, "timeout", 2),
+        ("a", 1, "timeout", 1),
+        ("a", 2, "gave_up", 0.1, 3),
+        ("a", 3, "satisfiable", 0.5, 1),
+    ]
+    table = table_of(rows, 5, Goal.PROOF)
+    assert table.state[0].tolist() == [Cell.SOLVED, Cell.CENSORED, Cell.FAILED, Cell.FAILED, Cell.UNKNOWN]
+    assert table.time[0].tolist() == [1.5, 2, 3, 1, 0]
+    assert table.worth_running().tolist() == [True, True, True, False, True]
+
+
+def test_a_short_timeout_never_outranks_a_solve():
+    slow_solve, hopeful, hopeless = log_par10(
+        np.array([True, False, False]), np.array([9.9, 0.01, 10]), np.array([0, 1, 0]), 10
+    )
+    assert slow_solve < hopeful < hopeless == pytest.approx(np.log(100))
+
+
+def test_timeouts_are_censored_not_failures():
+    """Every run needs 3 s. Nine in ten were cut off after 1 s, which says nothing against 8 s."""
+    rows = [
+        (f"s{row}", problem, *(("proved", 3, 8) if (row + problem) % 10 == 0 else ("timeout", 1)))
+        for row in range(10)
+        for problem in range(100)
+    ]
+    table = table_of(rows, 100)
+    beliefs = Beliefs(RuntimeForest(table, 8, RNG(0)), table.strategies, np.arange(100))
+    hazard = beliefs.unseen_hazard(np.array([1.0, 8.0])).transpose(1, 0, 2)[:, beliefs.state == Cell.CENSORED]
+    assert hazard[0].max() < 1e-4
+    assert 1 - np.exp(-hazard[1]).mean() > 0.7
+
+
+@pytest.fixture(scope="module")
+def half_seen():
+    run_set = specialist_run_set()
+    runs, table = run_set.runs, RunTable(run_set.features)
+    seen = RNG(0).random(len(runs.problem)) < 0.5
+    table.add(
+        Runs(runs.strategies, *(a[seen] for a in (runs.strategy, runs.problem, runs.status, runs.seconds, runs.limit)))
+    )
+    return RuntimeForest(table, 10, RNG(0)), (runs.seconds < 10).reshape(24, 240)
+
+
+def test_unseen_cells_are_predicted(half_seen):
+    model, truth = half_seen
+    beliefs = Beliefs(model, model.table.strategies, model.problems)
+    chance, unseen = 1 - np.exp(-beliefs.unseen_hazard(np.array([10.0]))[:, 0]), beliefs.state == Cell.UNKNOWN
+    assert chance[unseen & truth].mean() > 3 * chance[unseen & ~truth].mean()
+    assert chance[unseen].mean() == pytest.approx(truth[unseen].mean(), abs=0.04)
+
+
+def test_new_strategies_are_ranked_by_their_options_with_doubt(half_seen):
+    new = [strategy("useful", kind="0", noise="new"), strategy("useless", kind="4", noise="new")]
+    (useful, useless), spread = half_seen[0].coverage(new, np.arange(0, 240, 3), 1.0)
+    assert useful > 2 * useless and (spread > 0).all()
+
+
+def test_hidden_ease_keeps_each_chance_but_ties_them_together(half_seen):
+    model, times = half_seen[0], np.array([1.0])
+    beliefs = Beliefs(model, [strategy("x"), strategy("y")], model.problems[:30])
+    failure = beliefs.worlds(times).side_by_side(spread_ranks(400, 30, RNG(0))).reshape(2, 400, 30)
+    assert failure.mean(axis=1) == pytest.approx(np.exp(-beliefs.unseen_hazard(times)[:, 0]), abs=0.01)
+    assert (failure.prod(axis=0).mean(axis=0) > failure.mean(axis=1).prod(axis=0)).all()
