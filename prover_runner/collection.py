@@ -17,6 +17,7 @@ LIST_SUFFIXES = (".txt", ".list", ".lst")
 @dataclass(frozen=True)
 class Collection:
     problems: list[Problem]
+    files: list[Path]  # theirs, as the user named them
     skipped: dict[str, list[Path]]  # by cause, so that a missing include is reported once
 
 
@@ -58,19 +59,22 @@ def find_problems(paths: Iterable[Path]) -> list[Path]:
     return list(dict.fromkeys(found))
 
 
-def collect(files: Sequence[Path], advance: Callable[[], None] = lambda: None) -> Collection:
+def collect(
+    files: Sequence[Path], progress: Callable[[int], None] = lambda _: None, library: str | None = None
+) -> Collection:
     """Reads each file. A bad one is set aside, unless none is good."""
-    reader = ProblemReader()
-    problems, skipped = [], defaultdict(list)
-    for file in files:
+    reader = ProblemReader(library)
+    problems, good, skipped = [], [], defaultdict(list)
+    for done, file in enumerate(files, start=1):
         try:
             problems.append(reader.read(file))
+            good.append(file)
         except InputError as error:
             skipped[str(error)].append(file)
-        advance()
+        progress(done)
     if files and not problems:
         raise InputError("no problem could be read:\n" + "\n".join(describe_skipped(skipped)[:10]))
-    return Collection(problems, dict(skipped))
+    return Collection(problems, good, dict(skipped))
 
 
 def describe_skipped(skipped: dict[str, list[Path]]) -> list[str]:

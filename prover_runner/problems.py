@@ -32,6 +32,12 @@ class Problem:
     features: Mapping[str, float]
     expected: Status | None  # from the `Status` header
     needs_copy: bool  # a prover could not read it, or find its includes, where it lies
+    library: str | None
+
+    @property
+    def has_arithmetic(self) -> bool:
+        typed = self.features["tff_formulas"] or self.features["thf_formulas"]
+        return bool(self.features["arithmetic_occurrences"] or (typed and self.features["numerals"]))
 
 
 @dataclass(frozen=True)
@@ -71,11 +77,10 @@ def _read_file(path: Path) -> _File:
     return _File(hashlib.sha256(text).digest(), statements, expected, plain)
 
 
-def _locate(include: Include, including: Path, problem: Path) -> Path:
+def _locate(include: Include, including: Path, problem: Path, library: str | None) -> Path:
     """The folder that holds an include: the including file's, `$TPTP`, or the nearest one above the problem."""
-    library = [Path(os.environ["TPTP"]).absolute()] if os.environ.get("TPTP") else []
-    for folder in (including.parent, *library, *problem.parents):
-        if os.path.isfile(folder / include.name):  # noqa: PTH113 (pathlib raises on a name that is too long)
+    for folder in (including.parent, *([Path(library).absolute()] if library else []), *problem.parents):
+        if os.path.isfile(folder / include.name):
             return folder
     raise InputError(f"include {include.name!r} not found; set TPTP to the folder that holds it")
 
@@ -83,7 +88,9 @@ def _locate(include: Include, including: Path, problem: Path) -> Path:
 class ProblemReader:
     """Reads many problems, scanning each include once."""
 
-    def __init__(self) -> None:
+    def __init__(self, library: str | None = None) -> None:
+        """`library` stands in for `$TPTP`."""
+        self._library = library or os.environ.get("TPTP")
         self._included = lru_cache(maxsize=1024)(_read_file)
         self._summary = lru_cache(maxsize=4096)(self._summarise)
 
@@ -95,7 +102,7 @@ class ProblemReader:
     ) -> Iterator[tuple[Path, Path, frozenset[int] | None]]:
         """Every file below the last of `chain`, as (folder it was found in, path, selected formulas)."""
         for include in file.scan.includes:
-            folder = _locate(include, chain[-1], chain[0])
+            folder = _locate(include, chain[-1], chain[0], self._library)
             path = folder / include.name
             if any(path.samefile(outer) for outer in chain):
                 raise InputError(f"{chain[-1]}: include {include.name!r} forms a cycle")
@@ -108,7 +115,7 @@ class ProblemReader:
             yield from self._walk(self._included(path), (*chain, path), wanted)
 
     def read(self, path: Path) -> Problem:
-        path = Path(os.path.abspath(path))  # noqa: PTH100 (links stay: includes are sought beside the name given)
+        path = Path(os.path.abspath(path))
         file = _read_file(path)
         digest, parts = hashlib.sha256(file.digest), [summarise(file.scan, None)]
         roots, plain = set(), file.plain
@@ -128,7 +135,9 @@ class ProblemReader:
                 "join them with & or make a file for each"
             )
         root = min(roots, default=path.parent)
-        return Problem(path, root, digest.hexdigest(), measured, file.expected, not plain or len(roots) > 1)
+        return Problem(
+            path, root, digest.hexdigest(), measured, file.expected, not plain or len(roots) > 1, self._library
+        )
 
     def runnable(self, problem: Problem, scratch: Path) -> Problem:
         """The problem where a prover can read it: in place, or else as a plain copy below `scratch`."""
@@ -140,7 +149,7 @@ class ProblemReader:
         def copy(source: Path) -> str:
             text, _ = _read_text(source)
             for include in reversed(self._included(source).scan.includes):
-                name = copy(_locate(include, source, problem.path) / include.name)
+                name = copy(_locate(include, source, problem.path, problem.library) / include.name)
                 text = text[: include.span[0]] + f"'{name}'".encode() + text[include.span[1] :]
             name = source.stem if source.suffix.lower() == ".gz" else source.name
             name = name if source == problem.path else f"{hashlib.sha256(text).hexdigest()}.ax"

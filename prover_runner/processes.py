@@ -1,0 +1,96 @@
+"""The owner's side of the supervisors."""
+
+import json
+import os
+import subprocess
+import sys
+import threading
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from queue import SimpleQueue
+from typing import Literal, Self
+
+from optimizer.errors import SlicewiseError
+
+OUTPUT_BYTES = 2**16
+# The wall-clock backstop is for a prover that sleeps, so it leaves room for a busy machine.
+_WALL_FACTOR, _WALL_GRACE_SECONDS = 5, 2.0
+
+
+@dataclass(frozen=True)
+class Job:
+    command: Sequence[str]
+    folder: Path  # the working directory and $TPTP
+    cpu_seconds: float
+    output_bytes: int = OUTPUT_BYTES
+
+
+@dataclass(frozen=True)
+class Finished:
+    exit_code: int  # negative for a signal
+    seconds: float  # CPU time of the prover and all its descendants
+    output: str
+    limit: Literal["cpu", "wall", "memory"] | None = None
+
+
+class Supervisors:
+    """Runs jobs under limits, one for each calling thread at a time. Closing it kills what still runs."""
+
+    def __init__(self, memory_mb: int = 4096) -> None:
+        self._memory_bytes = memory_mb * 2**20
+        self._idle: SimpleQueue[subprocess.Popen[bytes]] = SimpleQueue()
+        self._all: list[subprocess.Popen[bytes]] = []
+        self._lock = threading.Lock()
+        self._closed = False
+
+    def _take(self) -> subprocess.Popen[bytes]:
+        with self._lock:
+            if self._closed:
+                raise SlicewiseError("the run was interrupted")
+            if not self._idle.empty():
+                return self._idle.get()
+            # Its own session keeps it alive through a signal to the owner's group, so that it can clean up.
+            command = [sys.executable, "-I", "-S", os.fspath(Path(__file__).with_name("supervisor.py"))]
+            pipe = subprocess.PIPE
+            self._all.append(subprocess.Popen(command, stdin=pipe, stdout=pipe, start_new_session=True))
+            return self._all[-1]
+
+    def run(self, job: Job) -> Finished:
+        request = {
+            "command": job.command,
+            "folder": os.fspath(job.folder),
+            "environment": {"TPTP": os.fspath(job.folder)},
+            "cpu_seconds": job.cpu_seconds,
+            "wall_seconds": _WALL_FACTOR * job.cpu_seconds + _WALL_GRACE_SECONDS,
+            "memory_bytes": self._memory_bytes,
+            "output_bytes": job.output_bytes,
+        }
+        supervisor = self._take()
+        assert supervisor.stdin and supervisor.stdout
+        try:
+            supervisor.stdin.write(json.dumps(request).encode() + b"\n")
+            supervisor.stdin.flush()
+            reply = json.loads(supervisor.stdout.readline())
+        except (OSError, ValueError) as error:
+            raise SlicewiseError("a run was interrupted: its supervisor ended") from error
+        self._idle.put(supervisor)
+        if "unstarted" in reply:
+            raise SlicewiseError(f"cannot start {job.command[0]}: {reply['unstarted']}")
+        return Finished(**reply)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._closed = True
+        for supervisor in self._all:
+            assert supervisor.stdin
+            with suppress(BrokenPipeError):
+                supervisor.stdin.close()
+        for supervisor in self._all:
+            assert supervisor.stdout
+            supervisor.wait()
+            supervisor.stdout.close()

@@ -1,0 +1,21 @@
+"""Prover adapters."""
+
+from pathlib import Path
+
+from optimizer.errors import InputError
+from prover_runner.provers.base import Prover
+from prover_runner.provers.e import EProver
+from prover_runner.provers.vampire import Vampire
+
+
+def load_prover(name: str, binary: str | None = None) -> Prover:
+    """`name` is what `--prover` takes."""
+    if name.lower() == "vampire":
+        return Vampire(binary or "vampire")
+    if name.lower() in ("e", "eprover"):
+        return EProver(binary or "eprover")
+    if name.lower().endswith(".toml"):
+        from prover_runner.provers.described import DescribedProver
+
+        return DescribedProver(Path(name), binary)
+    raise InputError(f"unknown prover {name!r}; choose vampire, e or a .toml file")

@@ -1,0 +1,213 @@
+"""What Slicewise needs to know of a prover. An adapter builds command lines and reads results; it sets no limits."""
+
+import hashlib
+import os
+import re
+import shlex
+import shutil
+import signal
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from types import MappingProxyType
+from typing import ClassVar
+
+from optimizer.errors import InputError
+from optimizer.space import Option, Space
+from optimizer.values import SZS_ANSWERS, Goal, Outcome, Schedule, Status, Strategy
+from prover_runner.problems import Problem
+from prover_runner.processes import Finished, Job, Supervisors
+
+# Patterns that both Python and `grep -E` read, since exported scripts use them too.
+SZS_PREFIX = r"^[%#]+ *(\([0-9]+\))? *SZS status +"
+_SZS_LINE = re.compile(SZS_PREFIX + r"(\w+)", re.MULTILINE)
+_OUTSIDE_SIGNALS = {-number for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL)}
+_PROBE_SECONDS = 10.0
+_PROBE_OUTPUT_BYTES = 2**21
+
+
+def szs_word(output: str) -> str:
+    """The last SZS status that is an answer, else the last of all: a portfolio prints one for each slice."""
+    words = [match[2] for match in _SZS_LINE.finditer(output)]
+    return ([word for word in words if word in SZS_ANSWERS] or words or [""])[-1]
+
+
+def last_lines(output: str) -> str:
+    lines = [line.strip() for line in output.splitlines() if line.strip()]
+    return " ".join(lines[-3:])[-400:] or "no output"
+
+
+def split_words(text: str) -> list[str]:
+    try:
+        return shlex.split(text)
+    except ValueError as error:
+        raise InputError(f"{error} in {text!r}") from error
+
+
+def read_pairs(text: str) -> dict[str, str]:
+    """Reads `name=value name=value`."""
+    pairs = [word.partition("=") for word in split_words(text)]
+    if not all(equals for _, equals, _ in pairs):
+        raise InputError(f"expected NAME=VALUE pairs: {text!r}")
+    return {name: value for name, _, value in pairs}
+
+
+@dataclass(frozen=True)
+class Answer:
+    """How output shows that a problem is settled."""
+
+    status: Status
+    pattern: str
+    exit_codes: tuple[int, ...] | None  # None allows any
+
+
+def szs_answer(status: Status, *exit_codes: int) -> Answer:
+    words = "|".join(word for word, meaning in SZS_ANSWERS.items() if meaning is status)
+    return Answer(status, f"{SZS_PREFIX}({words})([^A-Za-z]|$)", exit_codes or None)
+
+
+@dataclass(frozen=True)
+class Needs:
+    """What a set of problems calls for."""
+
+    goal: Goal = Goal.ANY
+    satisfiable: bool = False
+    arithmetic: bool = False
+    higher_order: bool = False
+
+    @classmethod
+    def of(cls, problems: Iterable[Problem], goal: Goal) -> "Needs":
+        problems = list(problems)
+        return cls(
+            goal,
+            goal is Goal.MODEL or (goal is Goal.ANY and any(p.expected is Status.SATISFIABLE for p in problems)),
+            any(problem.has_arithmetic for problem in problems),
+            any(problem.features["thf_formulas"] for problem in problems),
+        )
+
+
+@dataclass(frozen=True)
+class Portfolio:
+    """What the prover's own portfolio runs on some of the problems: settings and seconds, in order."""
+
+    slices: list[tuple[Mapping[str, str], float]]
+    problems: list[int]
+
+
+class Prover(ABC):
+    """One binary. Commands name no problem; `with_problem` adds it."""
+
+    name: str
+    answers: Sequence[Answer]
+    grid: float = 0.01  # slices are multiples of this many seconds
+    shortest_budget: float = 0.01
+    default_settings: Mapping[str, str] = MappingProxyType({})  # the prover's default mode, as a strategy
+    export_format: ClassVar[str] = "sh"
+    where_to_get: ClassVar[str] = ""
+
+    def __init__(self, binary: str) -> None:
+        found = shutil.which(binary)
+        if found is None:
+            raise InputError(
+                f"prover {binary} not found, or not executable; name it with --binary. {self.where_to_get}"
+            )
+        self.binary = os.path.abspath(found)
+
+    def _identity(self) -> list[Path]:
+        return [Path(self.binary)]
+
+    @cached_property
+    def key(self) -> str:
+        """The content hash under which results are stored."""
+        return hashlib.sha256(b"".join(path.read_bytes() for path in self._identity())).hexdigest()
+
+    def _ask(self, *arguments: str) -> str:
+        with Supervisors() as supervisors:
+            job = Job([self.binary, *arguments], Path.cwd(), _PROBE_SECONDS, _PROBE_OUTPUT_BYTES)
+            return supervisors.run(job).output
+
+    @abstractmethod
+    def space(self, needs: Needs) -> Space:
+        """The search options that this binary has and these problems need."""
+
+    @abstractmethod
+    def settings(self, text: str) -> dict[str, str]:
+        """Reads a strategy as users write it. Names are those of the space; values are not yet checked."""
+
+    def setting(self, name: str, value: str) -> tuple[str, str]:
+        """An option's name and value as the space spells them."""
+        return name, value
+
+    def unset_value(self, option: Option) -> str:
+        """The value that stands for leaving the option alone."""
+        return option.values[0]
+
+    @abstractmethod
+    def command(self, strategy: Strategy, proof: bool = False) -> list[str]: ...
+
+    def strict_command(self, strategy: Strategy) -> list[str]:
+        """As `command`, but the prover is to refuse even a harmless misuse of options."""
+        return self.command(strategy)
+
+    def with_problem(self, command: Sequence[str], problem: str) -> list[str]:
+        return [*command, problem]
+
+    @abstractmethod
+    def baselines(self, needs: Needs, budget: float, proof: bool = False) -> dict[str, list[str]]:
+        """Commands for the prover alone: `default` first, then its fitting portfolios."""
+
+    def portfolio_to_beat(self, needs: Needs) -> str:
+        """The baseline that `portfolios` describes."""
+        return "default"
+
+    def portfolios(
+        self, needs: Needs, problems: Sequence[Problem], budget: float, supervisors: Supervisors
+    ) -> tuple[list[Portfolio], float]:
+        """The schedule to beat for each kind of problem, commonest first, and the CPU seconds spent to find out.
+
+        One that governs no problems only offers its strategies.
+        """
+        return [Portfolio([(self.default_settings, budget)], list(range(len(problems))))], 0.0
+
+    def built_in_settings(self, needs: Needs) -> list[Mapping[str, str]]:
+        """More strategies to start from, the most promising first."""
+        return []
+
+    def native_schedule(self, schedule: Schedule) -> str:
+        raise InputError(f"{self.name} cannot read a schedule file; use --format sh")
+
+    def schedule_command(self, file: Path, budget: float, proof: bool = False) -> list[str]:
+        """Runs a file in `export_format`."""
+        return ["sh", str(file), *([] if proof else ["--no-proof"])]
+
+    def proof_in(self, output: str) -> str:
+        """The part between the SZS output marks, if the prover prints them."""
+        marked = re.search(r"^[%#].*SZS output start(?s:.*)SZS output end.*", output, re.MULTILINE)
+        return marked[0] if marked else "\n".join(line for line in output.splitlines() if not _SZS_LINE.match(line))
+
+    @abstractmethod
+    def _failure(self, finished: Finished) -> Status | None:
+        """Why a run that ended by itself gave no answer, if the output says."""
+
+    def was_interrupted(self, finished: Finished) -> bool:
+        return finished.limit is None and finished.exit_code in _OUTSIDE_SIGNALS
+
+    def outcome(self, finished: Finished) -> Outcome:
+        seconds, output = finished.seconds, finished.output
+        if finished.limit:
+            return Outcome(Status.MEMORY if finished.limit == "memory" else Status.TIMEOUT, seconds)
+        for answer in self.answers if finished.exit_code >= 0 else ():
+            if re.search(answer.pattern, output, re.MULTILINE):
+                if answer.exit_codes is None or finished.exit_code in answer.exit_codes:
+                    return Outcome(answer.status, seconds, szs_word(output))
+                return Outcome(
+                    Status.CRASH, seconds, f"exit {finished.exit_code} after an answer: {last_lines(output)}"
+                )
+        if szs_word(output) == "Timeout":  # also what an exported script prints, whatever the prover
+            return Outcome(Status.TIMEOUT, seconds)
+        # A shell reports the signal that killed its child as 128 plus the number.
+        status = self._failure(finished) or (Status.ERROR if 0 <= finished.exit_code <= 128 else Status.CRASH)
+        failed = status in (Status.ERROR, Status.CRASH)
+        return Outcome(status, seconds, f"exit {finished.exit_code}: {last_lines(output)}" if failed else "")

@@ -1,0 +1,151 @@
+"""The adapter for any prover that a TOML file describes."""
+
+import re
+import shlex
+import tomllib
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from optimizer.errors import InputError
+from optimizer.space import Condition, Option, Space
+from optimizer.values import Status, Strategy
+from prover_runner.processes import Finished
+from prover_runner.provers.base import SZS_PREFIX, Answer, Needs, Prover, read_pairs, split_words, szs_answer
+from prover_runner.text_files import read_text
+
+_DEFAULT_SHARE = 0.5  # such spaces are small, and would hardly be explored under the usual prior
+
+
+def _portable(pattern: str) -> str:
+    if re.search(r"\\[dDAZ]|\(\?|\[\[:", pattern.replace("\\\\", "")):
+        raise ValueError(r"exported scripts use grep -E as well as Python, so \d, \A, \Z, (? and [[: are not allowed")
+    try:
+        re.compile(pattern)
+    except re.error as error:
+        raise ValueError(str(error)) from error
+    return pattern
+
+
+def _as_text(value: Any) -> Any:
+    if isinstance(value, bool):
+        return "on" if value else "off"
+    return str(value) if isinstance(value, int | float) else value
+
+
+Pattern = Annotated[str, Field(min_length=1), AfterValidator(_portable)]
+Value = Annotated[str, BeforeValidator(_as_text)]
+
+
+class _Table(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+
+class _OptionTable(_Table):
+    values: list[Value] = Field(["off", "on"], min_length=1)
+    default: Value | None = None
+    flag: str | None = None
+    when: dict[str, list[Value] | Value] = {}
+
+
+class _Results(_Table):
+    proved: Pattern = szs_answer(Status.PROVED).pattern
+    satisfiable: Pattern = szs_answer(Status.SATISFIABLE).pattern
+    memory: Pattern = f"{SZS_PREFIX}MemoryOut"
+    timeout: Pattern = f"{SZS_PREFIX}(Timeout|ResourceOut)"
+    gave_up: Pattern = f"{SZS_PREFIX}(GaveUp|Unknown|Inappropriate|Incomplete)"
+    exit_codes: tuple[int, ...] | None = None
+
+
+class _Description(_Table):
+    name: str | None = None
+    command: Annotated[list[str], BeforeValidator(lambda text: shlex.split(text) if isinstance(text, str) else text)]
+    proof_arguments: list[str] = []
+    grid: float = Field(0.01, ge=0.001)
+    options: dict[str, _OptionTable] = Field(min_length=1)
+    results: _Results = _Results()
+
+
+def _read(path: Path) -> _Description:
+    try:
+        description = _Description.model_validate(tomllib.loads(read_text(path)))
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path}: {error}") from error
+    except ValidationError as error:
+        causes = (f"{'.'.join(map(str, cause['loc']))}: {cause['msg']}" for cause in error.errors())
+        raise InputError(f"{path}: {'; '.join(causes)}") from error
+    for placeholder in ("{options}", "{problem}"):
+        if description.command[1:].count(placeholder) != 1:
+            raise InputError(f"{path}: command needs {placeholder} once, as a word of its own after the program")
+    return description
+
+
+class DescribedProver(Prover):
+    def __init__(self, path: Path, binary: str | None = None) -> None:
+        self._path = path.absolute()
+        self._description = description = _read(path)
+        program, *self._arguments = (word.replace("{here}", str(self._path.parent)) for word in description.command)
+        super().__init__(binary or (str(self._path.parent / program) if "/" in program else program))
+        self.name = description.name or path.stem
+        self.grid = self.shortest_budget = description.grid
+        results = description.results
+        self.answers = (
+            Answer(Status.PROVED, results.proved, results.exit_codes),
+            Answer(Status.SATISFIABLE, results.satisfiable, results.exit_codes),
+        )
+
+    def _identity(self) -> list[Path]:
+        """A wrapper script that the command names is part of the prover."""
+        named = [Path(word) for word in self._arguments]
+        return [Path(self.binary), self._path, *(path for path in named if path.is_absolute() and path.is_file())]
+
+    def _arguments_for(self, name: str, value: str) -> list[str]:
+        flag = self._description.options[name].flag or f"--{name}={{value}}"
+        if "{value}" not in flag:
+            return split_words(flag) if value == "on" else []
+        return [word.replace("{value}", value) for word in split_words(flag)] if value else []
+
+    def _encode(self, options: Mapping[str, str]) -> str:
+        return shlex.join(f"{name}={value}" for name, value in options.items())
+
+    def space(self, needs: Needs) -> Space:
+        options: dict[str, Option] = {}
+        for name, table in self._description.options.items():
+            where = f"{self._path}: options.{name}"
+            if table.default not in (None, *table.values):
+                raise InputError(f"{where}: the default is not among the values")
+            if table.flag and "{value}" not in table.flag and not set(table.values) <= {"on", "off"}:
+                raise InputError(f"{where}: flag needs {{value}}, unless the values are off and on")
+            when = [Condition(parent, (v,) if isinstance(v, str) else tuple(v)) for parent, v in table.when.items()]
+            for condition in when:
+                if condition.option not in options or not set(condition.values) <= {*options[condition.option].values}:
+                    raise InputError(f"{where}: when names {condition}, which no earlier option offers")
+            values = sorted(dict.fromkeys(table.values), key=lambda value: value != table.default)
+            options[name] = Option(name, tuple(values), tuple(when), _DEFAULT_SHARE)
+        return Space(options.values(), self._encode)
+
+    def settings(self, text: str) -> dict[str, str]:
+        return read_pairs(text)
+
+    def command(self, strategy: Strategy, proof: bool = False) -> list[str]:
+        flags = [word for name, value in strategy.options.items() for word in self._arguments_for(name, value)]
+        flags += self._description.proof_arguments if proof else []
+        return [self.binary, *(part for word in self._arguments for part in (flags if word == "{options}" else [word]))]
+
+    def with_problem(self, command: Sequence[str], problem: str) -> list[str]:
+        if "{problem}" not in command:  # an exported script
+            return super().with_problem(command, problem)
+        return [problem if word == "{problem}" else word for word in command]
+
+    def baselines(self, needs: Needs, budget: float, proof: bool = False) -> dict[str, list[str]]:
+        default = self.space(needs).strategy({})
+        assert default
+        return {"default": self.command(default, proof)}
+
+    def _failure(self, finished: Finished) -> Status | None:
+        for status in (Status.MEMORY, Status.TIMEOUT, Status.GAVE_UP):
+            if re.search(getattr(self._description.results, status), finished.output, re.MULTILINE):
+                return status
+        return None

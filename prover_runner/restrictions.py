@@ -1,0 +1,85 @@
+"""A prover's space as the user narrows it, and the strategies that the user brings."""
+
+import difflib
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from optimizer.errors import InputError
+from optimizer.space import Option, Space
+from optimizer.values import Goal, Strategy
+from prover_runner.provers.base import Needs, Prover
+from prover_runner.text_files import read_entries
+
+EVERYTHING = Needs(Goal.ANY, satisfiable=True, arithmetic=True, higher_order=True)
+
+
+def _option(space: Space, name: str) -> Option:
+    if name not in space.options:
+        close = difflib.get_close_matches(name, space.options)
+        hint = f"; did you mean {' or '.join(close)}?" if close else ""
+        raise InputError(f"option {name} is not in the search space of this binary{hint}")
+    return space.options[name]
+
+
+def restricted_space(prover: Prover, needs: Needs, fix: Sequence[str], forbid: Sequence[str]) -> Space:
+    """`fix` holds `NAME=VALUE`, and `forbid` that or a bare `NAME`, which is then never set."""
+    space = prover.space(needs)
+    if not (fix or forbid):
+        return space
+    whole = prover.space(EVERYTHING)
+    fixed: dict[str, str] = {}
+    for text in fix:
+        name, equals, value = text.partition("=")
+        name, value = prover.setting(name, value)
+        if not equals or fixed.setdefault(_option(whole, name).name, value) != value:
+            raise InputError(f"--fix {text}: expected NAME=VALUE, with one value for each name")
+    if not fixed.keys() <= space.options.keys():
+        space = prover.space(replace(EVERYTHING, goal=needs.goal))
+    held, banned = {}, []
+    for text in forbid:
+        name, equals, value = text.partition("=")
+        name, value = prover.setting(name, value)
+        option = _option(whole, name)
+        if equals:
+            option.check(value)
+        if name in space.options and not equals:
+            held[name] = prover.unset_value(option)
+        elif name in space.options:
+            banned.append((name, value))
+    # A mode in which the prover picks its own options would escape the restrictions.
+    banned += [setting for setting in prover.default_settings.items() if setting[0] not in fixed]
+    for name in fixed:
+        _option(space, name)
+    return space.restricted(fixed, held, banned)
+
+
+def read_strategies(path: Path, prover: Prover, space: Space) -> tuple[list[Strategy], list[str]]:
+    """The strategies of a list or schedule file, and a note on each that the campaign's space had to change."""
+    whole = prover.space(EVERYTHING)
+    strategies, notes = [], []
+    for number, line in read_entries(path):
+        where = f"{path}: line {number}"
+        try:
+            settings = prover.settings(line)
+            for name, value in settings.items():
+                _option(whole, name).check(value)
+        except InputError as error:
+            raise InputError(f"{where}: {error}") from error
+        if whole.strategy(settings) is None:
+            raise InputError(f"{where}: the prover refuses this combination of options")
+        strategy = space.strategy(settings)
+        if strategy is None:
+            notes.append(f"{where}: left out, as --fix or --forbid rules it out")
+            continue
+        strategies.append(strategy)
+        changed = [
+            f"{name}={value}"
+            for name, value in settings.items()
+            if strategy.options.get(name, "off") != value != whole.options[name].values[0]
+        ]
+        if changed:
+            notes.append(f"{where}: taken without {', '.join(changed)} (inactive, or ruled out)")
+    if not strategies and not notes:
+        raise InputError(f"{path}: holds no strategies")
+    return strategies, notes

@@ -1,0 +1,122 @@
+"""Run sets: folders of recorded runs, the format of `import`, `export` and `--replay`."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from optimizer.arrays import Floats, Ints
+from optimizer.errors import InputError
+from optimizer.table import STATUSES, Runs
+from optimizer.values import ANSWERS, Strategy
+from prover_runner.tables import Table
+
+FILES = ("runs.csv", "strategies.csv", "problems.csv")
+_ABSENT = "off"
+# Text that a spreadsheet would take for a formula is written behind an apostrophe, and read back without it.
+_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+_NUMBER = re.compile(r"-?\d+(\.\d+)?")
+
+
+@dataclass(frozen=True)
+class RunSet:
+    problems: Sequence[str]
+    families: Sequence[str]
+    feature_names: Sequence[str]
+    features: Floats
+    runs: Runs
+
+
+def _guarded(text: str) -> str:
+    return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
+
+
+def _unguarded(text: str) -> str:
+    return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
+
+
+def _open(folder: Path, name: str, required: Sequence[str], optional: Sequence[str] = ()) -> Table:
+    if not folder.is_dir():
+        raise InputError(f"{folder}: not a folder; a run set is a folder with {', '.join(FILES)}")
+    found = sorted(path for path in folder.iterdir() if path.name.lower().removesuffix(".gz") == name)
+    if len(found) != 1:
+        raise InputError(f"{folder}: expected one {name} or {name}.gz, found {len(found)}")
+    return Table(found[0], required, optional)
+
+
+def _names(table: Table, column: str) -> list[str]:
+    names = table.frame[column]
+    table.refuse((names == "").to_numpy(), column, "is empty")
+    table.refuse(names.duplicated().to_numpy(), column, "is listed twice")
+    return [_unguarded(name) for name in names]
+
+
+def _positions(table: Table, column: str, names: Sequence[str], cause: str) -> Ints:
+    cells = table.frame[column].cat
+    texts = (
+        cells.categories.str.lower().str.replace(" ", "_") if column == "status" else cells.categories.map(_unguarded)
+    )
+    positions: Ints = pd.Index(names).get_indexer(texts)[cells.codes]
+    table.refuse(positions < 0, column, cause)
+    return positions
+
+
+def read_run_set(folder: Path) -> RunSet:
+    table = _open(folder, "strategies.csv", ["strategy"])
+    columns = {_unguarded(name): table.frame[name].tolist() for name in table.frame if name != "strategy"}
+    strategies = [
+        Strategy(name, {option: _unguarded(values[row]) or _ABSENT for option, values in columns.items()})
+        for row, name in enumerate(_names(table, "strategy"))
+    ]
+
+    table = _open(folder, "problems.csv", ["problem"], ["family"])
+    problems = _names(table, "problem")
+    given = table.frame["family"] if "family" in table.frame else problems
+    families = [_unguarded(family) or problem for family, problem in zip(given, problems, strict=True)]
+    names = sorted(name for name in table.frame if name not in ("problem", "family"))
+    features = np.array([table.numbers(name) for name in names]).reshape(len(names), len(problems)).T
+
+    table = _open(folder, "runs.csv", ["problem", "strategy", "status", "seconds", "limit"])
+    if table.frame.empty:
+        raise InputError(f"{table.path}: holds no runs")
+    runs = Runs(
+        strategies,
+        _positions(table, "strategy", [strategy.name for strategy in strategies], "is not in strategies.csv"),
+        _positions(table, "problem", problems, "is not in problems.csv"),
+        _positions(table, "status", STATUSES, f"is none of {', '.join(STATUSES)}"),
+        table.numbers("seconds"),
+        table.numbers("limit"),
+    )
+    table.refuse(~(runs.limit > 0), "limit", "must be above 0")
+    untimed = np.isnan(runs.seconds) & ~runs.has_status(ANSWERS)
+    runs.seconds[untimed] = runs.limit[untimed]
+    table.refuse(~(runs.seconds >= 0), "seconds", "must be 0 or more")
+    return RunSet(problems, families, [_unguarded(name) for name in names], features, runs)
+
+
+def write_run_set(run_set: RunSet, folder: Path) -> None:
+    runs = run_set.runs
+    problems = np.array([_guarded(name) for name in run_set.problems], object)
+    strategies = np.array([_guarded(strategy.name) for strategy in runs.strategies], object)
+    options = pd.DataFrame([dict(strategy.options) for strategy in runs.strategies]).fillna(_ABSENT).map(_guarded)
+    columns = (
+        {
+            "problem": problems[runs.problem],
+            "strategy": strategies[runs.strategy],
+            "status": np.array([status.value for status in STATUSES], object)[runs.status],
+            "seconds": runs.seconds.round(6),
+            "limit": runs.limit,
+        },
+        {"strategy": strategies, **options},
+        {
+            "problem": problems,
+            "family": [_guarded(family) for family in run_set.families],
+            **dict(zip(run_set.feature_names, run_set.features.T, strict=True)),
+        },
+    )
+    for name, table in zip(FILES, columns, strict=True):
+        frame = pd.DataFrame(table).rename(columns=_guarded)
+        frame.to_csv(folder / name, index=False, float_format="%.12g", errors="replace")
