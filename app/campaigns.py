@@ -1,0 +1,111 @@
+"""Driving a campaign to its end: training, delivery and the held-out result."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from app.delivery import deliver
+from app.evaluation import default_cap, evaluate, summarise
+from app.exports import Export
+from app.provers import prover_of
+from app.reading import read_problems, reread
+from app.settings import Settings
+from app.store.campaigns import Campaign
+from app.training import positions_in, train_live, train_on_replay
+from app.watch import Watcher
+from optimizer.errors import InputError
+from optimizer.table import STATUSES
+from prover_runner.families import find_families
+from prover_runner.replay import Replay
+from prover_runner.run_sets import RunSet, read_run_set
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0))
+
+
+def _cap(settings: Settings) -> float:
+    return default_cap(settings.train_time, settings.budget) if settings.eval_time is None else settings.eval_time
+
+
+def _replayed_result(campaign: Campaign, run_set: RunSet, budget: float) -> dict[str, Any] | None:
+    held_out = campaign.problems[len(campaign.training) :]
+    if not held_out:
+        return None
+    slices = deliver(campaign, budget).schedule.slices
+    statuses, known = Replay(run_set).simulate(slices, np.array(positions_in(run_set, campaign, held_out)))
+    # Leaving out the undecided ones would count only the successes among them, so they are reported as unsolved.
+    table = {"schedule": [STATUSES[status] for status in statuses]}
+    summary = summarise(table, [record.family for record in held_out], campaign.settings.goal)
+    return {**summary, "budget": budget, "undecided": int((~known).sum())}
+
+
+def validate(
+    campaign: Campaign,
+    watcher: Watcher,
+    paths: tuple[Path, ...] = (),
+    *,
+    budget: float | None = None,
+    binary: str | None = None,
+    cap: float | None = None,
+    jobs: int | None = None,
+    slices_too: bool = False,
+) -> dict[str, Any] | None:
+    """The result on `paths`, or else on the held-out problems. None if there are none."""
+    settings, budget = campaign.settings, budget or campaign.settings.budget
+    if settings.replay and not paths:
+        return _replayed_result(campaign, read_run_set(Path(settings.replay)), budget)
+    export = Export.of(campaign, deliver(campaign, budget, binary).schedule, binary)
+    if paths:
+        trained = {record.digest for record in campaign.training}
+        given = read_problems(paths, watcher, campaign.setup.library).problems
+        problems = [problem for problem in given if problem.digest not in trained]
+        if not problems:
+            raise InputError(f"campaign {campaign.name} trained on all of these problems, so they show nothing")
+        if len(problems) < len(given):
+            watcher.say(f"Leaving out {len(given) - len(problems)} problems that the campaign trained on.")
+        families = find_families([problem.path for problem in problems])[0]
+    else:
+        records = campaign.problems[len(campaign.training) :]
+        problems, families = reread(campaign, records, watcher), [record.family for record in records]
+    if not problems:
+        return None
+    cap = cap or default_cap(settings.train_time, budget)
+    watcher.say(f"Evaluating on {len(problems)} problems, in at most {cap:g} CPU seconds.")
+    # More provers than cores would slow those that go by the wall clock.
+    return evaluate(export, problems, families, cap, min(jobs or _cores(), _cores()), watcher, slices_too)
+
+
+def drive(
+    campaign: Campaign, settings: Settings, jobs: int | None, watcher: Watcher, run_set: RunSet | None = None
+) -> None:
+    """Trains until `settings.train_time` is spent in all, then stores the schedule and its held-out result."""
+    if not (settings.prover or settings.replay):
+        raise InputError(f"campaign {campaign.name} was imported, so it cannot train; use optimize --replay")
+    with campaign.database.driving(campaign.id):
+        if settings.replay:
+            run_set = run_set or read_run_set(Path(settings.replay))
+            campaign.reopen(settings)
+            train_on_replay(campaign, run_set, watcher)
+            deliver(campaign, settings.budget)
+            campaign.finish(_replayed_result(campaign, run_set, settings.budget))
+            return
+        prover = prover_of(campaign, settings.binary)
+        if prover.key != campaign.prover_key:
+            raise InputError(
+                f"{prover.binary} is not the prover that campaign {campaign.name} began with; name that one with "
+                f"--binary, or start a new campaign with --from {campaign.name}"
+            )
+        problems = reread(campaign, campaign.training, watcher)
+        campaign.reopen(replace(settings, binary=prover.binary))
+        cap = _cap(settings) if len(campaign.training) < len(campaign.problems) else 0
+        left = max(settings.train_time - campaign.totals().prover_seconds, 0)
+        then = f"at most {cap:g} more on the held-out problems (--eval-time)" if cap else "no evaluation"
+        watcher.say(f"Campaign {campaign.name}: {left:.4g} CPU seconds of training, then {then}.")
+        train_live(campaign, prover, problems, jobs or _cores(), watcher)
+        watcher.begin("Building the schedule", 1)
+        deliver(campaign, settings.budget)
+        campaign.finish(validate(campaign, watcher, cap=cap, jobs=jobs) if cap else None)

@@ -1,0 +1,55 @@
+"""The `slicewise` command."""
+
+import os
+import signal
+import sys
+
+import typer
+
+from app.cli import train, use
+from app.cli.display import printable
+from optimizer.errors import InputError, SlicewiseError
+
+application = typer.Typer(
+    help="Learns a time-sliced schedule of theorem-prover strategies for your own problems.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+for command in (
+    train.demo,
+    train.optimize,
+    train.resume,
+    use.status,
+    use.schedule,
+    use.validate,
+    use.prove,
+    use.features,
+):
+    application.command()(command)
+application.command("import")(use.import_runs)
+application.command()(use.export)
+
+
+class _Interrupted(BaseException):
+    """Unlike `KeyboardInterrupt`, Typer lets it through."""
+
+
+def _interrupt(*_: object) -> None:
+    raise _Interrupted
+
+
+def main() -> None:
+    # Idle BLAS threads spin, on cores that the provers need.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    signal.signal(signal.SIGINT, _interrupt)
+    signal.signal(signal.SIGTERM, _interrupt)
+    try:
+        application(prog_name="slicewise")
+    except (SlicewiseError, OSError) as error:
+        print(f"Error: {printable(str(error))}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, InputError | FileNotFoundError | IsADirectoryError | NotADirectoryError) else 1)
+    except _Interrupted:
+        print("Interrupted. Finished runs are stored, and `slicewise resume` continues a campaign.", file=sys.stderr)
+        sys.exit(1)

@@ -1,0 +1,151 @@
+"""The commands that train. Each imports what it needs when it runs, which keeps `--help` quick."""
+
+import shutil
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from app.cli import display
+from app.cli.options import Binary, Db, EvalTime, GoalOption, Jobs, Json, Name, NewName, time_option
+from app.settings import DEFAULT_HOLDOUT, DEFAULT_MEMORY_MB, Settings
+from optimizer.errors import InputError
+from optimizer.values import Goal
+
+if TYPE_CHECKING:
+    from app.store.campaigns import Campaign
+
+_DEMO_BUDGET, _DEMO_TRAIN_TIME, _DEMO_EVAL_TIME = 0.5, 120.0, 80.0
+
+
+def _show_result(campaign: "Campaign", as_json: bool) -> None:
+    from app.delivery import deliver
+    from app.exports import Export
+    from app.reports import details
+
+    document = details(campaign)
+    if campaign.settings.prover:
+        export = Export.of(campaign, deliver(campaign, campaign.settings.budget).schedule)
+        document |= {"file": str(export.saved()), "command": export.command_line()}
+    display.show(document, as_json, display.campaign_lines)
+
+
+def optimize(
+    budget: Annotated[float, time_option("The time that the schedule gets for one problem.")],
+    train_time: Annotated[float, time_option("Prover CPU time to spend on training, over all cores.")],
+    paths: Annotated[list[Path] | None, typer.Argument(help="TPTP files, folders, or .txt lists of them.")] = None,
+    prover: Annotated[str | None, typer.Option(metavar="vampire|e|FILE.toml", help="The prover to tune.")] = None,
+    replay: Annotated[Path | None, typer.Option(metavar="RUNSET", help="Train on recorded runs instead.")] = None,
+    name: NewName = None,
+    binary: Binary = None,
+    goal: GoalOption = Goal.ANY,
+    fix: Annotated[
+        list[str] | None, typer.Option(metavar="NAME=VALUE", help="Give every strategy this setting.")
+    ] = None,
+    forbid: Annotated[
+        list[str] | None, typer.Option(metavar="NAME[=VALUE]", help="Never use this value, or never set this option.")
+    ] = None,
+    strategies: Annotated[
+        list[Path] | None, typer.Option(metavar="FILE", help="Also start from these, one a line.")
+    ] = None,
+    earlier: Annotated[
+        list[str] | None, typer.Option("--from", metavar="CAMPAIGN", help="Also start from its schedule's strategies.")
+    ] = None,
+    holdout: Annotated[
+        float, typer.Option(min=0, max=0.95, help="The share of problems to hold out.")
+    ] = DEFAULT_HOLDOUT,
+    test: Annotated[list[Path] | None, typer.Option(metavar="PATH", help="Hold out these problems instead.")] = None,
+    family: Annotated[
+        str | None, typer.Option(metavar="REGEX", help="Its first group names a problem's family.")
+    ] = None,
+    eval_time: EvalTime = None,
+    method: Annotated[str, typer.Option(help="How runs are chosen.")] = "smbo",
+    seed: Annotated[int, typer.Option(min=0, help="Seeds the split and the trainer.")] = 0,
+    jobs: Jobs = None,
+    memory: Annotated[int, typer.Option(min=1, metavar="MB", help="The memory limit of one run.")] = DEFAULT_MEMORY_MB,
+    db: Db = None,
+    as_json: Json = False,
+) -> None:
+    """Learn a schedule for your problems."""
+    from optimizer.trainers import trainer_class
+
+    if replay and (paths or prover or binary or fix or forbid or strategies or earlier or test or family):
+        raise InputError("--replay stands in for the problems and the prover, so it takes none of their options")
+    if not replay and not (paths and prover):
+        raise InputError("name the problems and a --prover, or a run set with --replay")
+    trainer_class(method)
+
+    from app.campaigns import drive
+    from app.cli.progress import TerminalWatcher
+    from app.drafts import live_draft, replay_draft
+    from app.splitting import Selection
+    from app.store.creation import check_name, create
+    from app.store.database import Database
+    from prover_runner.run_sets import read_run_set
+
+    database = Database(db)
+    check_name(database, name)
+    settings = Settings(budget, train_time, method=method, goal=goal, seed=seed, memory_mb=memory, eval_time=eval_time)
+    with TerminalWatcher() as watcher:
+        run_set = read_run_set(replay) if replay else None
+        if run_set:
+            draft = replay_draft(replace(settings, replay=str(replay)), run_set, holdout, watcher)
+        else:
+            settings = replace(settings, prover=prover, binary=binary, fix=fix or (), forbid=forbid or ())
+            selection = Selection(paths or (), holdout, test or (), family)
+            draft = live_draft(database, settings, selection, strategies or (), earlier or (), watcher)
+        campaign = create(database, name, draft)
+        drive(campaign, campaign.settings, jobs, watcher, run_set)
+    _show_result(campaign, as_json)
+
+
+def resume(
+    name: Name,
+    train_time: Annotated[float | None, time_option("Train this much longer than was planned.")] = None,
+    eval_time: EvalTime = None,
+    binary: Binary = None,
+    jobs: Jobs = None,
+    db: Db = None,
+    as_json: Json = False,
+) -> None:
+    """Continue an interrupted campaign, or extend one."""
+    from app.campaigns import drive
+    from app.cli.progress import TerminalWatcher
+    from app.store.campaigns import Campaign
+    from app.store.database import Database
+
+    campaign = Campaign.named(Database(db), name)
+    old = campaign.settings
+    settings = replace(
+        old,
+        train_time=old.train_time + (train_time or 0),
+        eval_time=old.eval_time if eval_time is None else eval_time,
+        binary=binary or old.binary,
+    )
+    if settings != old or not campaign.finished:
+        with TerminalWatcher() as watcher:
+            drive(campaign, settings, jobs, watcher)
+    _show_result(campaign, as_json)
+
+
+def demo(
+    train_time: Annotated[float, time_option("Prover CPU time to spend on training.")] = _DEMO_TRAIN_TIME,
+    eval_time: EvalTime = _DEMO_EVAL_TIME,
+    prover: Annotated[
+        str | None, typer.Option(metavar="vampire|e", help="Default: Vampire if on PATH, else E.")
+    ] = None,
+    jobs: Jobs = None,
+    db: Db = None,
+    as_json: Json = False,
+) -> None:
+    """Run the whole job on generated example problems."""
+    from app.store.database import Database
+    from prover_runner.examples import write_examples
+
+    if prover is None:
+        prover = "vampire" if shutil.which("vampire") else "e"
+        typer.echo("Using Vampire." if prover == "vampire" else "Vampire is not on PATH, so the demo uses E.", err=True)
+    folder = Database(db).files / "examples"
+    typer.echo(f"{write_examples(folder)} example problems are in {folder}", err=True)
+    optimize(_DEMO_BUDGET, train_time, [folder], prover, eval_time=eval_time, jobs=jobs, db=db, as_json=as_json)

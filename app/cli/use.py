@@ -1,0 +1,186 @@
+"""The commands that use a campaign. Each imports what it needs when it runs, which keeps `--help` quick."""
+
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from app.cli import display
+from app.cli.options import Binary, Budget, Db, Force, GoalOption, Jobs, Json, Name, NewName, time_option
+from optimizer.errors import InputError
+from optimizer.values import Goal
+
+if TYPE_CHECKING:
+    from app.store.campaigns import Campaign
+
+
+class Format(StrEnum):
+    TABLE = "table"
+    VAMPIRE = "vampire"
+    SH = "sh"
+
+
+def _campaign(db: str | None, name: str) -> "Campaign":
+    from app.store.campaigns import Campaign
+    from app.store.database import Database
+
+    return Campaign.named(Database(db), name)
+
+
+def status(
+    name: Annotated[str | None, typer.Argument(help="Default: list all.")] = None, db: Db = None, as_json: Json = False
+) -> None:
+    """List the campaigns, or show one."""
+    from app.reports import details, overview
+    from app.store.campaigns import Campaign
+    from app.store.database import Database
+
+    if name is None:
+        campaigns = [overview(campaign) for campaign in Campaign.all(Database(db))]
+        display.show({"campaigns": campaigns}, as_json, display.list_lines)
+    else:
+        display.show(details(_campaign(db, name)), as_json, display.campaign_lines)
+
+
+def schedule(
+    name: Name,
+    budget: Budget = None,
+    form: Annotated[
+        Format, typer.Option("--format", help="A table, a Vampire schedule file or a script.")
+    ] = Format.TABLE,
+    output: Annotated[Path | None, typer.Option("--output", "-o", help="Write to this file.")] = None,
+    force: Force = False,
+    binary: Binary = None,
+    db: Db = None,
+    as_json: Json = False,
+) -> None:
+    """Give the schedule for any budget, without more training."""
+    from app.delivery import deliver
+    from app.exports import Export
+    from app.reports import delivered, overview
+
+    if output and output.exists() and not force:
+        raise InputError(f"{output} exists; replace it with --force")
+    campaign = _campaign(db, name)
+    delivery = deliver(campaign, budget or campaign.settings.budget, binary)
+    document = overview(campaign) | delivered(delivery)
+    if form is Format.TABLE:
+        text = display.printable("\n".join(display.schedule_lines(document))) + "\n"
+    else:
+        text = document["text"] = Export.of(campaign, delivery.schedule, binary).text(form)
+    if output:
+        with output.open("w" if force else "x", encoding="utf-8", errors="surrogateescape") as file:
+            file.write(text)
+        if form is Format.SH:
+            output.chmod(output.stat().st_mode | 0o100)
+    if as_json:
+        display.show(document, as_json, display.schedule_lines)
+    elif not output:
+        sys.stdout.write(text)
+
+
+def validate(
+    name: Name,
+    paths: Annotated[list[Path] | None, typer.Argument(help="Default: the campaign's held-out problems.")] = None,
+    budget: Budget = None,
+    eval_time: Annotated[float | None, time_option("Cap on the CPU time. Default: the train time, or 2m.")] = None,
+    slices: Annotated[bool, typer.Option("--slices", help="Also run the slices one by one.")] = False,
+    binary: Binary = None,
+    jobs: Jobs = None,
+    db: Db = None,
+    as_json: Json = False,
+) -> None:
+    """Really run the exported schedule, the prover's default and its own portfolio."""
+    from app import campaigns
+    from app.cli.progress import TerminalWatcher
+
+    with TerminalWatcher() as watcher:
+        result = campaigns.validate(
+            _campaign(db, name),
+            watcher,
+            tuple(paths or ()),
+            budget=budget,
+            binary=binary,
+            cap=eval_time,
+            jobs=jobs,
+            slices_too=slices,
+        )
+    if result is None:
+        raise InputError(f"campaign {name} holds out no problems; name some to validate on")
+    display.show(result, as_json, display.evaluation_lines)
+
+
+def prove(
+    name: Name,
+    file: Annotated[Path, typer.Argument(help="A TPTP problem.")],
+    budget: Budget = None,
+    binary: Binary = None,
+    db: Db = None,
+    as_json: Json = False,
+) -> None:
+    """Run the schedule on one problem. The exit status is 1 if it finds no answer."""
+    from app import proving
+
+    result = proving.prove(_campaign(db, name), file, budget, binary)
+    display.show(result, as_json, display.proof_lines)
+    raise typer.Exit(0 if result["proof"] is not None else 1)
+
+
+def features(
+    files: Annotated[list[Path], typer.Argument(help="TPTP files, folders, or .txt lists of them.")],
+    db: Db = None,
+    as_json: Json = False,
+) -> None:
+    """Print the syntactic features of problems."""
+    from app.cli.progress import TerminalWatcher
+    from app.reading import read_problems
+
+    with TerminalWatcher() as watcher:
+        collection = read_problems(files, watcher)
+    document = {
+        "problems": [
+            {"path": str(path), "features": p.features}
+            for path, p in zip(collection.files, collection.problems, strict=True)
+        ],
+        "skipped": [
+            {"path": str(path), "cause": cause} for cause, paths in collection.skipped.items() for path in paths
+        ],
+    }
+    display.show(document, as_json, display.feature_lines)
+
+
+def import_runs(
+    folder: Annotated[
+        Path, typer.Argument(metavar="RUNSET", help="A folder with runs.csv, strategies.csv, problems.csv.")
+    ],
+    name: NewName = None,
+    budget: Annotated[float | None, time_option("The campaign's budget. Default: the longest limit.")] = None,
+    goal: GoalOption = Goal.ANY,
+    db: Db = None,
+    as_json: Json = False,
+) -> None:
+    """Store recorded runs as a campaign."""
+    from app.drafts import import_draft
+    from app.reports import details
+    from app.store.creation import check_name, create
+    from app.store.database import Database
+
+    database = Database(db)
+    check_name(database, name)
+    display.show(details(create(database, name, import_draft(folder, budget, goal))), as_json, display.campaign_lines)
+
+
+def export(
+    name: Name,
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where the run set goes.")],
+    force: Force = False,
+    db: Db = None,
+    as_json: Json = False,
+) -> None:
+    """Write a campaign's runs as a run set."""
+    from app.transfer import export_runs
+
+    document = {"folder": str(folder), "runs": export_runs(_campaign(db, name), folder, force)}
+    display.show(document, as_json, lambda done: [f"Wrote {done['runs']} runs to {done['folder']}"])

@@ -1,0 +1,157 @@
+"""Working out a new campaign from what the user gave: for a prover, for a replay or for an import."""
+
+import os
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+
+import numpy as np
+
+from app.delivery import check_budget, deliver
+from app.reuse import earlier_runs, trained_on_held_out
+from app.settings import Settings
+from app.splitting import Selection, describe_split, split_problems
+from app.store.campaigns import Campaign
+from app.store.creation import Draft
+from app.store.database import Database
+from app.store.records import IncumbentRecord, ProblemRecord, Setup
+from app.watch import Watcher
+from optimizer.errors import InputError
+from optimizer.holdout import hold_out
+from optimizer.space import Space
+from optimizer.table import Runs
+from optimizer.values import Goal, Origin, Status, Strategy
+from prover_runner.provers import load_prover
+from prover_runner.provers.base import Needs, Portfolio
+from prover_runner.restrictions import read_strategies, restricted_space
+from prover_runner.run_sets import RunSet, read_run_set
+from prover_runner.runner import Runner
+
+
+def _inherited(earlier: Campaign, space: Space, records: Sequence[ProblemRecord]) -> list[Strategy]:
+    """The strategies of an earlier campaign's schedule, as this campaign's space has them."""
+    slices = deliver(earlier, earlier.settings.budget, checked=False).schedule.slices
+    known = [part.strategy for part in slices if part.strategy.options.keys() & space.options.keys()]
+    if not known:
+        raise InputError(f"--from {earlier.name}: its strategies are not for this prover")
+    strategies = [found for strategy in known if (found := space.strategy(strategy.options, Origin.SEARCH))]
+    seen = trained_on_held_out(earlier, records)
+    if seen:
+        raise InputError(
+            f"--from {earlier.name}: it trained on {seen} of the problems that are now held out, which would flatter "
+            f"the result; split as it did (--seed {earlier.settings.seed}), or use --test or --holdout 0"
+        )
+    return strategies
+
+
+def _starting_strategies(
+    given: Sequence[Strategy], portfolios: Sequence[Portfolio], space: Space
+) -> tuple[list[Strategy], list[IncumbentRecord]]:
+    """The user's strategies, then the portfolios' in proportion to the problems that each governs."""
+    fitted = [
+        [(strategy, seconds) for settings, seconds in portfolio.slices if (strategy := space.strategy(settings))]
+        for portfolio in portfolios
+    ]
+    largest = len(portfolios[0].problems)
+    turns = [
+        ((index + 1) / ((len(portfolio.problems) or largest / 2) / largest) ** 0.5, strategy)
+        for portfolio, slices in zip(portfolios, fitted, strict=True)
+        for index, (strategy, _) in enumerate(slices)
+    ]
+    default = [strategy for strategy in [space.strategy({})] if strategy]
+    ordered = [*given, *(strategy for _, strategy in sorted(turns, key=lambda turn: turn[0])), *default]
+    positions = {strategy: position for position, strategy in enumerate(dict.fromkeys(ordered))}
+    incumbents = [
+        IncumbentRecord([(positions[strategy], seconds) for strategy, seconds in slices], portfolio.problems)
+        for portfolio, slices in zip(portfolios, fitted, strict=True)
+        if portfolio.problems and slices
+    ]
+    return list(positions), incumbents
+
+
+def live_draft(
+    database: Database,
+    settings: Settings,
+    selection: Selection,
+    strategy_files: Sequence[Path],
+    earlier: Sequence[str],
+    watcher: Watcher,
+) -> Draft:
+    chosen = str(settings.prover)
+    prover = load_prover(chosen, settings.binary)
+    check_budget(settings.budget, prover.shortest_budget)
+    chosen = os.path.abspath(chosen) if chosen.lower().endswith(".toml") else prover.name
+    settings = replace(settings, prover=chosen, binary=prover.binary)
+    split = split_problems(selection, settings.seed, watcher)
+    training = split.training
+    needs = Needs.of(training, settings.goal)
+    space = restricted_space(prover, needs, settings.fix, settings.forbid)
+
+    given: list[Strategy] = []
+    notes: list[str] = []
+    for path in strategy_files:
+        strategies, changes = read_strategies(path, prover, space)
+        given, notes = given + strategies, notes + changes
+    for name in earlier:
+        given += _inherited(Campaign.named(database, name), space, split.records)
+    for note in notes:
+        watcher.say(note)
+    with Runner(prover, settings.memory_mb) as runner:
+        runnable = [runner.runnable(problem) for problem in training]
+        portfolios, seconds = prover.portfolios(needs, runnable, settings.budget, runner.supervisors)
+    starters, incumbents = _starting_strategies(given, portfolios, space)
+    runs = earlier_runs(database, prover.key, space, split.records, starters)
+    reused = f" Reusing {len(runs.problem)} earlier runs." if len(runs.problem) else ""
+    watcher.say(f"{prover.name}: {len(space.options)} options, {len(starters)} starting strategies.{reused}")
+
+    roots = Counter(str(problem.root) for problem in training if problem.root != problem.path.parent)
+    setup = Setup(
+        feature_names=list(training[0].features),
+        grid=prover.grid,
+        shortest_budget=prover.shortest_budget,
+        needs={name: value for name, value in asdict(needs).items() if name != "goal"},
+        starters=list(range(len(starters))),
+        incumbents=incumbents,
+        portfolio=None if settings.fix or settings.forbid else prover.portfolio_to_beat(needs),
+        library=os.path.abspath(os.environ["TPTP"]) if os.environ.get("TPTP") else None,
+        include_root=max(roots, key=roots.__getitem__, default=None),
+        notes=split.notes + notes,
+    )
+    name = f"{selection.paths[0].resolve().stem}-{prover.name}"
+    return Draft(name, settings, setup, split.records, runs, prover.key, seconds)
+
+
+def _recorded_problems(run_set: RunSet, held_out: dict[int, bool]) -> list[ProblemRecord]:
+    features = np.where(np.isnan(run_set.features), None, run_set.features).tolist()  # type: ignore[call-overload]
+    return [
+        ProblemRecord(run_set.problems[index], run_set.families[index], held_out[index], features[index])
+        for index in sorted(held_out, key=held_out.__getitem__)
+    ]
+
+
+def _check_polarity(run_set: RunSet, goal: Goal) -> None:
+    if goal is not Goal.ANY and run_set.runs.has_status([Status.SOLVED]).any():
+        raise InputError(f"--goal {goal}: the run set does not say which of its solved runs are proofs; use --goal any")
+
+
+def replay_draft(settings: Settings, run_set: RunSet, holdout: float, watcher: Watcher) -> Draft:
+    folder = Path(str(settings.replay)).resolve()
+    _check_polarity(run_set, settings.goal)
+    setup = Setup(run_set.feature_names)
+    check_budget(settings.budget, setup.shortest_budget)
+    recorded = np.unique(run_set.runs.problem).tolist()
+    held_out = hold_out([run_set.families[index] for index in recorded], holdout, settings.seed).tolist()
+    records = _recorded_problems(run_set, dict(zip(recorded, held_out, strict=True)))
+    watcher.say(describe_split(records, "the run set"))
+    no_runs = replace(Runs.of([]), strategies=run_set.runs.strategies)
+    return Draft(f"{folder.name}-replay", replace(settings, replay=str(folder)), setup, records, no_runs)
+
+
+def import_draft(folder: Path, budget: float | None, goal: Goal) -> Draft:
+    run_set = read_run_set(folder)
+    _check_polarity(run_set, goal)
+    settings, setup = Settings(budget or float(run_set.runs.limit.max()), goal=goal), Setup(run_set.feature_names)
+    check_budget(settings.budget, setup.shortest_budget)
+    records = _recorded_problems(run_set, dict.fromkeys(range(len(run_set.problems)), False))
+    return Draft(folder.resolve().name, settings, setup, records, run_set.runs)

@@ -1,0 +1,138 @@
+"""The held-out result: the exported schedule and the prover alone, really run side by side."""
+
+import random
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import numpy as np
+
+from app.exports import Export
+from app.provers import needs_of
+from app.watch import Watcher
+from optimizer.holdout import paired_interval
+from optimizer.values import ANSWERS, Goal, Outcome, Status
+from prover_runner.problems import Problem
+from prover_runner.runner import Runner
+
+Contender = Callable[[Problem], Outcome]
+_SHORTEST_DEFAULT_CAP = 120.0
+
+
+def summarise(statuses: Mapping[str, Sequence[Status]], families: Sequence[str], goal: Goal) -> dict[str, Any]:
+    """Counts for each contender, and the lead of `schedule` over each other one."""
+    solved = {name: np.array([status in goal.statuses for status in row], bool) for name, row in statuses.items()}
+    contenders: dict[str, Any] = {}
+    for name, row in statuses.items():
+        contenders[name] = {
+            "solved": int(solved[name].sum()),
+            "proofs": row.count(Status.PROVED),
+            "models": row.count(Status.SATISFIABLE),
+            "errors": row.count(Status.ERROR) + row.count(Status.CRASH),
+        }
+        if name != "schedule" and families:
+            contenders[name] |= {
+                "wins": int((solved["schedule"] & ~solved[name]).sum()),
+                "losses": int((~solved["schedule"] & solved[name]).sum()),
+                "lead": float(solved["schedule"].mean() - solved[name].mean()),
+                "interval": paired_interval(solved["schedule"], solved[name], families),
+            }
+    return {"problems": len(families), "contenders": contenders}
+
+
+def _contenders(export: Export, runner: Runner, slices_too: bool) -> dict[str, Contender]:
+    schedule, prover = export.schedule, export.prover
+
+    def whole(command: Sequence[str]) -> Contender:
+        return lambda problem: runner.run(command, problem, schedule.budget)
+
+    def one_by_one(problem: Problem) -> Outcome:
+        spent = 0.0
+        for part in schedule.slices:
+            outcome = runner.run(prover.command(part.strategy), problem, part.seconds)
+            spent += outcome.seconds
+            if outcome.status in ANSWERS:
+                break
+        return Outcome(outcome.status, spent, outcome.detail)
+
+    commands = {"schedule": export.command(proof=False), **prover.baselines(needs_of(export.campaign), schedule.budget)}
+    return {name: whole(command) for name, command in commands.items()} | ({"slices": one_by_one} if slices_too else {})
+
+
+def _race(
+    contenders: Mapping[str, Contender],
+    problems: Sequence[Problem],
+    worst_case: float,
+    cap: float,
+    jobs: int,
+    watcher: Watcher,
+) -> dict[int, dict[str, Outcome]]:
+    """Takes problems in a fixed random order while the cap is sure to hold, so those that run are a fair sample."""
+    waiting = random.Random(0).sample(range(len(problems)), len(problems))
+    results: dict[int, dict[str, Outcome]] = {}
+    committed, lock = 0.0, threading.Lock()
+
+    def work() -> None:
+        nonlocal committed
+        while True:
+            with lock:
+                if not waiting or committed + worst_case > cap:
+                    return
+                index, committed = waiting.pop(), committed + worst_case
+            outcomes = {name: contender(problems[index]) for name, contender in contenders.items()}
+            with lock:
+                results[index] = outcomes
+                committed += sum(outcome.seconds for outcome in outcomes.values()) - worst_case
+                watcher.update(max(len(results), len(problems) * committed / cap), f"{len(results)} problems")
+
+    watcher.begin("Evaluating", len(problems))
+    threads = ThreadPoolExecutor(jobs)
+    try:
+        for future in [threads.submit(work) for _ in range(jobs)]:
+            future.result()
+    finally:
+        threads.shutdown(wait=False)  # after an interrupt, closing the runner ends them
+    return dict(sorted(results.items()))
+
+
+def default_cap(train_time: float, budget: float) -> float:
+    return max(train_time, _SHORTEST_DEFAULT_CAP, 20 * budget)
+
+
+def evaluate(
+    export: Export,
+    problems: Sequence[Problem],
+    families: Sequence[str],
+    cap: float,
+    jobs: int,
+    watcher: Watcher,
+    slices_too: bool = False,
+) -> dict[str, Any]:
+    settings = export.campaign.settings
+    with Runner(export.prover, settings.memory_mb) as runner:
+        contenders = _contenders(export, runner, slices_too)
+        results = _race(contenders, problems, len(contenders) * export.schedule.budget, cap, jobs, watcher)
+    scored, refused, conflicts = [], [], []
+    for index, outcomes in results.items():
+        problem, statuses = problems[index], {outcome.status for outcome in outcomes.values()}
+        if outcomes["default"].status is Status.ERROR and not statuses & ANSWERS:
+            refused.append({"problem": problem.path.name, "message": outcomes["default"].detail})
+        elif {Status.PROVED, Status.SATISFIABLE} <= {*statuses, problem.expected}:
+            claims = {
+                side.value: [name for name, o in outcomes.items() if o.status is side]
+                for side in (Status.PROVED, Status.SATISFIABLE)
+            }
+            conflicts.append({"problem": problem.path.name, "header": problem.expected, **claims, "scored": False})
+        else:
+            scored.append(index)
+    table = {name: [results[index][name].status for index in scored] for name in contenders}
+    return {
+        **summarise(table, [families[index] for index in scored], settings.goal),
+        "budget": export.schedule.budget,
+        "cap": cap,
+        "seconds": sum(outcome.seconds for outcomes in results.values() for outcome in outcomes.values()),
+        "not_run": len(problems) - len(results),
+        "refused": refused,
+        "conflicts": conflicts,
+    }

@@ -1,0 +1,89 @@
+"""A campaign's runs as a table, with what must be kept out of it: unsound strategies and doubtful problems."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from app.provers import needs_of
+from app.store.campaigns import Campaign
+from app.store.runs import load_runs
+from optimizer.scheduling.frame import Frame, Incumbent
+from optimizer.soundness import Conflict, judge
+from optimizer.table import RunTable
+from optimizer.values import Slice, Status, Strategy
+from prover_runner.canaries import find_fault
+from prover_runner.runner import Runner
+
+_SIGNS = {Status.PROVED: 1, Status.SATISFIABLE: -1, None: 0}
+
+
+class Evidence:
+    def __init__(self, campaign: Campaign) -> None:
+        self.campaign = campaign
+        runs = load_runs(campaign)
+        self.run_count, self.strategies = len(runs.problem), runs.strategies
+        self.table = RunTable(
+            np.array([problem.features for problem in campaign.training], float), campaign.settings.goal
+        )
+        self.table.add(runs)
+        self._headers = np.array([_SIGNS[problem.expected] for problem in campaign.training])
+        self._checks = campaign.checks()
+        self.bans: dict[Strategy, str] = {}
+        self.conflicts: list[Conflict] = []
+        self.review()
+
+    def review(self) -> None:
+        """Judges the table afresh."""
+        table = self.table
+        faults = {strategy: fault for strategy in table.strategies if (fault := self._checks.get(strategy.name))}
+        verdict = judge(table, self._headers, faults.keys())
+        self.bans, self.conflicts = verdict.banned | faults, verdict.conflicts
+        table.banned = set(self.bans)
+        table.scored[:] = True
+        table.scored[[*self.campaign.refusals(), *(c.problem for c in self.conflicts if not c.settled)]] = False
+
+    def unchecked(self, strategies: Iterable[Strategy]) -> list[Strategy]:
+        return [strategy for strategy in dict.fromkeys(strategies) if strategy.name not in self._checks]
+
+    def check(self, strategies: Iterable[Strategy], runner: Runner) -> bool:
+        """Tries each on the bundled problems, once. Returns whether all of those now tried have passed."""
+        faults = []
+        for strategy in self.unchecked(strategies):
+            fault, seconds = find_fault(runner, strategy, needs_of(self.campaign))
+            self.campaign.record_check(strategy, fault, seconds)
+            self._checks[strategy.name] = fault
+            faults.append(fault)
+        if any(faults):
+            self.review()
+        return not any(faults)
+
+    def frame(self, budget: float) -> Frame:
+        incumbents = [
+            Incumbent(
+                [
+                    Slice(self.strategies[row], seconds)
+                    for row, seconds in record.slices
+                    if self.strategies[row] not in self.bans
+                ],
+                record.problems,
+            )
+            for record in self.campaign.setup.incumbents
+        ]
+        return Frame(budget, self.campaign.setup.grid, incumbents)
+
+    def soundness(self) -> dict[str, Any]:
+        words = {sign: status for status, sign in _SIGNS.items()}
+        return {
+            "banned": [{"strategy": strategy.name, "reason": reason} for strategy, reason in self.bans.items()],
+            "conflicts": [
+                {
+                    "problem": self.campaign.training[conflict.problem].name,
+                    "header": words[conflict.header],
+                    "proved": [strategy.name for strategy in conflict.provers],
+                    "satisfiable": [strategy.name for strategy in conflict.refuters],
+                    "scored": conflict.settled,
+                }
+                for conflict in self.conflicts
+            ],
+        }

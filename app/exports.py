@@ -1,0 +1,72 @@
+"""A schedule in the forms that run without Slicewise."""
+
+import hashlib
+import shlex
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+
+from app.provers import needs_of, prover_of
+from app.store.campaigns import Campaign
+from optimizer.errors import InputError
+from optimizer.values import Schedule
+from prover_runner.provers.base import Prover
+from prover_runner.script import shell_script
+
+
+def _check_on_other_binary(campaign: Campaign, prover: Prover, schedule: Schedule) -> None:
+    from prover_runner.canaries import find_fault
+    from prover_runner.runner import Runner
+
+    with Runner(prover, campaign.settings.memory_mb) as runner:
+        for part in schedule.slices:
+            if fault := find_fault(runner, part.strategy, needs_of(campaign))[0]:
+                raise InputError(
+                    f"{prover.binary} cannot run {part.strategy.name}: {fault}. Train with --from {campaign.name}"
+                )
+
+
+@dataclass(frozen=True)
+class Export:
+    campaign: Campaign
+    prover: Prover
+    schedule: Schedule
+
+    @classmethod
+    def of(cls, campaign: Campaign, schedule: Schedule, binary: str | None = None) -> "Export":
+        prover = prover_of(campaign, binary)
+        if prover.key != campaign.prover_key:
+            _check_on_other_binary(campaign, prover, schedule)
+        return cls(campaign, prover, schedule)
+
+    def text(self, form: str) -> str:
+        if form == "sh":
+            return shell_script(self.prover, needs_of(self.campaign), self.schedule)
+        return self.prover.native_schedule(self.schedule)
+
+    def saved(self) -> Path:
+        """The prover's own form, in a file beside the database. Its name holds a hash of its content."""
+        form = self.prover.export_format
+        text = self.text(form).encode(errors="surrogateescape")
+        name = f"{self.campaign.name}-{self.schedule.budget:g}s-{hashlib.sha256(text).hexdigest()[:8]}.{form}"
+        path = self.campaign.database.files / name
+        if path.exists() and path.read_bytes() != text:
+            raise InputError(f"{path} was edited; move it away, so that it is not overwritten")
+        if not path.exists():
+            path.parent.mkdir(exist_ok=True)
+            with NamedTemporaryFile(dir=path.parent, delete=False) as draft:  # a reader never sees half a file
+                draft.write(text)
+            Path(draft.name).chmod(0o644)
+            Path(draft.name).replace(path)
+        return path
+
+    def command(self, proof: bool) -> list[str]:
+        budget, portfolio = self.schedule.budget, self.schedule.portfolio
+        if portfolio and self.prover.export_format != "sh":  # a schedule file cannot choose by the kind of problem
+            return self.prover.baselines(needs_of(self.campaign), budget, proof)[portfolio]
+        return self.prover.schedule_command(self.saved(), budget, proof)
+
+    def command_line(self) -> str:
+        root = self.campaign.setup.include_root
+        line = shlex.join(self.prover.with_problem(self.command(proof=True), "PROBLEM"))
+        return f"TPTP={shlex.quote(root)} {line}" if root else line

@@ -1,0 +1,26 @@
+"""A campaign's prover, found again."""
+
+from app.store.campaigns import Campaign
+from optimizer.errors import InputError
+from prover_runner.provers import load_prover
+from prover_runner.provers.base import Needs, Prover
+
+
+def needs_of(campaign: Campaign) -> Needs:
+    return Needs(campaign.settings.goal, **campaign.setup.needs)
+
+
+def prover_of(campaign: Campaign, binary: str | None = None) -> Prover:
+    """The binary that it was trained with, or else the one that the user names."""
+    settings = campaign.settings
+    if settings.prover is None:
+        raise InputError(
+            f"campaign {campaign.name} holds recorded runs only, so there is no prover to run its schedule"
+        )
+    prover = load_prover(settings.prover, binary or settings.binary)
+    if binary is None and prover.key != campaign.prover_key:
+        raise InputError(
+            f"{prover.binary} (or its description) has changed since campaign {campaign.name} began; "
+            "name the binary to use with --binary"
+        )
+    return prover

@@ -1,0 +1,27 @@
+"""What a user chooses for a campaign."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from optimizer.values import Goal
+
+DEFAULT_HOLDOUT = 0.25
+DEFAULT_MEMORY_MB = 4096
+
+
+@dataclass(frozen=True)
+class Settings:
+    """A live campaign has a `prover`, a replayed one a `replay` folder, and an imported one neither."""
+
+    budget: float
+    train_time: float = 0.0
+    prover: str | None = None
+    binary: str | None = None
+    replay: str | None = None
+    method: str = "smbo"
+    goal: Goal = Goal.ANY
+    seed: int = 0
+    fix: Sequence[str] = ()
+    forbid: Sequence[str] = ()
+    memory_mb: int = DEFAULT_MEMORY_MB
+    eval_time: float | None = None

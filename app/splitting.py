@@ -1,0 +1,92 @@
+"""Dividing a user's problems into those that train and those that are held out."""
+
+import os
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from app.reading import read_problems
+from app.store.records import ProblemRecord
+from app.watch import Watcher
+from optimizer.errors import InputError
+from optimizer.holdout import hold_out
+from prover_runner.collection import describe_skipped
+from prover_runner.families import find_families
+from prover_runner.problems import Problem
+
+_FAMILIES_SHOWN = 12
+
+
+@dataclass(frozen=True)
+class Selection:
+    paths: Sequence[Path]
+    holdout: float
+    test: Sequence[Path] = ()
+    family: str | None = None
+
+
+@dataclass(frozen=True)
+class Split:
+    """Training problems come first in both lists."""
+
+    problems: list[Problem]
+    records: list[ProblemRecord]
+    notes: list[str]
+
+    @property
+    def training(self) -> list[Problem]:
+        return [problem for problem, record in zip(self.problems, self.records, strict=True) if not record.held_out]
+
+
+def describe_split(records: Sequence[ProblemRecord], rule: str) -> str:
+    held = Counter(record.family for record in records if record.held_out)
+    shown = ", ".join(f"{family} ({size})" for family, size in held.most_common(_FAMILIES_SHOWN))
+    more = f" and {len(held) - _FAMILIES_SHOWN} more" if len(held) > _FAMILIES_SHOWN else ""
+    text = f"{len(records)} problems in {len({record.family for record in records})} families, by {rule}. "
+    if not held:
+        return text + "None is held out."
+    return text + f"Training on {len(records) - held.total()}; holding out {held.total()}: {shown}{more}."
+
+
+def _short_names(paths: Sequence[Path]) -> list[str]:
+    names = [path.name for path in paths]
+    if len(set(names)) == len(names):
+        return names
+    common = os.path.commonpath(paths)
+    return [str(path.relative_to(common)) for path in paths]
+
+
+def split_problems(selection: Selection, seed: int, watcher: Watcher) -> Split:
+    main = read_problems(selection.paths, watcher)
+    test = read_problems(selection.test, watcher) if selection.test else None
+    notes = [f"Skipped {line}" for part in (main, test) if part for line in describe_skipped(part.skipped)]
+    # Held-out copies come first, so that a problem given on both sides never trains.
+    given = [*(test.problems if test else ()), *main.problems]
+    distinct: dict[str, Problem] = {}
+    for problem in given:
+        distinct.setdefault(problem.digest, problem)
+    if copies := len({problem.path for problem in given}) - len(distinct):
+        notes.append(f"{copies} problems repeat the content of another, and count once.")
+        watcher.say(notes[-1])
+    problems = list(distinct.values())
+    paths = [problem.path for problem in problems]
+    families, rule = find_families(paths, selection.family)
+    if test:
+        tested = {problem.digest for problem in test.problems}
+        held_out = [problem.digest in tested for problem in problems]
+        sides = set(zip(families, held_out, strict=True))
+        if shared := sum((family, False) in sides for family, held in sides if held):
+            notes.append(f"{shared} families lie on both sides of the --test split, which may flatter the result.")
+            watcher.say(notes[-1])
+    else:
+        held_out = hold_out(families, selection.holdout, seed).tolist()
+    if all(held_out):
+        raise InputError("every problem is also in --test, so none is left to train on")
+    records = [
+        ProblemRecord(name, family, held, list(p.features.values()), str(p.path), p.digest, p.expected)
+        for p, name, family, held in zip(problems, _short_names(paths), families, held_out, strict=True)
+    ]
+    watcher.say(describe_split(records, rule))
+    order = sorted(range(len(records)), key=held_out.__getitem__)
+    return Split([problems[index] for index in order], [records[index] for index in order], notes)

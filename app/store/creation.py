@@ -1,0 +1,73 @@
+"""Storing a new campaign, whole or not at all."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from itertools import count
+
+from sqlalchemy import insert, select
+
+from app.settings import Settings
+from app.store import schema
+from app.store.campaigns import Campaign, insert_rows, insert_strategies
+from app.store.database import Database
+from app.store.records import ProblemRecord, Setup
+from app.store.runs import insert_runs
+from optimizer.errors import InputError
+from optimizer.table import Runs
+
+_NAME = re.compile(r"\w[\w.+ -]{0,99}")
+
+
+@dataclass(frozen=True)
+class Draft:
+    """`runs.strategies` are all the campaign's strategies, and its runs are reused unless it is an import."""
+
+    suggested_name: str
+    settings: Settings
+    setup: Setup
+    problems: Sequence[ProblemRecord]
+    runs: Runs
+    prover_key: str | None = None
+    check_seconds: float = 0.0
+
+
+def _refuse_name(name: str, taken: Sequence[str]) -> None:
+    if not _NAME.fullmatch(name):
+        raise InputError(
+            f"--name {name!r}: use up to 100 letters, digits, blanks and . _ + -, starting with a letter or digit"
+        )
+    if name in taken:
+        raise InputError(
+            f"a campaign named {name!r} exists; continue it with `slicewise resume`, or choose another --name"
+        )
+
+
+def check_name(database: Database, name: str | None) -> None:
+    """Lets a bad name fail before the problems are read."""
+    if name is not None:
+        _refuse_name(name, [campaign.name for campaign in Campaign.all(database)])
+
+
+def create(database: Database, name: str | None, draft: Draft) -> Campaign:
+    imported = not (draft.settings.prover or draft.settings.replay)
+    with database.writing() as connection:
+        taken = connection.scalars(select(schema.campaigns.c.name)).all()
+        if name is None:
+            stem = "-".join(re.findall(r"\w+", draft.suggested_name))[:80] or "campaign"
+            name = next(n for n in (stem if copy == 1 else f"{stem}-{copy}" for copy in count(1)) if n not in taken)
+        _refuse_name(name, taken)
+        statement = insert(schema.campaigns).values(
+            name=name,
+            prover_key=draft.prover_key,
+            settings=asdict(draft.settings),
+            setup=asdict(draft.setup),
+            finished=imported,
+            check_seconds=draft.check_seconds,
+        )
+        campaign_id = connection.execute(statement.returning(schema.campaigns.c.id)).scalar_one()
+        problems = ({"position": position, **vars(problem)} for position, problem in enumerate(draft.problems))
+        insert_rows(connection, schema.problems, campaign_id, problems)
+        insert_strategies(connection, campaign_id, draft.runs.strategies)
+        insert_runs(connection, campaign_id, draft.runs, 0, reused=not imported)
+    return Campaign.named(database, name)

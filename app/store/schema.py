@@ -1,0 +1,75 @@
+"""The tables. A change here needs a migration, and `REVISION` must name the newest one."""
+
+from sqlalchemy import JSON, Boolean, Column, Double, ForeignKey, Integer, MetaData, String, Table
+
+REVISION = "0001"
+metadata = MetaData()
+
+
+def _campaign() -> Column[int]:
+    return Column("campaign_id", ForeignKey("campaigns.id", ondelete="CASCADE"), primary_key=True)
+
+
+campaigns = Table(
+    "campaigns",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("name", String, nullable=False, unique=True),
+    Column("prover_key", String),
+    Column("settings", JSON, nullable=False),
+    Column("setup", JSON, nullable=False),
+    Column("finished", Boolean, nullable=False),
+    Column("check_seconds", Double, nullable=False),
+    Column("evaluation", JSON),
+)
+
+problems = Table(
+    "problems",
+    metadata,
+    _campaign(),
+    Column("position", Integer, primary_key=True),
+    Column("name", String, nullable=False),
+    Column("family", String, nullable=False),
+    Column("held_out", Boolean, nullable=False),
+    Column("features", JSON, nullable=False),
+    Column("path", String),
+    Column("digest", String),
+    Column("expected", String),
+    Column("refusal", String),
+)
+
+strategies = Table(
+    "strategies",
+    metadata,
+    _campaign(),
+    Column("position", Integer, primary_key=True),
+    Column("name", String, nullable=False),
+    Column("options", JSON, nullable=False),
+    Column("origin", String, nullable=False),
+    Column("checked", Boolean, nullable=False),
+    Column("fault", String),
+)
+
+runs = Table(
+    "runs",
+    metadata,
+    _campaign(),
+    Column("number", Integer, primary_key=True),
+    Column("problem", Integer, nullable=False),
+    Column("strategy", Integer, nullable=False),
+    Column("status", String, nullable=False),
+    Column("seconds", Double, nullable=False),
+    Column("time_limit", Double, nullable=False),
+    Column("detail", String, nullable=False),
+    Column("reused", Boolean, nullable=False),
+    sqlite_with_rowid=False,
+)
+
+schedules = Table(
+    "schedules",
+    metadata,
+    _campaign(),
+    Column("budget", Double, primary_key=True),
+    Column("runs", Integer, nullable=False),
+    Column("document", JSON, nullable=False),
+)

@@ -1,0 +1,112 @@
+"""Training a stored campaign until its train time is spent."""
+
+from collections.abc import Sequence
+
+from threadpoolctl import threadpool_limits
+
+from app.evidence import Evidence
+from app.loop import Loop
+from app.provers import needs_of
+from app.store.campaigns import Campaign
+from app.store.records import ProblemRecord
+from app.store.runs import RunLog
+from app.watch import Watcher
+from optimizer.errors import InputError
+from optimizer.space import Pool, Source
+from optimizer.table import Runs
+from optimizer.trainers import trainer_class
+from optimizer.trainers.base import Task
+from optimizer.values import Strategy, Trial
+from prover_runner.executors import Executor, LocalPool, ReplayPool, Result
+from prover_runner.problems import Problem
+from prover_runner.provers.base import Prover
+from prover_runner.replay import Replay
+from prover_runner.restrictions import restricted_space
+from prover_runner.run_sets import RunSet
+from prover_runner.runner import Runner
+
+_FEW_BUILT_IN = 50  # so few are all tried; more are screened on the model
+
+
+class _Steering:
+    """Stands between the loop and a trainer: it stores runs, and keeps the trainer's table honest."""
+
+    def __init__(
+        self, campaign: Campaign, source: Source, built_in: Sequence[Strategy], runner: Runner | None, watcher: Watcher
+    ) -> None:
+        self._campaign, self._runner, self._watcher = campaign, runner, watcher
+        self._evidence, self._log = Evidence(campaign), RunLog(campaign)
+        settings = campaign.settings
+        starters = [self._evidence.strategies[position] for position in campaign.setup.starters]
+        if len(built_in) <= _FEW_BUILT_IN:
+            starters, built_in = [*starters, *built_in], []
+        task = Task(
+            self._evidence.frame(settings.budget), source, starters, built_in, settings.train_time, settings.seed
+        )
+        self._trainer = trainer_class(settings.method)(task, self._evidence.table)
+        self._runs, self._outlook = campaign.totals().runs, ""
+        self._messages: set[str] = set()
+        self._favourites: Sequence[Strategy] = ()
+
+    def _say_once(self, key: str, message: str) -> None:
+        if key not in self._messages:
+            self._messages.add(key)
+            self._watcher.say(message)
+
+    def plan(self, told: Sequence[Result], spent: float) -> list[Trial]:
+        evidence = self._evidence
+        self._trainer.tell(Runs.of([(result.trial, result.outcome) for result in told if result.outcome]))
+        evidence.review()
+        if self._runner:  # now, as an unsound favourite would misdirect the rest of the training
+            evidence.check(self._favourites, self._runner)
+        for strategy, reason in evidence.bans.items():
+            self._say_once(strategy.name, f"Banned {strategy.name}: {reason}")
+        plan = self._trainer.ask(spent)
+        self._favourites = plan.favourites
+        if plan.coverage is not None:
+            self._outlook = f", {len(evidence.table.strategies)} strategies, about {plan.coverage:.0%} solved"
+        return plan.trials
+
+    def record(self, results: Sequence[Result], spent: float) -> None:
+        if made := [(result.trial, result.outcome) for result in results if result.outcome]:
+            self._log.append(made)
+        for result in results:
+            if result.refusal:
+                self._campaign.refuse(result.trial.problem, result.refusal)
+                if len(self._messages) < 5:
+                    name = self._campaign.training[result.trial.problem].name
+                    self._say_once(name, f"The prover refuses {name}: {result.refusal}")
+        self._runs += len(made)
+        self._watcher.update(spent, f"{self._runs} runs{self._outlook}")
+
+
+def _drive(campaign: Campaign, steering: _Steering, executor: Executor, watcher: Watcher) -> None:
+    train_time = campaign.settings.train_time
+    watcher.begin("Training", train_time)
+    with threadpool_limits(1):  # the cores are the provers'
+        Loop(steering, executor, campaign.totals().prover_seconds, train_time).run()
+
+
+def train_live(campaign: Campaign, prover: Prover, problems: Sequence[Problem], jobs: int, watcher: Watcher) -> None:
+    settings, needs = campaign.settings, needs_of(campaign)
+    space = restricted_space(prover, needs, settings.fix, settings.forbid)
+    built_in = list(
+        dict.fromkeys(found for entry in prover.built_in_settings(needs) if (found := space.strategy(entry)))
+    )
+    with Runner(prover, settings.memory_mb) as runner:
+        pool = LocalPool(runner, problems, prover.baselines(needs, settings.budget)["default"], jobs)
+        _drive(campaign, _Steering(campaign, space, built_in, runner, watcher), pool, watcher)
+    if len(refusals := campaign.refusals()) == len(problems):
+        raise InputError(f"the prover refuses every problem. On {campaign.training[0].name}: {refusals[0]}")
+
+
+def positions_in(run_set: RunSet, campaign: Campaign, records: Sequence[ProblemRecord]) -> list[int]:
+    positions = {name: position for position, name in enumerate(run_set.problems)}
+    if list(run_set.runs.strategies) != campaign.strategies() or any(r.name not in positions for r in records):
+        raise InputError(f"{campaign.settings.replay} has changed since campaign {campaign.name} began")
+    return [positions[record.name] for record in records]
+
+
+def train_on_replay(campaign: Campaign, run_set: RunSet, watcher: Watcher) -> None:
+    pool = ReplayPool(Replay(run_set), positions_in(run_set, campaign, campaign.training))
+    _drive(campaign, _Steering(campaign, Pool(run_set.runs.strategies), [], None, watcher), pool, watcher)

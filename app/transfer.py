@@ -1,0 +1,36 @@
+"""Writing a campaign's runs out as a run set."""
+
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+from app.store.campaigns import Campaign
+from app.store.runs import load_runs
+from optimizer.errors import InputError
+from prover_runner.run_sets import FILES, RunSet, write_run_set
+
+
+def export_runs(campaign: Campaign, folder: Path, overwrite: bool) -> int:
+    """Returns the number of runs written."""
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is not a folder")
+    folder.mkdir(parents=True, exist_ok=True)
+    present = [path for path in folder.iterdir() if path.name.lower().removesuffix(".gz") in FILES]
+    if present and not overwrite:
+        raise InputError(f"{present[0]} exists; choose another folder, or replace the run set with --force")
+    problems = campaign.problems
+    run_set = RunSet(
+        [problem.name for problem in problems],
+        [problem.family for problem in problems],
+        campaign.setup.feature_names,
+        np.array([problem.features for problem in problems], float),
+        load_runs(campaign),
+    )
+    with tempfile.TemporaryDirectory(dir=folder) as draft:  # a full disk must not cost the old files
+        write_run_set(run_set, Path(draft))
+        for path in present:
+            path.unlink()
+        for name in FILES:
+            Path(draft, name).replace(folder / name)
+    return len(run_set.runs.problem)
