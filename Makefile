@@ -1,0 +1,31 @@
+# `make demo` and `make test` do all of their set-up on a fresh Debian machine.
+PYTHON ?= python3
+BIN := .venv/bin
+SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
+APT_INSTALL := $(SUDO) apt-get update -qq && $(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq
+
+.PHONY: demo test lint install eprover
+
+demo: install
+	@command -v vampire >/dev/null || { echo "Vampire is not on PATH; the demo needs E."; $(MAKE) -s eprover; }
+	$(BIN)/slicewise demo
+
+test: install eprover
+	$(BIN)/pytest -n 2
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+install: .venv/installed
+
+.venv/installed: pyproject.toml constraints.txt
+	@$(PYTHON) -c "import ensurepip" 2>/dev/null || { echo "Installing Python from the system's packages."; $(APT_INSTALL) python3 python3-venv; }
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev]"
+	@touch $@
+
+eprover:
+	@command -v eprover >/dev/null || { echo "Installing E from the system's packages."; $(APT_INSTALL) eprover; }
