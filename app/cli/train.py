@@ -16,7 +16,7 @@ from optimizer.values import Goal
 if TYPE_CHECKING:
     from app.store.campaigns import Campaign
 
-_DEMO_BUDGET, _DEMO_TRAIN_TIME, _DEMO_EVAL_TIME = 0.5, 120.0, 80.0
+_DEMO_BUDGET, _DEMO_TRAIN_TIME, _DEMO_EVAL_TIME = 0.5, 120.0, 100.0
 
 
 def _show_result(campaign: "Campaign", as_json: bool) -> None:

@@ -3,12 +3,14 @@
 from pathlib import Path
 from random import Random
 
-from prover_runner.examples import algebra, puzzles
+from prover_runner.examples import algebra, calculations, puzzles
 
 _PER_DOMAIN = 30
 _DOMAINS = {
     "GRP": algebra.group_identity,
     "RNG": algebra.boolean_ring_identity,
+    "ALG": calculations.ring_expansion,
+    "NUM": calculations.peano_arithmetic,
     "LAT": algebra.lattice_inequality,
     "SET": algebra.set_identity,
     "PIG": puzzles.pigeonhole,

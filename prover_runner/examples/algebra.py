@@ -23,7 +23,7 @@ _LATTICE = [
     for f, g in (("meet", "join"), ("join", "meet"))
     for text in ("{f}(X,Y) = {f}(Y,X)", "{f}({f}(X,Y),Z) = {f}(X,{f}(Y,Z))", "{f}(X,{g}(X,Y)) = X")
 ]
-_RING = [
+RING = [
     "add(X,Y) = add(Y,X)",
     "add(add(X,Y),Z) = add(X,add(Y,Z))",
     "add(zero,X) = X",
@@ -48,7 +48,7 @@ _SET_OPERATIONS: dict[str, Callable[..., int]] = {
 }
 
 
-def _disproof(about: str, axioms: list[str], left: str, right: str, holds: bool = True) -> Example:
+def disproof(about: str, axioms: list[str], left: str, right: str, holds: bool = True) -> Example:
     statements = clauses(axioms) + clauses([f"{left} != {right}"], "negated_conjecture")
     return Example(about, "Unsatisfiable" if holds else "Satisfiable", statements)
 
@@ -59,15 +59,15 @@ def group_identity(rng: Random, level: float) -> Example:
     )
     commutator = "comm(X,Y) = mul(inv(X),mul(inv(Y),mul(X,Y)))"
     if level < 0.2:
-        return _disproof(
+        return disproof(
             "a group of exponent 2 is abelian", [*_GROUP, commutator, "mul(X,X) = e"], f"comm({left},d)", "e"
         )
     if rng.random() < 0.3:
-        return _disproof(
+        return disproof(
             "a group need not be abelian", [*_GROUP, commutator], f"comm(mul(f,{left}),d)", "e", holds=False
         )
     axioms = [*_GROUP, commutator, "mul(X,mul(X,X)) = e"]
-    return _disproof(
+    return disproof(
         "a group of exponent 3 is 2-Engel", axioms, f"comm(comm({left},mul(d,{right})),mul(d,{right}))", "e"
     )
 
@@ -78,7 +78,7 @@ def boolean_ring_identity(rng: Random, level: float) -> Example:
     for left, right in random_pairs(rng, 3 + int(9 * level), {"add": 2, "mul": 2}, list(columns)):
         if value_of(left, operations, columns) == value_of(right, operations, columns):
             break
-    return _disproof("an identity of Boolean rings", [*_RING, "mul(X,X) = X"], written(left), written(right))
+    return disproof("an identity of Boolean rings", [*RING, "mul(X,X) = X"], written(left), written(right))
 
 
 @cache
@@ -97,12 +97,12 @@ def lattice_inequality(rng: Random, level: float) -> Example:
     holds = rng.random() < 0.8
     pairs = random_pairs(rng, 4 + int(12 * level), {"meet": 2, "join": 2}, "abcd")
     lower, upper = next(pair for pair in pairs if _below(*pair) == holds)
-    return _disproof("an inequality of lattices", _LATTICE, written(("meet", (lower, upper))), written(lower), holds)
+    return disproof("an inequality of lattices", _LATTICE, written(("meet", (lower, upper))), written(lower), holds)
 
 
 def set_identity(rng: Random, level: float) -> Example:
     holds, columns = rng.random() < 0.85, truth_columns("ABC")
-    for left, right in random_pairs(rng, 2 + int(9 * level), dict.fromkeys(_SET_OPERATIONS, 2), "ABC"):
+    for left, right in random_pairs(rng, 2 + int(5 * level), dict.fromkeys(_SET_OPERATIONS, 2), "ABC"):
         if (value_of(left, _SET_OPERATIONS, columns) == value_of(right, _SET_OPERATIONS, columns)) == holds:
             break
     statements = formulas(_SETS, f"! [A,B,C] : {written(left)} = {written(right)}")

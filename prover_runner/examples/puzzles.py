@@ -47,7 +47,7 @@ def biconditional_chain(rng: Random, level: float) -> Example:
     def chain(names: list[str]) -> str:
         return "".join(f"({name} <=> " for name in names[:-1]) + names[-1] + ")" * (len(names) - 1)
 
-    names = [f"p{index}" for index in range(5 + int(24 * level))]
+    names = [f"p{index}" for index in range(5 + int(10 * level))]
     statements = formulas([], f"{chain(names)} <=> {chain(rng.sample(names, len(names)))}")
     return Example("the order of a chain of equivalences does not matter", "Theorem", statements)
 
