@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from app.delivery import check_budget, deliver
-from app.reuse import earlier_runs, trained_on_held_out
+from app.reuse import earlier_runs, leaking_strategies, same_prover, trained_on_held_out
 from app.settings import Settings
 from app.splitting import Selection, describe_split, split_problems
 from app.store.campaigns import Campaign
@@ -95,13 +95,19 @@ def live_draft(
         given, notes = given + strategies, notes + changes
     for name in earlier:
         given += _inherited(Campaign.named(database, name), space, split.records)
+    leaking = leaking_strategies(database, split.records)
+    if tainted := leaking.intersection(given):
+        notes.append(
+            f"{len(tainted)} of the given strategies were found by a campaign that trained on problems now held out, "
+            "which may flatter the result."
+        )
     for note in notes:
         watcher.say(note)
     with Runner(prover, settings.memory_mb) as runner:
         runnable = [runner.runnable(problem) for problem in training]
         portfolios, seconds = prover.portfolios(needs, runnable, settings.budget, runner.supervisors)
     starters, incumbents = _starting_strategies(given, portfolios, space)
-    runs = earlier_runs(database, prover.key, space, split.records, starters)
+    runs = earlier_runs(same_prover(database, prover.key), space, split.records, starters, leaking.difference(starters))
     reused = f" Reusing {len(runs.problem)} earlier runs." if len(runs.problem) else ""
     watcher.say(f"{prover.name}: {len(space.options)} options, {len(starters)} starting strategies.{reused}")
 

@@ -4,6 +4,7 @@ import random
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -44,7 +45,8 @@ def summarise(statuses: Mapping[str, Sequence[Status]], families: Sequence[str],
 def _contenders(export: Export, runner: Runner, slices_too: bool) -> dict[str, Contender]:
     schedule, prover = export.schedule, export.prover
 
-    def whole(command: Sequence[str]) -> Contender:
+    @cache  # a portfolio that is also the schedule runs once, or noise would seem to part them
+    def whole(command: tuple[str, ...]) -> Contender:
         return lambda problem: runner.run(command, problem, schedule.budget)
 
     def one_by_one(problem: Problem) -> Outcome:
@@ -57,7 +59,11 @@ def _contenders(export: Export, runner: Runner, slices_too: bool) -> dict[str, C
         return Outcome(outcome.status, spent, outcome.detail)
 
     commands = {"schedule": export.command(proof=False), **prover.baselines(needs_of(export.campaign), schedule.budget)}
-    return {name: whole(command) for name, command in commands.items()} | ({"slices": one_by_one} if slices_too else {})
+    if export.bypasses_file:
+        commands["file"] = export.file_command(proof=False)
+    return {name: whole(tuple(command)) for name, command in commands.items()} | (
+        {"slices": one_by_one} if slices_too else {}
+    )
 
 
 def _race(
@@ -80,10 +86,11 @@ def _race(
                 if not waiting or committed + worst_case > cap:
                     return
                 index, committed = waiting.pop(), committed + worst_case
-            outcomes = {name: contender(problems[index]) for name, contender in contenders.items()}
+            made = {contender: contender(problems[index]) for contender in dict.fromkeys(contenders.values())}
+            outcomes = {name: made[contender] for name, contender in contenders.items()}
             with lock:
                 results[index] = outcomes
-                committed += sum(outcome.seconds for outcome in outcomes.values()) - worst_case
+                committed += sum(outcome.seconds for outcome in made.values()) - worst_case
                 watcher.update(max(len(results), len(problems) * committed / cap), f"{len(results)} problems")
 
     watcher.begin("Evaluating", len(problems))
@@ -131,7 +138,7 @@ def evaluate(
         **summarise(table, [families[index] for index in scored], settings.goal),
         "budget": export.schedule.budget,
         "cap": cap,
-        "seconds": sum(outcome.seconds for outcomes in results.values() for outcome in outcomes.values()),
+        "seconds": sum(outcome.seconds for outcomes in results.values() for outcome in set(outcomes.values())),
         "not_run": len(problems) - len(results),
         "refused": refused,
         "conflicts": conflicts,

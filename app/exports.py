@@ -42,7 +42,9 @@ class Export:
     def text(self, form: str) -> str:
         if form == "sh":
             return shell_script(self.prover, needs_of(self.campaign), self.schedule)
-        return self.prover.native_schedule(self.schedule)
+        settings = self.campaign.settings
+        restricted = {self.prover.setting(text.partition("=")[0], "")[0] for text in (*settings.fix, *settings.forbid)}
+        return self.prover.native_schedule(self.schedule, restricted)
 
     def saved(self) -> Path:
         """The prover's own form, in a file beside the database. Its name holds a hash of its content."""
@@ -60,11 +62,18 @@ class Export:
             Path(draft.name).replace(path)
         return path
 
+    @property
+    def bypasses_file(self) -> bool:
+        """The prover's own portfolio chooses by the kind of problem, which a schedule file cannot."""
+        return self.schedule.portfolio is not None and self.prover.export_format != "sh"
+
+    def file_command(self, proof: bool) -> list[str]:
+        return self.prover.schedule_command(self.saved(), self.schedule.budget, proof)
+
     def command(self, proof: bool) -> list[str]:
-        budget, portfolio = self.schedule.budget, self.schedule.portfolio
-        if portfolio and self.prover.export_format != "sh":  # a schedule file cannot choose by the kind of problem
-            return self.prover.baselines(needs_of(self.campaign), budget, proof)[portfolio]
-        return self.prover.schedule_command(self.saved(), budget, proof)
+        if not self.bypasses_file:
+            return self.file_command(proof)
+        return self.prover.baselines(needs_of(self.campaign), self.schedule.budget, proof)[str(self.schedule.portfolio)]
 
     def command_line(self) -> str:
         root = self.campaign.setup.include_root

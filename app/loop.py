@@ -34,20 +34,26 @@ class Loop:
         self._untold: list[Result] = []
         self._planning: Future[list[Trial]] | None = None
         self._idle = False  # the trainer has nothing to ask until it is told more
+        self._ending = False  # a trial did not fit, so the present batch is the last
 
     def _submit(self) -> None:
         while self._backlog and len(self._running) < self._executor.room:
-            if self.spent + self._reserved + self._backlog[0].limit > self._train_time:
+            limit = self._backlog[0].limit
+            never_fits = self.spent + limit > self._train_time
+            if not never_fits and self.spent + self._reserved + limit > self._train_time:
                 return
             trial = self._backlog.popleft()
+            self._backlog_seconds -= limit
+            if never_fits:
+                self._ending = True
+                continue
             future = self._executor.submit(trial)
-            self._running[future] = trial.limit
-            self._reserved += trial.limit
-            self._backlog_seconds -= trial.limit
+            self._running[future] = limit
+            self._reserved += limit
             future.add_done_callback(self._events.put)
 
     def _is_time_to_plan(self) -> bool:
-        if self._planning:
+        if self._planning or self._ending:
             return False
         if not self._running and not self._backlog:
             return bool(self._untold) or not self._idle
@@ -80,15 +86,14 @@ class Loop:
                 self._backlog_seconds += self._batch_seconds
                 self._planning, self._idle = None, not outcome
             else:
-                self._reserved -= self._running.pop(future)
+                limit = self._running.pop(future)
+                self._reserved = self._reserved - limit if self._running else 0.0  # rounding must not pile up
 
     def run(self) -> None:
         planner = ThreadPoolExecutor(1)
         try:
             while self.spent < self._train_time or self._running:
                 self._submit()
-                if self._backlog and not self._running:
-                    return
                 if self._is_time_to_plan():
                     told, self._untold = self._untold, []
                     self._planning = planner.submit(self._plan, told, self.spent)

@@ -1,6 +1,6 @@
 """What a new campaign may take from earlier ones."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 
 import numpy as np
 
@@ -17,26 +17,40 @@ from optimizer.values import Origin, Status, Strategy
 _NOT_REUSED = (Status.MEMORY, Status.CRASH, Status.ERROR)
 
 
+def same_prover(database: Database, prover_key: str) -> list[Campaign]:
+    return Campaign.all(database, schema.campaigns.c.prover_key == prover_key)
+
+
 def trained_on_held_out(earlier: Campaign, problems: Sequence[ProblemRecord]) -> int:
-    held_out = {problem.digest for problem in problems if problem.held_out}
-    return sum(problem.digest in held_out for problem in earlier.training)
+    """Recorded runs know their problems by name only."""
+    held_out = [problem for problem in problems if problem.held_out]
+    digests, names = {problem.digest for problem in held_out}, {_bare(problem.name) for problem in held_out}
+    return sum(p.digest in digests if p.digest else _bare(p.name) in names for p in earlier.training)
 
 
-def earlier_runs(
-    database: Database, prover_key: str, space: Space, problems: Sequence[ProblemRecord], starters: Sequence[Strategy]
-) -> Runs:
-    """The runs of the same binary on the training problems. The strategies begin with `starters`.
+def _bare(name: str) -> str:
+    return name.rpartition("/")[2].removesuffix(".p")
 
-    A strategy that was found with the help of a problem that is now held out would leak it, and is left behind.
-    """
-    campaigns = Campaign.all(database, schema.campaigns.c.prover_key == prover_key)
-    leaking = {
+
+def leaking_strategies(database: Database, problems: Sequence[ProblemRecord]) -> set[Strategy]:
+    """Those that an earlier campaign found with the help of a problem that is now held out."""
+    return {
         strategy
-        for campaign in campaigns
+        for campaign in Campaign.all(database, schema.campaigns.c.prover_key.is_not(None))
         if trained_on_held_out(campaign, problems)
         for strategy in campaign.strategies()
         if strategy.origin is Origin.SEARCH
-    }.difference(starters)
+    }
+
+
+def earlier_runs(
+    campaigns: Sequence[Campaign],
+    space: Space,
+    problems: Sequence[ProblemRecord],
+    starters: Sequence[Strategy],
+    leaking: Set[Strategy],
+) -> Runs:
+    """Their runs on the training problems, less those of `leaking`. The strategies begin with `starters`."""
     columns = {problem.digest: column for column, problem in enumerate(problems) if not problem.held_out}
     positions = {strategy: position for position, strategy in enumerate(starters)}
     parts = [np.empty((5, 0))]

@@ -1,6 +1,7 @@
 """Training a stored campaign until its train time is spent."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from threadpoolctl import threadpool_limits
 
@@ -12,6 +13,7 @@ from app.store.records import ProblemRecord
 from app.store.runs import RunLog
 from app.watch import Watcher
 from optimizer.errors import InputError
+from optimizer.soundness import second_opinions
 from optimizer.space import Pool, Source
 from optimizer.table import Runs
 from optimizer.trainers import trainer_class
@@ -31,21 +33,14 @@ _FEW_BUILT_IN = 50  # so few are all tried; more are screened on the model
 class _Steering:
     """Stands between the loop and a trainer: it stores runs, and keeps the trainer's table honest."""
 
-    def __init__(
-        self, campaign: Campaign, source: Source, built_in: Sequence[Strategy], runner: Runner | None, watcher: Watcher
-    ) -> None:
-        self._campaign, self._runner, self._watcher = campaign, runner, watcher
-        self._evidence, self._log = Evidence(campaign), RunLog(campaign)
-        settings = campaign.settings
-        starters = [self._evidence.strategies[position] for position in campaign.setup.starters]
-        if len(built_in) <= _FEW_BUILT_IN:
-            starters, built_in = [*starters, *built_in], []
-        task = Task(
-            self._evidence.frame(settings.budget), source, starters, built_in, settings.train_time, settings.seed
-        )
-        self._trainer = trainer_class(settings.method)(task, self._evidence.table)
+    def __init__(self, evidence: Evidence, task: Task, runner: Runner | None, watcher: Watcher) -> None:
+        self._campaign = campaign = evidence.campaign
+        self._evidence, self._runner, self._watcher = evidence, runner, watcher
+        self._log = RunLog(campaign)
+        self._trainer = trainer_class(campaign.settings.method)(task, evidence.table)
         self._runs, self._outlook = campaign.totals().runs, ""
         self._messages: set[str] = set()
+        self._examined: set[int] = set()
         self._favourites: Sequence[Strategy] = ()
 
     def _say_once(self, key: str, message: str) -> None:
@@ -65,7 +60,10 @@ class _Steering:
         self._favourites = plan.favourites
         if plan.coverage is not None:
             self._outlook = f", {len(evidence.table.strategies)} strategies, about {plan.coverage:.0%} solved"
-        return plan.trials
+        opinions = second_opinions(evidence.table, evidence.conflicts, self._campaign.settings.budget)
+        urgent = [trial for problem in opinions.keys() - self._examined for trial in opinions[problem]]
+        self._examined |= opinions.keys()
+        return urgent + plan.trials
 
     def record(self, results: Sequence[Result], spent: float) -> None:
         if made := [(result.trial, result.outcome) for result in results if result.outcome]:
@@ -78,6 +76,14 @@ class _Steering:
                     self._say_once(name, f"The prover refuses {name}: {result.refusal}")
         self._runs += len(made)
         self._watcher.update(spent, f"{self._runs} runs{self._outlook}")
+
+
+def _task(evidence: Evidence, source: Source, built_in: Sequence[Strategy]) -> Task:
+    settings = evidence.campaign.settings
+    starters = [evidence.strategies[position] for position in evidence.campaign.setup.starters]
+    if len(built_in) <= _FEW_BUILT_IN:
+        starters, built_in = [*starters, *built_in], []
+    return Task(evidence.frame(settings.budget), source, starters, built_in, settings.train_time, settings.seed)
 
 
 def _drive(campaign: Campaign, steering: _Steering, executor: Executor, watcher: Watcher) -> None:
@@ -95,7 +101,8 @@ def train_live(campaign: Campaign, prover: Prover, problems: Sequence[Problem], 
     )
     with Runner(prover, settings.memory_mb) as runner:
         pool = LocalPool(runner, problems, prover.baselines(needs, settings.budget)["default"], jobs)
-        _drive(campaign, _Steering(campaign, space, built_in, runner, watcher), pool, watcher)
+        evidence = Evidence(campaign)
+        _drive(campaign, _Steering(evidence, _task(evidence, space, built_in), runner, watcher), pool, watcher)
     if len(refusals := campaign.refusals()) == len(problems):
         raise InputError(f"the prover refuses every problem. On {campaign.training[0].name}: {refusals[0]}")
 
@@ -108,5 +115,6 @@ def positions_in(run_set: RunSet, campaign: Campaign, records: Sequence[ProblemR
 
 
 def train_on_replay(campaign: Campaign, run_set: RunSet, watcher: Watcher) -> None:
-    pool = ReplayPool(Replay(run_set), positions_in(run_set, campaign, campaign.training))
-    _drive(campaign, _Steering(campaign, Pool(run_set.runs.strategies), [], None, watcher), pool, watcher)
+    replay, problems, evidence = Replay(run_set), positions_in(run_set, campaign, campaign.training), Evidence(campaign)
+    task = replace(_task(evidence, Pool(run_set.runs.strategies), []), runnable=replay.recorded(problems))
+    _drive(campaign, _Steering(evidence, task, None, watcher), ReplayPool(replay, problems), watcher)

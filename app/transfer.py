@@ -5,27 +5,29 @@ from pathlib import Path
 
 import numpy as np
 
+from app.evidence import Evidence
 from app.store.campaigns import Campaign
 from app.store.runs import load_runs
 from optimizer.errors import InputError
 from prover_runner.run_sets import FILES, RunSet, write_run_set
 
 
-def export_runs(campaign: Campaign, folder: Path, overwrite: bool) -> int:
-    """Returns the number of runs written."""
+def export_runs(campaign: Campaign, folder: Path, overwrite: bool) -> tuple[int, int]:
+    """The numbers of runs written and left out. A run set cannot mark a strategy as banned, so its runs stay behind."""
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is not a folder")
     folder.mkdir(parents=True, exist_ok=True)
     present = [path for path in folder.iterdir() if path.name.lower().removesuffix(".gz") in FILES]
     if present and not overwrite:
         raise InputError(f"{present[0]} exists; choose another folder, or replace the run set with --force")
-    problems = campaign.problems
+    problems, runs, bans = campaign.problems, load_runs(campaign), Evidence(campaign).bans
+    trusted = np.array([strategy not in bans for strategy in runs.strategies], bool)[runs.strategy]
     run_set = RunSet(
         [problem.name for problem in problems],
         [problem.family for problem in problems],
         campaign.setup.feature_names,
         np.array([problem.features for problem in problems], float),
-        load_runs(campaign),
+        runs.where(trusted),
     )
     with tempfile.TemporaryDirectory(dir=folder) as draft:  # a full disk must not cost the old files
         write_run_set(run_set, Path(draft))
@@ -33,4 +35,4 @@ def export_runs(campaign: Campaign, folder: Path, overwrite: bool) -> int:
             path.unlink()
         for name in FILES:
             Path(draft, name).replace(folder / name)
-    return len(run_set.runs.problem)
+    return int(trusted.sum()), int((~trusted).sum())

@@ -1,13 +1,14 @@
 """Finds answers that contradict one another, and decides whom to distrust."""
 
-from collections.abc import Set
+from collections import Counter
+from collections.abc import Sequence, Set
 from dataclasses import dataclass
 
 import numpy as np
 
 from optimizer.arrays import Ints
-from optimizer.table import RunTable
-from optimizer.values import Strategy
+from optimizer.table import Cell, RunTable
+from optimizer.values import Strategy, Trial
 
 CLEAR_MAJORITY = 3  # times as many strategies as the other side has
 SEVERAL_PROBLEMS = 3
@@ -60,3 +61,30 @@ def judge(table: RunTable, headers: Ints, distrusted: Set[Strategy] = frozenset(
         for column, problem in enumerate(problems)
     ]
     return Verdict(banned, conflicts)
+
+
+def second_opinions(table: RunTable, conflicts: Sequence[Conflict], limit: float) -> dict[int, list[Trial]]:
+    """By problem, runs that could settle a conflict. A disputed problem is not scored, so no trainer would ask.
+
+    They use the strategies that most often give the answer in question. A few problems are enough to convict a
+    strategy, so a set of wrong headers does not use up the train time.
+    """
+    trusted = np.flatnonzero(table.trusted())
+    suspicions: Counter[Strategy] = Counter()
+    trials = {}
+    for conflict in conflicts:
+        suspects = conflict.provers * (conflict.header != 1) + conflict.refuters * (conflict.header != -1)
+        if conflict.settled or all(suspicions[suspect] >= 2 * SEVERAL_PROBLEMS for suspect in suspects):
+            continue
+        suspicions.update(suspects)
+        rows: set[int] = set()
+        for answer in (conflict.header,) if conflict.header else (1, -1):
+            others = trusted[table.answer[trusted, conflict.problem] != -answer]
+            record = (table.answer[others] == answer).sum(axis=1)
+            rows.update(others[np.argsort(-record, kind="stable")[:CLEAR_MAJORITY]].tolist())
+        trials[conflict.problem] = [
+            Trial(conflict.problem, table.strategies[row], limit)
+            for row in sorted(rows)
+            if table.state[row, conflict.problem] <= Cell.CENSORED and table.time[row, conflict.problem] < 0.99 * limit
+        ]
+    return trials

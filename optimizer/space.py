@@ -208,5 +208,5 @@ class Space(Source):
                 option = self.options[names[index]]
                 prior = np.array(option.prior) * [value != strategy.options[option.name] for value in option.values]
                 chosen[option.name] = option.values[rng.choice(len(prior), p=prior / prior.sum())]
-            found.append(self.strategy(chosen, Origin.SEARCH))
+            found.append(self.strategy(chosen))
         return [neighbour for neighbour in found if neighbour and neighbour != strategy]

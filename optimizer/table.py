@@ -43,6 +43,16 @@ class Runs:
             np.array([trial.limit for trial, _ in results]),
         )
 
+    def where(self, kept: Bools) -> "Runs":
+        return Runs(
+            self.strategies,
+            self.strategy[kept],
+            self.problem[kept],
+            self.status[kept],
+            self.seconds[kept],
+            self.limit[kept],
+        )
+
     def has_status(self, statuses: Iterable[Status]) -> Bools:
         return np.isin(self.status, [STATUSES.index(status) for status in statuses])
 

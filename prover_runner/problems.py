@@ -116,6 +116,8 @@ class ProblemReader:
 
     def read(self, path: Path) -> Problem:
         path = Path(os.path.abspath(path))
+        if re.search("[\ud800-\udfff]", str(path)):
+            raise InputError(f"{path}: its path is not valid UTF-8; rename it")
         file = _read_file(path)
         digest, parts = hashlib.sha256(file.digest), [summarise(file.scan, None)]
         roots, plain = set(), file.plain

@@ -24,6 +24,9 @@ class Replay:
         self._cells = np.full((len(runs.strategies), len(run_set.problems)), -1, np.int32)
         self._cells[runs.strategy[order], runs.problem[order]] = order
 
+    def recorded(self, problems: Sequence[int]) -> dict[Strategy, Bools]:
+        return dict(zip(self._runs.strategies, self._cells[:, problems] >= 0, strict=True))
+
     def run(self, problem: int, strategy: Strategy, limit: float) -> tuple[float, Outcome] | None:
         """The limit that the record supports, and the outcome under it. None if the cell was not recorded."""
         index = self._cells[self._rows[strategy], problem]

@@ -98,7 +98,7 @@ mode=${1#--mode=}
 read -r _ modes <"$2"
 echo "$mode $2" >>"${0%/*}/calls"
 case " $modes " in *" refused "*) echo "cannot parse this"; exit 4 ;; esac
-if [ "$mode" = liar ]; then echo "% SZS status Theorem"; exit; fi
+case $mode$2 in sly*canaries*) ;; liar* | sly*) echo "% SZS status Theorem"; exit ;; esac
 if grep -q Satisfiable "$2"; then echo "% SZS status Satisfiable"; exit; fi
 case " $modes " in *" $mode "* | *" Status "*) echo "% SZS status Theorem"; exit ;; esac
 while :; do :; done

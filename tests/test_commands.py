@@ -78,6 +78,8 @@ def test_vampire_runs_the_exported_file_and_restrictions_hold(tmp_path, examples
         "av=off",
         "--forbid",
         "sa=otter",
+        "--forbid",
+        "shuffle_input",
         "--strategies",
         mine,
         "--goal",
@@ -92,7 +94,10 @@ def test_vampire_runs_the_exported_file_and_restrictions_hold(tmp_path, examples
     slicewise("schedule", "v", "--format", "vampire", "--budget", "2.5", "-o", tmp_path / "file")
     lines = (tmp_path / "file").read_text().splitlines()[1:]
     assert sum(int(line.rpartition("_")[2]) for line in lines) == 25
-    assert all("av=off" in line and "random_seed=" in line and not line.startswith("ott") for line in lines)
+    assert all(
+        "av=off" in line and "si=off" in line and "random_seed=" in line and not line.startswith("ott")
+        for line in lines
+    )
     command = ["vampire", "--mode", "portfolio", "--schedule", "file", "--schedule_file", tmp_path / "file", "-t", "9"]
     assert (
         subprocess.run([*command, write(tmp_path / "a.p", "fof(a,conjecture,p|~p).")], capture_output=True).returncode
@@ -237,3 +242,19 @@ def test_bad_input_exits_with_2_and_the_cause(arguments, message):
 def test_help_loads_no_heavy_library():
     program = "import sys, app.cli.main; print({'numpy', 'sqlalchemy', 'pydantic'} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout == "set()\n"
+
+
+def test_a_liar_that_passes_the_bundled_problems_is_caught_by_a_second_opinion(tmp_path):
+    problems = fake_problems(tmp_path / "problems", ["a", "b", "Status : Satisfiable"] * 12)
+    arguments = ["--budget", 0.2, "--train-time", 3, "--holdout", 0, "--name", "n"]
+    result = document("optimize", problems, "--prover", fake_prover(tmp_path, ["a", "b", "sly"]), *arguments)
+    assert [ban["strategy"] for ban in result["soundness"]["banned"]] == ["mode=sly"]
+    assert result["soundness"]["conflicts"] and "mode=sly" not in names(result)
+    assert "mode=sly" not in {run["strategy"] for run in stored_runs("n", tmp_path / "runs")}
+
+
+def test_a_sparse_record_can_be_replayed(tmp_path):
+    full = specialist_run_set()
+    sparse = replace(full, runs=full.runs.where(np.random.default_rng(0).random(len(full.runs.problem)) < 0.3))
+    result = document("optimize", "--replay", saved(sparse, tmp_path / "set"), "--budget", 1, "--train-time", 30)
+    assert result["prover_seconds"] > 25 and result["evaluation"]["undecided"] > 0

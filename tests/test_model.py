@@ -4,7 +4,7 @@ from support import specialist_run_set, strategy, table_of
 
 from optimizer.model.beliefs import Beliefs, spread_ranks
 from optimizer.model.forest import RuntimeForest, log_par10
-from optimizer.table import Cell, Runs, RunTable
+from optimizer.table import Cell, RunTable
 from optimizer.values import Goal
 
 RNG = np.random.default_rng
@@ -50,9 +50,7 @@ def half_seen():
     run_set = specialist_run_set()
     runs, table = run_set.runs, RunTable(run_set.features)
     seen = RNG(0).random(len(runs.problem)) < 0.5
-    table.add(
-        Runs(runs.strategies, *(a[seen] for a in (runs.strategy, runs.problem, runs.status, runs.seconds, runs.limit)))
-    )
+    table.add(runs.where(seen))
     return RuntimeForest(table, 10, RNG(0)), (runs.seconds < 10).reshape(24, 240)
 
 

@@ -115,10 +115,11 @@ def test_the_prover_accepts_1000_strategies_that_use_every_value(tmp_path, name)
         (chosen if unused & strategy.options.items() else rest).append(strategy)
         unused -= strategy.options.items()
     assert not unused
+    strict = ["--bad_option", "hard"] if name == "vampire" else []
     problem = problem_of(tmp_path, "fof(a,axiom,p(c)). fof(c,conjecture,?[X]:p(X)).")
     with Runner(prover, 1000) as runner:
         for strategy in (chosen + rest)[:1000]:
-            outcome = runner.run(prover.strict_command(strategy), problem, 5)
+            outcome = runner.run([*prover.command(strategy), *strict], problem, 5)
             assert outcome.status in (Status.PROVED, Status.GAVE_UP), (strategy, outcome)
             assert space.strategy(prover.settings(strategy.name)) == strategy
 

@@ -1,7 +1,7 @@
 import numpy as np
 from support import strategy, table_of
 
-from optimizer.soundness import judge
+from optimizer.soundness import judge, second_opinions
 
 PROOF, MODEL = "proved", "satisfiable"
 
@@ -39,3 +39,10 @@ def test_a_clear_minority_bans_only_on_several_problems():
 def test_a_strategy_known_to_be_unsound_is_no_witness():
     assert verdict([("a", 0, MODEL), ("x", 0, PROOF)], [1], distrusted="x") == ([], {0: False})
     assert verdict([("a", 0, MODEL), ("x", 0, PROOF)], [0], distrusted="x") == ([], {0: True})
+
+
+def test_second_opinions_come_from_strategies_that_find_such_answers():
+    rows = [("x", 0, PROOF, 1), ("finder", 1, MODEL, 1), ("done", 1, MODEL, 1), ("done", 0, "gave_up", 1)]
+    table = table_of(rows, 2)
+    opinions = second_opinions(table, judge(table, np.array([-1, 0])).conflicts, 5)
+    assert [(trial.problem, trial.strategy.name, trial.limit) for trial in opinions[0]] == [(0, "finder", 5)]

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
@@ -43,14 +44,21 @@ def _refused(refused: Sequence[Document], kind: str) -> Iterator[str]:
         yield f"The prover refuses {len(refused)} {kind} problems ({names}). The first: {refused[0]['message']}"
 
 
-def schedule_lines(document: Document) -> Iterator[str]:
+def caveat_lines(document: Document) -> Iterator[str]:
     schedule = document["schedule"]
     for ban in document["soundness"]["banned"]:
         yield f"Banned {ban['strategy']}: {ban['reason']}"
     yield from _conflicts(document["soundness"]["conflicts"])
     if not schedule["learned"]:
         kept = f"the prover's own {schedule['portfolio']} mode" if schedule["portfolio"] else "the starting schedule"
-        yield f"Training has not shown a schedule that beats {kept}, so that is kept. To train more: slicewise resume"
+        more = shlex.join(["slicewise", "resume", document["name"], "--train-time", "DURATION"])
+        yield f"Training has not shown a schedule that beats {kept}, so that is kept."
+        yield f"It takes more problems, or more time: {more}"
+
+
+def schedule_lines(document: Document) -> Iterator[str]:
+    schedule = document["schedule"]
+    yield from caveat_lines(document)
     yield f"Schedule for {schedule['budget']:g} s:"
     rows = [
         (

@@ -70,6 +70,11 @@ def schedule(
         text = display.printable("\n".join(display.schedule_lines(document))) + "\n"
     else:
         text = document["text"] = Export.of(campaign, delivery.schedule, binary).text(form)
+        caveats = list(display.caveat_lines(document))
+        if unmeasured := sum(part.extrapolated for part in delivery.schedule.slices):
+            caveats.append(f"{unmeasured} slices are longer than any limit at which their strategy was measured.")
+        for line in caveats:
+            typer.echo(display.printable(line), err=True)
     if output:
         with output.open("w" if force else "x", encoding="utf-8", errors="surrogateescape") as file:
             file.write(text)
@@ -182,5 +187,7 @@ def export(
     """Write a campaign's runs as a run set."""
     from app.transfer import export_runs
 
-    document = {"folder": str(folder), "runs": export_runs(_campaign(db, name), folder, force)}
-    display.show(document, as_json, lambda done: [f"Wrote {done['runs']} runs to {done['folder']}"])
+    written, banned = export_runs(_campaign(db, name), folder, force)
+    left_out = f", leaving out {banned} of banned strategies" if banned else ""
+    document = {"folder": str(folder), "runs": written, "banned_runs": banned}
+    display.show(document, as_json, lambda _: [f"Wrote {written} runs to {folder}{left_out}"])

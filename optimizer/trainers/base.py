@@ -1,9 +1,10 @@
 """The contract between a trainer and the loop that drives it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from optimizer.arrays import Bools
 from optimizer.scheduling.frame import Frame
 from optimizer.space import Source
 from optimizer.table import Runs, RunTable
@@ -18,6 +19,7 @@ class Task:
     suggestions: Sequence[Strategy]  # known to be good somewhere, and worth screening
     train_time: float
     seed: int
+    runnable: Mapping[Strategy, Bools] | None = None  # the problems that a replay has for each strategy
 
 
 @dataclass(frozen=True)

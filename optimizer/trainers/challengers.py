@@ -1,13 +1,14 @@
 """Local search on the model for strategies that solve what the schedule needs."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from optimizer.arrays import Ints
 from optimizer.model.forest import RuntimeForest
 from optimizer.trainers.base import Task
-from optimizer.values import Strategy
+from optimizer.values import Origin, Strategy
 
 _WIDTH = 8  # candidates at each step of a climb
 _STEPS = 2
@@ -52,4 +53,4 @@ def find_challengers(
     for _ in range(_STEPS - 1):
         best = best_of_each([[strategy, *task.source.neighbours(strategy, _WIDTH // 2, rng)] for strategy in best])
     spare = [strategy for strategy in samples if strategy not in model.table]
-    return list(dict.fromkeys(best + spare))[: len(parents)]
+    return [replace(strategy, origin=Origin.SEARCH) for strategy in dict.fromkeys(best + spare)][: len(parents)]

@@ -1,6 +1,7 @@
 """Model-based training that spends prover time where it could change the schedule."""
 
 from collections.abc import Sequence
+from itertools import chain, islice
 
 import numpy as np
 
@@ -47,14 +48,19 @@ class Smbo(Trainer):
         plan = self._directed(spent) if has_solves(self.table, self._frame.budget) else Plan(self._opening())
         for trial in plan.trials:
             self.table.row(trial.strategy)
-            self._limits(trial.strategy)[trial.problem] = trial.limit
+            self._asked[trial.strategy] = self._limits(trial.strategy)
+            self._asked[trial.strategy][trial.problem] = trial.limit
         return plan
 
     def _limits(self, strategy: Strategy) -> Floats:
-        """The longest limit that was asked for on each problem, whether or not that run has been told."""
-        if strategy not in self._asked:
-            self._asked[strategy] = np.zeros(len(self._queue), np.float32)
-        return self._asked[strategy]
+        """The longest limit that was asked for on each problem, whether or not that run has been told.
+
+        It is infinite where no run can be had.
+        """
+        if strategy in self._asked:
+            return self._asked[strategy]
+        runnable = self.task.runnable[strategy] if self.task.runnable else np.ones(len(self._queue), bool)
+        return np.where(runnable, 0, np.inf).astype(np.float32)
 
     def _untried(self, strategies: Sequence[Strategy]) -> list[Strategy]:
         has_run = (self.table.state != Cell.UNKNOWN).any(axis=1)
@@ -90,12 +96,14 @@ class Smbo(Trainer):
         """A first run for each problem that has had none."""
         touched = (self.table.state != Cell.UNKNOWN)[self.table.trusted()].any(axis=0)
         for strategy in self._asked.keys() - self.table.banned:
-            touched |= self._asked[strategy] > 0
+            touched |= (self._asked[strategy] > 0) & (self._asked[strategy] < np.inf)
         problems = self._first_problems(count)
-        return [
-            Trial(int(problem), leaders[int(self._rng.integers(len(leaders)))], self._first_limit)
-            for problem in problems[~touched[problems]]
-        ]
+        trials = []
+        for problem in problems[~touched[problems]].tolist():
+            preferred = chain([leaders[int(self._rng.integers(len(leaders)))]], self.table.strategies)
+            able = (s for s in preferred if s not in self.table.banned and self._limits(s)[problem] == 0)
+            trials += [Trial(problem, strategy, self._first_limit) for strategy in islice(able, 1)]
+        return trials
 
     def _directed(self, spent: float) -> Plan:
         rng, progress = self._rng, (spent + self._round_seconds) / self.task.train_time
@@ -135,9 +143,8 @@ class Smbo(Trainer):
             return []
         fresh = Beliefs(model, newcomers, beliefs.problems)
         trials = []
-        for index in range(len(newcomers)):
+        for index, newcomer in enumerate(newcomers):
             stake = need * rng.gamma(4, size=(1, len(need)))  # so that they do not all meet the same problems
-            trials += best_runs(
-                fresh, np.array([index]), stake, np.array([length]), 0 * stake, self._ladder, seconds / count
-            )
+            asked, lengths = self._limits(newcomer)[None, fresh.problems], np.array([length])
+            trials += best_runs(fresh, np.array([index]), stake, lengths, asked, self._ladder, seconds / count)
         return trials

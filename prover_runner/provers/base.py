@@ -7,7 +7,7 @@ import shlex
 import shutil
 import signal
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -147,10 +147,6 @@ class Prover(ABC):
     @abstractmethod
     def command(self, strategy: Strategy, proof: bool = False) -> list[str]: ...
 
-    def strict_command(self, strategy: Strategy) -> list[str]:
-        """As `command`, but the prover is to refuse even a harmless misuse of options."""
-        return self.command(strategy)
-
     def with_problem(self, command: Sequence[str], problem: str) -> list[str]:
         return [*command, problem]
 
@@ -175,7 +171,8 @@ class Prover(ABC):
         """More strategies to start from, the most promising first."""
         return []
 
-    def native_schedule(self, schedule: Schedule) -> str:
+    def native_schedule(self, schedule: Schedule, restricted: Collection[str]) -> str:
+        """`restricted` names the options that the user fixed or forbade."""
         raise InputError(f"{self.name} cannot read a schedule file; use --format sh")
 
     def schedule_command(self, file: Path, budget: float, proof: bool = False) -> list[str]:

@@ -114,6 +114,8 @@ class DescribedProver(Prover):
         options: dict[str, Option] = {}
         for name, table in self._description.options.items():
             where = f"{self._path}: options.{name}"
+            if name.lower() == "strategy" or not re.fullmatch(r"[^\s=]+", name):
+                raise InputError(f"{where}: choose another name (not strategy, no blank or =), and set flag")
             if table.default not in (None, *table.values):
                 raise InputError(f"{where}: the default is not among the values")
             if table.flag and "{value}" not in table.flag and not set(table.values) <= {"on", "off"}:

@@ -1,7 +1,8 @@
 """E's search options, and strategies to start from.
 
 Most are E's long options. The `sine-*` options are the arguments of its axiom filter, and each `queue-*` option gives
-a clause queue its turns in the round robin of `--define-heuristic`.
+a clause queue its turns in the round robin of `--define-heuristic`. `--satcheck` is left out: Debian's build aborts
+whenever that check finds a proof.
 """
 
 from prover_runner.provers.option_table import FREE, OFTEN, RARE, REAL, WHOLE, option
@@ -64,8 +65,6 @@ OPTIONS = [
     option("no-eq-unfolding", when=_MANUAL),
     option("no-preprocessing", when=_MANUAL, share=RARE),
     option("definitional-cnf", "24 4 12 100", _MANUAL, accepts=WHOLE),
-    option("satcheck", "off ConjMinMinFreq", _MANUAL),
-    option("satcheck-proc-interval", "5000 500 2000", "satcheck!=off", FREE),
     option("sine", "off on Auto", _MANUAL, OFTEN),
     option("sine-seed", "hypos nohypos", "sine=on"),
     option("sine-tolerance", "1.2 1.0 1.5 2.0 3.0 5.0", "sine=on", FREE, REAL),
@@ -110,7 +109,7 @@ STARTING_STRATEGIES = [
     "term-ordering=LPO4 order-precedence-generation=arity queue-refined=5 split-clauses=4 split-aggressive=on",
     "queue-conjecture=0 queue-size=10 size-function=2 order-weight-generation=firstmaximal0",
     "literal-selection-strategy=NoSelection conjecture-priority=SimulateSOS sine=on sine-size=40",
-    "split-clauses=7 split-aggressive=on satcheck=ConjMinMinFreq satcheck-proc-interval=500 queue-size=5",
+    "split-clauses=7 split-aggressive=on queue-size=5",
     "term-ordering=LPO4 order-precedence-generation=invfreqconjmax literal-selection-strategy=PSelectComplex",
     "queue-conjecture=0 queue-refined=5 refined-priority=PreferGoals literal-selection-strategy=SelectNegativeLiterals",
 ]

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -22,6 +22,7 @@ _STARTED_SLICE = re.compile(rf"^% (?:\(\d+\))?({SHAPE}_\d+) on .* for \((?P<time
 _STORED_STRING = re.compile(rf"(?<=\0){SHAPE}_\d+(?=\0)".encode())
 _MEGA_INSTRUCTIONS_PER_DECISECOND = 200  # Vampire's own rate where it has no counters
 _LIMITS = ("i", "sil", "t", "time_limit")  # a slice's length is the schedule's business
+_SHUFFLING = ("si", "rtra")
 _LISTING_SECONDS = 0.3
 _INTERRUPTED_EXIT, _CRASHED_EXIT = 3, 2
 
@@ -143,9 +144,6 @@ class Vampire(Prover):
     def command(self, strategy: Strategy, proof: bool = False) -> list[str]:
         return [*self._common(proof), "--decode", f"{strategy.name}_0"]
 
-    def strict_command(self, strategy: Strategy) -> list[str]:
-        return [*self.command(strategy), "--bad_option", "hard"]
-
     def portfolio_to_beat(self, needs: Needs) -> str:
         return "casc_sat" if needs.goal is Goal.MODEL else "casc"
 
@@ -208,8 +206,13 @@ class Vampire(Prover):
                 found.append(self.settings(match[0].decode()))
         return found
 
-    def native_schedule(self, schedule: Schedule) -> str:
-        lines = [f"{part.strategy.name}_{round(part.seconds / self.grid)}" for part in schedule.slices]
+    def native_schedule(self, schedule: Schedule, restricted: Collection[str]) -> str:
+        # When Vampire starts the list again it turns shuffling on, unless a line says otherwise.
+        unshuffled = {name: "off" for name in _SHUFFLING if name in restricted}
+        lines = [
+            f"{encode(unshuffled | decode(f'{part.strategy.name}_0')[0])}_{round(part.seconds / self.grid)}"
+            for part in schedule.slices
+        ]
         usage = f"% vampire --mode portfolio --schedule file --schedule_file THIS_FILE -t {schedule.budget:g} PROBLEM"
         return "\n".join([usage, *lines, ""])
 
