@@ -147,7 +147,8 @@ def test_built_in_strategies_are_read_from_the_binary(examples):
     problems = collect([path for path in find_problems([examples]) if path.name[:3] in ("SET", "GRP")]).problems
     with Runner(prover, 1000) as runner:
         portfolios, _ = prover.portfolios(Needs(), problems, 1.0, runner.supervisors)
-    assert len(portfolios) == 2
+    assert [len(portfolio.problems) for portfolio in portfolios] == [30, 30, 0]
+    assert portfolios[2].slices == [({"sa": "fmb"}, 1.0)]
     assert portfolios[0].slices[0] != portfolios[1].slices[0]
     assert all(sum(seconds for _, seconds in portfolio.slices) >= 1 for portfolio in portfolios)
 

@@ -197,6 +197,9 @@ class Vampire(Prover):
             if sum(length for _, length in slices) < budget and found:
                 slices += found[0].slices
             found.append(Portfolio(slices or [(self.default_settings, budget)], governed))
+        if needs.goal is Goal.ANY:
+            # Sets of theorems often hide non-theorems, and probes of new strategies go to provable problems.
+            found.append(Portfolio([({"sa": "fmb"}, budget)], []))
         return found, spent
 
     def built_in_settings(self, needs: Needs) -> list[Mapping[str, str]]:
