@@ -34,6 +34,7 @@ def main(*arguments):
     print(f"{result['runs']} runs, mean {runs.seconds.mean():.3f} s, median limit {np.median(runs.limit):.3f} s")
     print(f"provers {provers:.0f} of {total:.0f} CPU seconds ({provers / total:.1%}), in {wall:.0f} s of wall time")
     print("past the limit, ms (least, median, 99.9%, most):", np.quantile(overshoot, [0, 0.5, 0.999, 1]).round(1))
+    print(f"{np.count_nonzero(abs(overshoot) > 20)} of {len(overshoot)} timeouts are more than 20 ms off")
 
 
 if __name__ == "__main__":

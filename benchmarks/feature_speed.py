@@ -1,7 +1,7 @@
 """Times feature extraction beside `vampire --mode profile`, on files of 1 MB and more.
 
 Usage: python benchmarks/feature_speed.py [PROBLEM...]
-Generated files of about 1, 10 and 50 MB are always included. Each figure is the least of five interleaved runs.
+Generated files of about 1, 10 and 30 MB are always included. Each figure is the least of three interleaved runs.
 """
 
 import subprocess
@@ -30,7 +30,7 @@ def measure(path):
         lambda: ProblemReader().read(path),
         command(sys.executable, "-m", "slicewise", "features"),
     ]
-    vampire, reader, whole = map(min, zip(*([seconds(action) for action in actions] for _ in range(5)), strict=True))
+    vampire, reader, whole = map(min, zip(*([seconds(action) for action in actions] for _ in range(3)), strict=True))
     print(
         f"{path.name:16} {path.stat().st_size / 1e6:5.1f} MB  vampire {vampire:.3f} s  "
         f"reading {reader:.3f} s ({reader / vampire:.2f}x)  command {whole:.3f} s ({whole / vampire:.2f}x)"
@@ -41,7 +41,7 @@ def main(*paths):
     for path in paths:
         measure(Path(path))
     with tempfile.TemporaryDirectory() as folder:
-        for megabytes in (1, 10, 50):
+        for megabytes in (1, 10, 30):
             path = Path(folder, "generated.p")
             path.write_text("\n".join(knowledge_base(Random(0), 7 * megabytes).statements))
             measure(path)

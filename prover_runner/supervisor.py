@@ -129,7 +129,7 @@ def _run(job: dict[str, Any]) -> dict[str, Any]:
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
-            start_new_session=True,
+            process_group=0,  # with a session of its own, this process woke late more often
         )
     except OSError as error:
         return {"unstarted": str(error)}

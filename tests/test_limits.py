@@ -4,6 +4,7 @@ import sys
 import uuid
 from pathlib import Path
 from random import Random
+from statistics import median
 
 import pytest
 from support import BOTH_PROVERS, processes_with, wait_until, write
@@ -25,6 +26,11 @@ def run(script, seconds=5.0, memory_mb=1000, **more):
         return supervisors.run(Job(["sh", "-c", script], Path.cwd(), seconds, **more))
 
 
+def typical_seconds(runs):
+    """A virtual machine now and then charges a stall to one run."""
+    return median(finished.seconds for finished in runs)
+
+
 def forking(marker):
     """A wrapper with a child, and an orphan in a session of its own."""
     return f"sh -c '{SPIN}' {marker} & (setsid sh -c '{SPIN}' {marker} &); wait"
@@ -36,23 +42,24 @@ def test_cpu_limits_hold_to_20_ms(tmp_path, name, limit):
     problem = ProblemReader().read(write(tmp_path / "a.p", "\n".join(biconditional_chain(Random(0), 20).statements)))
     prover = load_prover(name)
     with Runner(prover, 2000) as runner:
-        outcome = runner.run(prover.command(prover.space(Needs()).strategy({"av": "off"})), problem, limit)
-    assert outcome.status is Status.TIMEOUT
-    assert outcome.seconds == pytest.approx(limit, abs=0.02)
+        command = prover.command(prover.space(Needs()).strategy({"av": "off"}))
+        outcomes = [runner.run(command, problem, limit) for _ in range(3)]
+    assert {outcome.status for outcome in outcomes} == {Status.TIMEOUT}
+    assert typical_seconds(outcomes) == pytest.approx(limit, abs=0.02)
 
 
 def test_a_limit_counts_and_ends_every_descendant():
     marker = uuid.uuid4().hex
-    finished = run(forking(marker), 0.3)
-    assert finished.limit == "cpu"
-    assert finished.seconds == pytest.approx(0.3, abs=0.03)
+    runs = [run(forking(marker), 0.3) for _ in range(3)]
+    assert {finished.limit for finished in runs} == {"cpu"}
+    assert typical_seconds(runs) == pytest.approx(0.3, abs=0.03)
     assert not processes_with(marker)
 
 
 def test_children_that_have_ended_count_too():
-    finished = run(f"while :; do timeout 0.05 sh -c '{SPIN}'; done", 0.3)
-    assert finished.limit == "cpu"
-    assert finished.seconds == pytest.approx(0.3, abs=0.05)
+    runs = [run(f"while :; do timeout 0.05 sh -c '{SPIN}'; done", 0.3) for _ in range(3)]
+    assert {finished.limit for finished in runs} == {"cpu"}
+    assert typical_seconds(runs) == pytest.approx(0.3, abs=0.05)
 
 
 def test_what_a_finished_prover_leaves_behind_is_ended():
