@@ -11,13 +11,17 @@ from app.store.campaigns import Campaign
 from optimizer.errors import SlicewiseError
 from optimizer.scheduling.greedy import stretch
 from optimizer.scheduling.static import learn_slices
+from optimizer.trainers import Method
 from optimizer.values import Schedule
 from prover_runner.runner import Runner
 
 
 def _best_so_far(evidence: Evidence, budget: float) -> Delivery:
     campaign, table, frame = evidence.campaign, evidence.table, evidence.frame(budget)
-    slices = learned = learn_slices(table, frame, campaign.settings.budget, campaign.settings.seed)
+    settings = campaign.settings
+    slices = learned = learn_slices(
+        table, frame, settings.budget, settings.seed, Method.parse(settings.method).options.model
+    )
     portfolio = None
     if not slices and frame.incumbents and frame.incumbents[0].slices:
         slices = frame.cut(frame.incumbents[0].slices)

@@ -23,7 +23,7 @@ from prover_runner.replay import Replay
 from prover_runner.run_sets import RunSet, read_run_set
 
 
-def _cores() -> int:
+def core_count() -> int:
     return len(os.sched_getaffinity(0))
 
 
@@ -76,7 +76,7 @@ def validate(
     cap = cap or default_cap(settings.train_time, budget)
     watcher.say(f"Evaluating on {len(problems)} problems, in at most {cap:g} CPU seconds.")
     # More provers than cores would slow those that go by the wall clock.
-    return evaluate(export, problems, families, cap, min(jobs or _cores(), _cores()), watcher, slices_too)
+    return evaluate(export, problems, families, cap, min(jobs or core_count(), core_count()), watcher, slices_too)
 
 
 def drive(
@@ -105,7 +105,7 @@ def drive(
         left = max(settings.train_time - campaign.totals().prover_seconds, 0)
         then = f"at most {cap:g} more on the held-out problems (--eval-time)" if cap else "no evaluation"
         watcher.say(f"Campaign {campaign.name}: {left:.4g} CPU seconds of training, then {then}.")
-        train_live(campaign, prover, problems, jobs or _cores(), watcher)
+        train_live(campaign, prover, problems, jobs or core_count(), watcher)
         watcher.begin("Building the schedule", 1)
         deliver(campaign, settings.budget)
         campaign.finish(validate(campaign, watcher, cap=cap, jobs=jobs) if cap else None)

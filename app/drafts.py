@@ -18,7 +18,6 @@ from app.store.database import Database
 from app.store.records import IncumbentRecord, ProblemRecord, Setup
 from app.watch import Watcher
 from optimizer.errors import InputError
-from optimizer.holdout import hold_out
 from optimizer.space import Space
 from optimizer.table import Runs
 from optimizer.values import Goal, Origin, Status, Strategy
@@ -77,6 +76,7 @@ def live_draft(
     strategy_files: Sequence[Path],
     earlier: Sequence[str],
     watcher: Watcher,
+    reuse: bool = True,
 ) -> Draft:
     chosen = str(settings.prover)
     prover = load_prover(chosen, settings.binary)
@@ -107,7 +107,8 @@ def live_draft(
         runnable = [runner.runnable(problem) for problem in training]
         portfolios, seconds = prover.portfolios(needs, runnable, settings.budget, runner.supervisors)
     starters, incumbents = _starting_strategies(given, portfolios, space)
-    runs = earlier_runs(same_prover(database, prover.key), space, split.records, starters, leaking.difference(starters))
+    campaigns = same_prover(database, prover.key) if reuse else []
+    runs = earlier_runs(campaigns, space, split.records, starters, leaking.difference(starters))
     reused = f" Reusing {len(runs.problem)} earlier runs." if len(runs.problem) else ""
     watcher.say(f"{prover.name}: {len(space.options)} options, {len(starters)} starting strategies.{reused}")
 
@@ -132,23 +133,21 @@ def _recorded_problems(run_set: RunSet, held_out: dict[int, bool]) -> list[Probl
     features = np.where(np.isnan(run_set.features), None, run_set.features).tolist()  # type: ignore[call-overload]
     return [
         ProblemRecord(run_set.problems[index], run_set.families[index], held_out[index], features[index])
-        for index in sorted(held_out, key=held_out.__getitem__)
+        for index in held_out
     ]
 
 
-def _check_polarity(run_set: RunSet, goal: Goal) -> None:
-    if goal is not Goal.ANY and run_set.runs.has_status([Status.SOLVED]).any():
+def check_run_set(run_set: RunSet, settings: Settings) -> None:
+    check_budget(settings.budget, Setup.shortest_budget)
+    if (goal := settings.goal) is not Goal.ANY and run_set.runs.has_status([Status.SOLVED]).any():
         raise InputError(f"--goal {goal}: the run set does not say which of its solved runs are proofs; use --goal any")
 
 
 def replay_draft(settings: Settings, run_set: RunSet, holdout: float, watcher: Watcher) -> Draft:
-    folder = Path(str(settings.replay)).resolve()
-    _check_polarity(run_set, settings.goal)
-    setup = Setup(run_set.feature_names)
-    check_budget(settings.budget, setup.shortest_budget)
-    recorded = np.unique(run_set.runs.problem).tolist()
-    held_out = hold_out([run_set.families[index] for index in recorded], holdout, settings.seed).tolist()
-    records = _recorded_problems(run_set, dict(zip(recorded, held_out, strict=True)))
+    folder, setup = Path(str(settings.replay)).resolve(), Setup(run_set.feature_names)
+    check_run_set(run_set, settings)
+    training, held_out = run_set.split(holdout, settings.seed)
+    records = _recorded_problems(run_set, dict.fromkeys(training, False) | dict.fromkeys(held_out, True))
     watcher.say(describe_split(records, "the run set"))
     no_runs = replace(Runs.of([]), strategies=run_set.runs.strategies)
     return Draft(f"{folder.name}-replay", replace(settings, replay=str(folder)), setup, records, no_runs)
@@ -156,8 +155,7 @@ def replay_draft(settings: Settings, run_set: RunSet, holdout: float, watcher: W
 
 def import_draft(folder: Path, budget: float | None, goal: Goal) -> Draft:
     run_set = read_run_set(folder)
-    _check_polarity(run_set, goal)
     settings, setup = Settings(budget or float(run_set.runs.limit.max()), goal=goal), Setup(run_set.feature_names)
-    check_budget(settings.budget, setup.shortest_budget)
+    check_run_set(run_set, settings)
     records = _recorded_problems(run_set, dict.fromkeys(range(len(run_set.problems)), False))
     return Draft(folder.resolve().name, settings, setup, records, run_set.runs)

@@ -39,9 +39,9 @@ class Evidence:
         faults = {strategy: fault for strategy in table.strategies if (fault := self._checks.get(strategy.name))}
         verdict = judge(table, self._headers, faults.keys())
         self.bans, self.conflicts = verdict.banned | faults, verdict.conflicts
-        table.banned = set(self.bans)
-        table.scored[:] = True
-        table.scored[[*self.campaign.refusals(), *(c.problem for c in self.conflicts if not c.settled)]] = False
+        verdict.apply(table)
+        table.banned |= faults.keys()
+        table.scored[list(self.campaign.refusals())] = False
 
     def unchecked(self, strategies: Iterable[Strategy]) -> list[Strategy]:
         return [strategy for strategy in dict.fromkeys(strategies) if strategy.name not in self._checks]

@@ -6,18 +6,11 @@ from collections import deque
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from queue import SimpleQueue
-from typing import Any, Protocol
+from typing import Any
 
+from app.steering import Steering
 from optimizer.values import Trial
 from prover_runner.executors import Executor, Result
-
-
-class Steering(Protocol):
-    def plan(self, told: Sequence[Result], spent: float) -> list[Trial]:
-        """Called on a thread of its own, while earlier trials still run."""
-
-    def record(self, results: Sequence[Result], spent: float) -> None:
-        """Called as soon as runs finish."""
 
 
 class Loop:
@@ -38,12 +31,12 @@ class Loop:
 
     def _submit(self) -> None:
         while self._backlog and len(self._running) < self._executor.room:
-            limit = self._backlog[0].limit
+            limit = self._backlog[0].limit + self._executor.surcharge
             never_fits = self.spent + limit > self._train_time
             if not never_fits and self.spent + self._reserved + limit > self._train_time:
                 return
             trial = self._backlog.popleft()
-            self._backlog_seconds -= limit
+            self._backlog_seconds -= trial.limit
             if never_fits:
                 self._ending = True
                 continue
@@ -57,7 +50,7 @@ class Loop:
             return False
         if not self._running and not self._backlog:
             return bool(self._untold) or not self._idle
-        if self._idle or self.spent + self._backlog_seconds / 2 >= self._train_time:
+        if self._idle or not self._steering.plans_ahead or self.spent + self._backlog_seconds / 2 >= self._train_time:
             return False
         # Late enough to know most of the batch, and early enough that the cores stay busy. Most runs end early.
         lead = 4 * self._executor.cores * (self._planning_seconds + 0.05)

@@ -8,17 +8,17 @@ from threadpoolctl import threadpool_limits
 from app.evidence import Evidence
 from app.loop import Loop
 from app.provers import needs_of
+from app.steering import Steering
 from app.store.campaigns import Campaign
 from app.store.records import ProblemRecord
 from app.store.runs import RunLog
 from app.watch import Watcher
 from optimizer.errors import InputError
-from optimizer.soundness import second_opinions
+from optimizer.soundness import Conflict
 from optimizer.space import Pool, Source
-from optimizer.table import Runs
-from optimizer.trainers import trainer_class
+from optimizer.trainers import Method
 from optimizer.trainers.base import Task
-from optimizer.values import Strategy, Trial
+from optimizer.values import Strategy
 from prover_runner.executors import Executor, LocalPool, ReplayPool, Result
 from prover_runner.problems import Problem
 from prover_runner.provers.base import Prover
@@ -30,40 +30,29 @@ from prover_runner.runner import Runner
 _FEW_BUILT_IN = 50  # so few are all tried; more are screened on the model
 
 
-class _Steering:
-    """Stands between the loop and a trainer: it stores runs, and keeps the trainer's table honest."""
+class _StoredSteering(Steering):
+    """Also stores the runs, checks the favourites on the bundled problems, and reports."""
 
     def __init__(self, evidence: Evidence, task: Task, runner: Runner | None, watcher: Watcher) -> None:
         self._campaign = campaign = evidence.campaign
+        super().__init__(Method.parse(campaign.settings.method).start(task, evidence.table))
         self._evidence, self._runner, self._watcher = evidence, runner, watcher
-        self._log = RunLog(campaign)
-        self._trainer = trainer_class(campaign.settings.method)(task, evidence.table)
-        self._runs, self._outlook = campaign.totals().runs, ""
+        self._log, self._runs = RunLog(campaign), campaign.totals().runs
         self._messages: set[str] = set()
-        self._examined: set[int] = set()
-        self._favourites: Sequence[Strategy] = ()
 
     def _say_once(self, key: str, message: str) -> None:
         if key not in self._messages:
             self._messages.add(key)
             self._watcher.say(message)
 
-    def plan(self, told: Sequence[Result], spent: float) -> list[Trial]:
+    def _review(self) -> Sequence[Conflict]:
         evidence = self._evidence
-        self._trainer.tell(Runs.of([(result.trial, result.outcome) for result in told if result.outcome]))
         evidence.review()
         if self._runner:  # now, as an unsound favourite would misdirect the rest of the training
-            evidence.check(self._favourites, self._runner)
+            evidence.check(self._latest.favourites, self._runner)
         for strategy, reason in evidence.bans.items():
             self._say_once(strategy.name, f"Banned {strategy.name}: {reason}")
-        plan = self._trainer.ask(spent)
-        self._favourites = plan.favourites
-        if plan.coverage is not None:
-            self._outlook = f", {len(evidence.table.strategies)} strategies, about {plan.coverage:.0%} solved"
-        opinions = second_opinions(evidence.table, evidence.conflicts, self._campaign.settings.budget)
-        urgent = [trial for problem in opinions.keys() - self._examined for trial in opinions[problem]]
-        self._examined |= opinions.keys()
-        return urgent + plan.trials
+        return evidence.conflicts
 
     def record(self, results: Sequence[Result], spent: float) -> None:
         if made := [(result.trial, result.outcome) for result in results if result.outcome]:
@@ -75,7 +64,11 @@ class _Steering:
                     name = self._campaign.training[result.trial.problem].name
                     self._say_once(name, f"The prover refuses {name}: {result.refusal}")
         self._runs += len(made)
-        self._watcher.update(spent, f"{self._runs} runs{self._outlook}")
+        coverage = self._latest.coverage
+        outlook = (
+            f", {len(self._evidence.table.strategies)} strategies, about {coverage:.0%} solved" if coverage else ""
+        )
+        self._watcher.update(spent, f"{self._runs} runs{outlook}")
 
 
 def _task(evidence: Evidence, source: Source, built_in: Sequence[Strategy]) -> Task:
@@ -86,7 +79,7 @@ def _task(evidence: Evidence, source: Source, built_in: Sequence[Strategy]) -> T
     return Task(evidence.frame(settings.budget), source, starters, built_in, settings.train_time, settings.seed)
 
 
-def _drive(campaign: Campaign, steering: _Steering, executor: Executor, watcher: Watcher) -> None:
+def _drive(campaign: Campaign, steering: Steering, executor: Executor, watcher: Watcher) -> None:
     train_time = campaign.settings.train_time
     watcher.begin("Training", train_time)
     with threadpool_limits(1):  # the cores are the provers'
@@ -102,7 +95,7 @@ def train_live(campaign: Campaign, prover: Prover, problems: Sequence[Problem], 
     with Runner(prover, settings.memory_mb) as runner:
         pool = LocalPool(runner, problems, prover.baselines(needs, settings.budget)["default"], jobs)
         evidence = Evidence(campaign)
-        _drive(campaign, _Steering(evidence, _task(evidence, space, built_in), runner, watcher), pool, watcher)
+        _drive(campaign, _StoredSteering(evidence, _task(evidence, space, built_in), runner, watcher), pool, watcher)
     if len(refusals := campaign.refusals()) == len(problems):
         raise InputError(f"the prover refuses every problem. On {campaign.training[0].name}: {refusals[0]}")
 
@@ -117,4 +110,4 @@ def positions_in(run_set: RunSet, campaign: Campaign, records: Sequence[ProblemR
 def train_on_replay(campaign: Campaign, run_set: RunSet, watcher: Watcher) -> None:
     replay, problems, evidence = Replay(run_set), positions_in(run_set, campaign, campaign.training), Evidence(campaign)
     task = replace(_task(evidence, Pool(run_set.runs.strategies), []), runnable=replay.recorded(problems))
-    _drive(campaign, _Steering(evidence, task, None, watcher), ReplayPool(replay, problems), watcher)
+    _drive(campaign, _StoredSteering(evidence, task, None, watcher), ReplayPool(replay, problems), watcher)

@@ -28,6 +28,11 @@ class Verdict:
     banned: dict[Strategy, str]  # with the reason
     conflicts: list[Conflict]
 
+    def apply(self, table: RunTable) -> None:
+        table.banned = set(self.banned)
+        table.scored[:] = True
+        table.scored[[conflict.problem for conflict in self.conflicts if not conflict.settled]] = False
+
 
 def _disputed(answers: Ints, headers: Ints) -> Ints:
     proved, refuted = (answers == 1).any(axis=0) | (headers == 1), (answers == -1).any(axis=0) | (headers == -1)

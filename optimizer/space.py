@@ -13,6 +13,7 @@ from optimizer.values import Origin, Strategy
 
 # The prior chance of an option's default. With 100 options, a sample still changes about 15.
 DEFAULT_SHARE = 0.8
+_NAME = "strategy"  # no option of a pool is called so
 
 
 @dataclass(frozen=True)
@@ -68,18 +69,68 @@ class Source(ABC):
     @abstractmethod
     def neighbours(self, strategy: Strategy, count: int, rng: np.random.Generator) -> list[Strategy]: ...
 
+    @abstractmethod
+    def nearest(self, settings: Mapping[str, str], rng: np.random.Generator) -> Strategy:
+        """The strategy on offer that is most like these settings."""
+
+    @property
+    @abstractmethod
+    def configuration_space(self) -> Any:
+        """The options, for ConfigSpace."""
+
+    def configuration(self, strategy: Strategy) -> Any:
+        """The strategy as a point of `configuration_space`, with defaults for the values that it lacks."""
+        from ConfigSpace.util import deactivate_inactive_hyperparameters
+
+        values = {
+            name: strategy.options[name] if strategy.options.get(name) in parameter.choices else parameter.default_value
+            for name, parameter in self.configuration_space.items()
+        }
+        try:
+            return deactivate_inactive_hyperparameters(values, self.configuration_space)
+        except ValueError:  # the defaults made a forbidden combination
+            return None
+
 
 class Pool(Source):
     def __init__(self, strategies: Sequence[Strategy]) -> None:
         self.strategies = list(strategies)
+        settings = sorted({setting for strategy in strategies for setting in strategy.options.items()})
+        self._columns = {setting: column for column, setting in enumerate(settings)}
+        self._has = np.zeros((len(strategies), len(settings)), np.float32)
+        for row, strategy in zip(self._has, strategies, strict=True):
+            row[self._columns_of(strategy.options)] = 1
+
+    def _columns_of(self, settings: Mapping[str, str]) -> list[int]:
+        return [self._columns[setting] for setting in settings.items() if setting in self._columns]
+
+    def _by_likeness(self, settings: Mapping[str, str], count: int, rng: np.random.Generator) -> list[Strategy]:
+        shared = self._has[:, self._columns_of(settings)].sum(axis=1) + rng.random(len(self.strategies))
+        return [self.strategies[index] for index in np.argsort(-shared)[:count]]
 
     def sample(self, count: int, rng: np.random.Generator) -> list[Strategy]:
         return [self.strategies[index] for index in rng.permutation(len(self.strategies))[:count]]
 
     def neighbours(self, strategy: Strategy, count: int, rng: np.random.Generator) -> list[Strategy]:
-        settings = set(strategy.options.items())
-        others = [other for other in self.sample(len(self.strategies), rng) if other != strategy]
-        return sorted(others, key=lambda other: len(settings ^ other.options.items()))[:count]
+        return [other for other in self._by_likeness(strategy.options, count + 1, rng) if other != strategy][:count]
+
+    def nearest(self, settings: Mapping[str, str], rng: np.random.Generator) -> Strategy:
+        named = [strategy for strategy in self.strategies if strategy.name == settings.get(_NAME)]
+        return (named or self._by_likeness(settings, 1, rng))[0]
+
+    @cached_property
+    def configuration_space(self) -> Any:
+        """Each value is as likely as it is common. A pool with no options is a choice among its names."""
+        import ConfigSpace as cs
+
+        choices: dict[str, dict[str, float]] = {}
+        for (name, value), count in zip(self._columns, self._has.sum(axis=0).tolist(), strict=True):
+            choices.setdefault(name, {})[value] = count
+        choices = {name: counts for name, counts in choices.items() if len(counts) > 1}
+        choices = choices or {_NAME: {strategy.name: 1 for strategy in self.strategies}}
+        space = cs.ConfigurationSpace()
+        space.add([cs.Categorical(name, list(counts), weights=[*counts.values()]) for name, counts in choices.items()])
+        return space
 
 
 class Space(Source):
@@ -119,6 +170,9 @@ class Space(Source):
         if broken or not all(condition.holds(options) for condition in self.required):
             return None
         return Strategy(self.encode(options), options, origin)
+
+    def nearest(self, settings: Mapping[str, str], rng: np.random.Generator) -> Strategy:
+        return self.strategy(settings) or self.sample(100, rng)[0]
 
     def restricted(
         self, fixed: Mapping[str, str], held: Mapping[str, str], banned: Iterable[tuple[str, str]]

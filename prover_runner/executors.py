@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from optimizer.values import Outcome, Status, Trial
 from prover_runner.problems import Problem
-from prover_runner.replay import Replay
+from prover_runner.replay import START_UP_SECONDS, Replay
 from prover_runner.runner import Runner
 
 _QUEUED_PER_JOB = 4  # so that no core idles while results are being stored
@@ -23,6 +23,7 @@ class Result:
 class Executor(ABC):
     room: int  # how many trials to keep submitted
     cores: int  # CPU seconds that it spends a second; 0 if results are instant
+    surcharge = 0.0  # what a run may cost beyond its limit
 
     @abstractmethod
     def submit(self, trial: Trial) -> Future[Result]: ...
@@ -59,7 +60,7 @@ class LocalPool(Executor):
 
 
 class ReplayPool(Executor):
-    room, cores = 10_000, 0
+    room, cores, surcharge = 10_000, 0, START_UP_SECONDS
 
     def __init__(self, replay: Replay, problems: Sequence[int]) -> None:
         """`problems` gives the training problems' positions in the run set."""

@@ -10,6 +10,7 @@ import pandas as pd
 
 from optimizer.arrays import Floats, Ints
 from optimizer.errors import InputError
+from optimizer.holdout import hold_out
 from optimizer.table import STATUSES, Runs
 from optimizer.values import ANSWERS, Strategy
 from prover_runner.tables import Table
@@ -28,6 +29,12 @@ class RunSet:
     feature_names: Sequence[str]
     features: Floats
     runs: Runs
+
+    def split(self, holdout: float, seed: int) -> tuple[list[int], list[int]]:
+        """The problems that have runs: those that train, and those that are held out."""
+        recorded = np.flatnonzero(np.bincount(self.runs.problem))
+        held_out = hold_out([self.families[index] for index in recorded.tolist()], holdout, seed)
+        return recorded[~held_out].tolist(), recorded[held_out].tolist()
 
 
 def _guarded(text: str) -> str:

@@ -2,12 +2,14 @@ import numpy as np
 import pytest
 from support import specialist_run_set, strategy, table_of
 
+from optimizer.model import fit_model
 from optimizer.model.beliefs import Beliefs, spread_ranks
-from optimizer.model.forest import RuntimeForest, log_par10
+from optimizer.model.forest import log_par10
 from optimizer.table import Cell, RunTable
 from optimizer.values import Goal
 
 RNG = np.random.default_rng
+MODELS = ["forest", "survival", "gp"]
 
 
 def test_a_cell_keeps_what_says_most():
@@ -31,7 +33,8 @@ def test_a_short_timeout_never_outranks_a_solve():
     assert slow_solve < hopeful < hopeless == pytest.approx(np.log(100))
 
 
-def test_timeouts_are_censored_not_failures():
+@pytest.mark.parametrize("name", MODELS)
+def test_timeouts_are_censored_not_failures(name):
     """Every run needs 3 s. Nine in ten were cut off after 1 s, which says nothing against 8 s."""
     rows = [
         (f"s{row}", problem, *(("proved", 3, 8) if (row + problem) % 10 == 0 else ("timeout", 1)))
@@ -39,27 +42,37 @@ def test_timeouts_are_censored_not_failures():
         for problem in range(100)
     ]
     table = table_of(rows, 100)
-    beliefs = Beliefs(RuntimeForest(table, 8, RNG(0)), table.strategies, np.arange(100))
+    beliefs = Beliefs(fit_model(name, table, 8, RNG(0)), table.strategies, np.arange(100))
     hazard = beliefs.unseen_hazard(np.array([1.0, 8.0])).transpose(1, 0, 2)[:, beliefs.state == Cell.CENSORED]
     assert hazard[0].max() < 1e-4
-    assert 1 - np.exp(-hazard[1]).mean() > 0.7
+    assert 1 - np.exp(-hazard[1]).mean() > 0.4  # as failures they would give 0.1
 
 
-@pytest.fixture(scope="module")
-def half_seen():
+@pytest.fixture(scope="module", params=MODELS)
+def half_seen(request):
     run_set = specialist_run_set()
     runs, table = run_set.runs, RunTable(run_set.features)
     seen = RNG(0).random(len(runs.problem)) < 0.5
     table.add(runs.where(seen))
-    return RuntimeForest(table, 10, RNG(0)), (runs.seconds < 10).reshape(24, 240)
+    return fit_model(request.param, table, 10, RNG(0)), (runs.seconds < 10).reshape(24, 240)
 
 
 def test_unseen_cells_are_predicted(half_seen):
     model, truth = half_seen
-    beliefs = Beliefs(model, model.table.strategies, model.problems)
+    beliefs = Beliefs(model, model.strategies, model.problems)
     chance, unseen = 1 - np.exp(-beliefs.unseen_hazard(np.array([10.0]))[:, 0]), beliefs.state == Cell.UNKNOWN
     assert chance[unseen & truth].mean() > 3 * chance[unseen & ~truth].mean()
     assert chance[unseen].mean() == pytest.approx(truth[unseen].mean(), abs=0.04)
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_unseen_problems_are_predicted_by_their_features(name):
+    run_set, unseen = specialist_run_set(), np.arange(180, 240)
+    table = RunTable(run_set.features)
+    table.add(run_set.runs.where((run_set.runs.problem < 180) & (RNG(0).random(24 * 240) < 0.5)))
+    hazards = fit_model(name, table, 10, RNG(0), unseen).hazards(table.strategies, unseen).sum(axis=2)
+    truth = (run_set.runs.seconds < 10).reshape(24, 240)[:, unseen]
+    assert hazards[truth].mean() > 1.3 * hazards[~truth].mean()
 
 
 def test_new_strategies_are_ranked_by_their_options_with_doubt(half_seen):

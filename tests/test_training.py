@@ -10,8 +10,8 @@ from optimizer.scheduling.frame import Frame
 from optimizer.scheduling.static import learn_slices
 from optimizer.space import Option, Pool, Space
 from optimizer.table import Runs, RunTable
+from optimizer.trainers import Method
 from optimizer.trainers.base import Task
-from optimizer.trainers.smbo import Smbo
 from optimizer.values import Origin, Outcome, Status, Trial
 from prover_runner.executors import Executor, Result
 from prover_runner.replay import Replay
@@ -19,7 +19,7 @@ from prover_runner.replay import Replay
 
 def train(source, starters, features, outcome_of, train_time):
     table, made, spent = RunTable(features), [], 0.0
-    trainer = Smbo(Task(Frame(1, 0.1), source, starters, [], train_time, seed=0), table)
+    trainer = Method.parse("smbo").start(Task(Frame(1, 0.1), source, starters, [], train_time, seed=0), table)
     while spent < train_time and (trials := trainer.ask(spent).trials):
         results = [(trial, outcome_of(trial)) for trial in trials]
         trainer.tell(Runs.of(results))
@@ -73,6 +73,8 @@ def test_planning_overlaps_with_runs_and_the_train_time_holds():
             return Result(trial, Outcome(Status.TIMEOUT, trial.limit))
 
     class Steering:
+        plans_ahead = True
+
         def plan(self, told, spent):
             if told:
                 planning_again.set()

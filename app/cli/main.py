@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from app.cli import train, use
+from app.cli import compare, train, use
 from app.cli.display import printable
 from optimizer.errors import InputError, SlicewiseError
 
@@ -26,6 +26,7 @@ for command in (
     use.validate,
     use.prove,
     use.features,
+    compare.compare,
 ):
     application.command()(command)
 application.command("import")(use.import_runs)

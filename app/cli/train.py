@@ -2,15 +2,13 @@
 
 import shutil
 from dataclasses import replace
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from app.cli import display
+from app.cli import display, inputs
 from app.cli.options import Binary, Db, EvalTime, GoalOption, Jobs, Json, Name, NewName, time_option
 from app.settings import DEFAULT_HOLDOUT, DEFAULT_MEMORY_MB, Settings
-from optimizer.errors import InputError
 from optimizer.values import Goal
 
 if TYPE_CHECKING:
@@ -32,49 +30,36 @@ def _show_result(campaign: "Campaign", as_json: bool) -> None:
 
 
 def optimize(
-    budget: Annotated[float, time_option("The time that the schedule gets for one problem.")],
+    budget: inputs.Budget,
     train_time: Annotated[float, time_option("Prover CPU time to spend on training, over all cores.")],
-    paths: Annotated[list[Path] | None, typer.Argument(help="TPTP files, folders, or .txt lists of them.")] = None,
-    prover: Annotated[str | None, typer.Option(metavar="vampire|e|FILE.toml", help="The prover to tune.")] = None,
-    replay: Annotated[Path | None, typer.Option(metavar="RUNSET", help="Train on recorded runs instead.")] = None,
+    paths: inputs.Paths = None,
+    prover: inputs.Prover = None,
+    replay: inputs.Replay = None,
     name: NewName = None,
     binary: Binary = None,
     goal: GoalOption = Goal.ANY,
-    fix: Annotated[
-        list[str] | None, typer.Option(metavar="NAME=VALUE", help="Give every strategy this setting.")
-    ] = None,
-    forbid: Annotated[
-        list[str] | None, typer.Option(metavar="NAME[=VALUE]", help="Never use this value, or never set this option.")
-    ] = None,
-    strategies: Annotated[
-        list[Path] | None, typer.Option(metavar="FILE", help="Also start from these, one a line.")
-    ] = None,
-    earlier: Annotated[
-        list[str] | None, typer.Option("--from", metavar="CAMPAIGN", help="Also start from its schedule's strategies.")
-    ] = None,
-    holdout: Annotated[
-        float, typer.Option(min=0, max=0.95, help="The share of problems to hold out.")
-    ] = DEFAULT_HOLDOUT,
-    test: Annotated[list[Path] | None, typer.Option(metavar="PATH", help="Hold out these problems instead.")] = None,
-    family: Annotated[
-        str | None, typer.Option(metavar="REGEX", help="Its first group names a problem's family.")
-    ] = None,
+    fix: inputs.Fix = None,
+    forbid: inputs.Forbid = None,
+    strategies: inputs.Strategies = None,
+    earlier: inputs.Earlier = None,
+    holdout: inputs.Holdout = DEFAULT_HOLDOUT,
+    test: inputs.Test = None,
+    family: inputs.Family = None,
     eval_time: EvalTime = None,
-    method: Annotated[str, typer.Option(help="How runs are chosen.")] = "smbo",
+    method: Annotated[
+        str, typer.Option(metavar=inputs.METHOD, help="How runs are chosen: smbo, hydra-smac, spider or random.")
+    ] = "smbo",
     seed: Annotated[int, typer.Option(min=0, help="Seeds the split and the trainer.")] = 0,
     jobs: Jobs = None,
-    memory: Annotated[int, typer.Option(min=1, metavar="MB", help="The memory limit of one run.")] = DEFAULT_MEMORY_MB,
+    memory: inputs.Memory = DEFAULT_MEMORY_MB,
     db: Db = None,
     as_json: Json = False,
 ) -> None:
     """Learn a schedule for your problems."""
-    from optimizer.trainers import trainer_class
+    from optimizer.trainers import Method
 
-    if replay and (paths or prover or binary or fix or forbid or strategies or earlier or test or family):
-        raise InputError("--replay stands in for the problems and the prover, so it takes none of their options")
-    if not replay and not (paths and prover):
-        raise InputError("name the problems and a --prover, or a run set with --replay")
-    trainer_class(method)
+    inputs.check_source(replay, paths, prover, [binary, fix, forbid, strategies, earlier, test, family])
+    Method.parse(method).check()
 
     from app.campaigns import drive
     from app.cli.progress import TerminalWatcher

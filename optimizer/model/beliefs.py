@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import expit, gammaincinv
 
 from optimizer.arrays import Floats, Ints
-from optimizer.model.forest import RuntimeForest
+from optimizer.model.base import RuntimeModel
 from optimizer.table import Cell
 from optimizer.values import Strategy
 
@@ -48,11 +48,11 @@ def spread_ranks(worlds: int, problems: int, rng: np.random.Generator) -> Floats
 class Beliefs:
     """About some strategies on some problems. Curves are indexed by strategy, time and problem."""
 
-    def __init__(self, model: RuntimeForest, strategies: Sequence[Strategy], problems: Ints) -> None:
+    def __init__(self, model: RuntimeModel, strategies: Sequence[Strategy], problems: Ints) -> None:
         self.model, self.strategies, self.problems = model, list(strategies), problems
         rows, columns = model.rows(strategies), np.searchsorted(model.problems, problems)
-        cells, old = np.ix_(rows, problems), rows[:, None] >= 0
-        self.state, self.time = model.table.state[cells] * old, model.table.time[cells] * old
+        cells, old = np.ix_(rows, columns), rows[:, None] >= 0
+        self.state, self.time = model.state[cells] * old, model.time[cells] * old
         self.evidence, self.ease = model.summaries.evidence[rows] * (rows >= 0), model.summaries.ease[columns]
         self._shape = (_EASE_SHAPE + _SHAPE_PER_SOLVE * model.solved.sum(axis=0)[columns]).astype(np.float32)
         self._hazards = model.hazards(strategies, problems)

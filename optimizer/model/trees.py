@@ -7,6 +7,7 @@ import numpy as np
 from numba import njit
 
 from optimizer.arrays import Bools, Floats, Ints
+from optimizer.model.base import Inputs
 
 _SHRINKAGE = 5.0  # a parent's hazard is worth this many expected solves in its child
 
@@ -37,21 +38,20 @@ class Trees(NamedTuple):
 
 
 @njit(cache=True, nogil=True)
-def find_leaves(
-    trees: Trees, summaries: Floats, problems: Floats, strategies: Floats, cells: tuple[Ints, Ints]
-) -> Ints:
-    """Each cell's leaf in each tree. The three kinds of input stay apart, as a joined matrix would be vast."""
+def find_leaves(trees: Trees, cells: Inputs) -> Ints:
+    """Each cell's leaf in each tree."""
+    summaries, problems, strategies = cells.summaries, cells.features, cells.options
     leaves = np.empty((len(summaries), len(trees.roots)), np.int32)
     first_problem, first_strategy = summaries.shape[1], summaries.shape[1] + problems.shape[1]
     inputs, current = np.empty(first_strategy + strategies.shape[1], np.float32), -1
     for cell in range(len(summaries)):
-        if cells[0][cell] != current:
-            current = cells[0][cell]
+        if cells.strategy[cell] != current:
+            current = cells.strategy[cell]
             inputs[first_strategy:] = strategies[current]
         for column in range(first_problem):
             inputs[column] = summaries[cell, column]
         for column in range(problems.shape[1]):
-            inputs[first_problem + column] = problems[cells[1][cell], column]
+            inputs[first_problem + column] = problems[cells.problem[cell], column]
         nodes = leaves[cell]
         nodes[:] = trees.roots
         # All trees descend in step and without branches, which lets the processor overlap their reads.

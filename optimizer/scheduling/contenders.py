@@ -3,17 +3,17 @@
 import numpy as np
 
 from optimizer.arrays import Ints
-from optimizer.model.forest import RuntimeForest
+from optimizer.model.base import RuntimeModel
 from optimizer.values import Strategy
 
 
-def leading_strategies(model: RuntimeForest, count: int) -> list[Strategy]:
+def leading_strategies(model: RuntimeModel, count: int) -> list[Strategy]:
     """Of those that have solved something: in turn the best by rare solves, and by skill on hard problems."""
     credit = model.solved @ (1 / np.maximum(model.solved.sum(axis=0), 1)).astype(np.float32)
     rank = np.minimum(*(np.argsort(np.argsort(-score)) for score in (credit, model.summaries.hard_skill)))
     rows = [row for row in np.argsort(rank, kind="stable") if credit[row] > 0]
-    return [model.table.strategies[row] for row in sorted(rows[:count])]
+    return [model.strategies[row] for row in sorted(rows[:count])]
 
 
-def some_problems(model: RuntimeForest, count: int, rng: np.random.Generator) -> Ints:
+def some_problems(model: RuntimeModel, count: int, rng: np.random.Generator) -> Ints:
     return np.sort(rng.permutation(model.problems)[:count])

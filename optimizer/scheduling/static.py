@@ -3,8 +3,9 @@
 import numpy as np
 
 from optimizer.arrays import Floats
+from optimizer.model import ModelName, fit_model
+from optimizer.model.base import has_solves
 from optimizer.model.beliefs import Beliefs, spread_ranks
-from optimizer.model.forest import RuntimeForest, has_solves
 from optimizer.scheduling.contenders import leading_strategies, some_problems
 from optimizer.scheduling.frame import Frame
 from optimizer.scheduling.greedy import Allocation, exchange, greedy, quickest_first, stretch, unsolved
@@ -65,12 +66,14 @@ class _Builder:
         return bool(lead > _STANDARD_ERRORS * np.sqrt(disagreement + 1))
 
 
-def learn_slices(table: RunTable, frame: Frame, cutoff: float, seed: int) -> list[Slice]:
+def learn_slices(
+    table: RunTable, frame: Frame, cutoff: float, seed: int, model_name: ModelName = "forest"
+) -> list[Slice]:
     """Empty when the runs give no schedule, or none that is shown to beat the frame's incumbents."""
     if not has_solves(table, frame.budget):
         return []
     rng, frame = np.random.default_rng(seed), frame.supported_by(table.seconds)
-    model = RuntimeForest(table, max(cutoff, frame.budget), rng)
+    model = fit_model(model_name, table, max(cutoff, frame.budget), rng)
     beliefs = Beliefs(model, leading_strategies(model, _STRATEGIES), some_problems(model, _COLUMNS, rng))
     builder = _Builder(beliefs, frame, rng)
     return builder.slices() if not frame.incumbents or builder.beats_incumbents() else []

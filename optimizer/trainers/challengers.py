@@ -1,12 +1,12 @@
 """Local search on the model for strategies that solve what the schedule needs."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import replace
 
 import numpy as np
 
 from optimizer.arrays import Ints
-from optimizer.model.forest import RuntimeForest
+from optimizer.model.base import RuntimeModel
 from optimizer.trainers.base import Task
 from optimizer.values import Origin, Strategy
 
@@ -16,8 +16,9 @@ _FROM_PARENT, _FROM_SUGGESTIONS = 0.5, 0.4  # of the climbs; the rest start from
 
 
 def find_challengers(
-    model: RuntimeForest,
+    model: RuntimeModel,
     task: Task,
+    tried: Set[Strategy],
     parents: Sequence[Strategy],
     problems: Ints,
     seconds: float,
@@ -30,7 +31,7 @@ def find_challengers(
     """
 
     def best_of_each(groups: list[list[Strategy]]) -> list[Strategy]:
-        groups = [[strategy for strategy in group if strategy not in model.table] for group in groups]
+        groups = [[strategy for strategy in group if strategy not in tried] for group in groups]
         distinct = list(dict.fromkeys(strategy for group in groups for strategy in group))
         if not distinct:
             return []
@@ -52,5 +53,5 @@ def find_challengers(
     best = best_of_each(starts)
     for _ in range(_STEPS - 1):
         best = best_of_each([[strategy, *task.source.neighbours(strategy, _WIDTH // 2, rng)] for strategy in best])
-    spare = [strategy for strategy in samples if strategy not in model.table]
+    spare = [strategy for strategy in samples if strategy not in tried]
     return [replace(strategy, origin=Origin.SEARCH) for strategy in dict.fromkeys(best + spare)][: len(parents)]

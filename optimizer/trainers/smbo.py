@@ -2,16 +2,17 @@
 
 from collections.abc import Sequence
 from itertools import chain, islice
+from typing import Literal
 
 import numpy as np
 
-from optimizer.arrays import Floats, Ints
+from optimizer.model import fit_model
+from optimizer.model.base import has_solves
 from optimizer.model.beliefs import Beliefs
-from optimizer.model.forest import RuntimeForest, has_solves
 from optimizer.scheduling.contenders import leading_strategies, some_problems
 from optimizer.table import Cell, RunTable
 from optimizer.trainers.acquisition import LONGER, SHORTEST_LIMIT, Stakes, best_runs, limit_ladder, plausible_stakes
-from optimizer.trainers.base import Plan, Task, Trainer
+from optimizer.trainers.base import Options, Plan, Task, Trainer
 from optimizer.trainers.challengers import find_challengers
 from optimizer.values import Strategy, Trial
 
@@ -27,16 +28,19 @@ _ADMISSION = ([0, 0.4], [0, 1])
 _EXPLORATION = ([0.45, 0.85], [0.5, 0])
 
 
-class Smbo(Trainer):
+class SmboOptions(Options, frozen=True):
+    sampling: Literal["directed", "undirected"] = "directed"
+
+
+class Smbo(Trainer[SmboOptions]):
     """Each round lets in some problems, probes some new strategies, and races the contenders for the rest of it."""
 
-    def __init__(self, task: Task, table: RunTable) -> None:
-        super().__init__(task, table)
-        self._queue = np.random.default_rng(task.seed).permutation(len(table.features))
-        self._rng = np.random.default_rng([task.seed, int(np.count_nonzero(table.state))])
+    option_type, plans_ahead = SmboOptions, True
+
+    def __init__(self, task: Task, table: RunTable, options: SmboOptions) -> None:
+        super().__init__(task, table, options)
         self._frame = task.frame.supported_by(task.train_time)
         self._ladder = limit_ladder(self._frame)
-        self._asked: dict[Strategy, Floats] = {}
         self._round_seconds = task.train_time / float(np.clip(np.sqrt(task.train_time), _FEWEST_ROUNDS, _MOST_ROUNDS))
         # Short runs tell most per second. The limit and the number of problems both grow with the train time.
         budget = task.frame.budget
@@ -44,70 +48,50 @@ class Smbo(Trainer):
         self._first_limit = float(self._ladder[np.abs(np.log(self._ladder / wanted)).argmin()])
         self._problems = 1 + task.train_time / wanted / _RUNS_PER_PROBLEM
 
-    def ask(self, spent: float) -> Plan:
-        plan = self._directed(spent) if has_solves(self.table, self._frame.budget) else Plan(self._opening())
-        for trial in plan.trials:
-            self.table.row(trial.strategy)
-            self._asked[trial.strategy] = self._limits(trial.strategy)
-            self._asked[trial.strategy][trial.problem] = trial.limit
-        return plan
+    def plan(self, spent: float) -> Plan:
+        return self._directed(spent) if has_solves(self.table, self._frame.budget) else Plan(self._opening())
 
-    def _limits(self, strategy: Strategy) -> Floats:
-        """The longest limit that was asked for on each problem, whether or not that run has been told.
-
-        It is infinite where no run can be had.
-        """
-        if strategy in self._asked:
-            return self._asked[strategy]
-        runnable = self.task.runnable[strategy] if self.task.runnable else np.ones(len(self._queue), bool)
-        return np.where(runnable, 0, np.inf).astype(np.float32)
-
-    def _untried(self, strategies: Sequence[Strategy]) -> list[Strategy]:
+    def _tried(self) -> set[Strategy]:
         has_run = (self.table.state != Cell.UNKNOWN).any(axis=1)
         tried = {strategy for strategy, ran in zip(self.table.strategies, has_run, strict=True) if ran}
-        tried |= self._asked.keys() | self.table.banned
+        return tried | self.asked.keys() | self.table.banned
+
+    def _untried(self, strategies: Sequence[Strategy]) -> list[Strategy]:
+        tried = self._tried()
         return [strategy for strategy in dict.fromkeys(strategies) if strategy not in tried]
-
-    def _first_problems(self, count: float) -> Ints:
-        return self._queue[self.table.worth_running()[self._queue]][: int(np.ceil(count))]
-
-    def _is_news(self, trial: Trial) -> bool:
-        row = self.table.row(trial.strategy)
-        tried = max(self._limits(trial.strategy)[trial.problem], self.table.time[row, trial.problem])
-        return bool(self.table.state[row, trial.problem] <= Cell.CENSORED and trial.limit > LONGER * tried)
 
     def _opening(self) -> list[Trial]:
         """While nothing is solved there is nothing to model: a few strategies a problem, at a limit that grows."""
-        offered = [*self.task.starters, *self.task.source.sample(3 * _OPENING_STRATEGIES, self._rng)]
+        offered = [*self.task.starters, *self.task.source.sample(3 * _OPENING_STRATEGIES, self.rng)]
         strategies = self._untried(offered)[:_OPENING_STRATEGIES]
         strategies = strategies or [strategy for strategy in self.table.strategies if strategy not in self.table.banned]
         limit = min(max(self._first_limit, 2 * float(self.table.time.max(initial=0))), self._frame.budget)
-        for count in (2 * self._round_seconds / limit / _OPENING_RUNS_PER_PROBLEM, len(self._queue)):
+        for count in (2 * self._round_seconds / limit / _OPENING_RUNS_PER_PROBLEM, len(self.queue)):
             trials = (
                 Trial(int(problem), strategies[index], round(limit, 4))
-                for problem in self._first_problems(count)
-                for index in self._rng.permutation(len(strategies))[:_OPENING_RUNS_PER_PROBLEM]
+                for problem in self.first_problems(count)
+                for index in self.rng.permutation(len(strategies))[:_OPENING_RUNS_PER_PROBLEM]
             )
-            if news := [trial for trial in trials if self._is_news(trial)]:
+            if news := [trial for trial in trials if self.is_news(trial, LONGER)]:
                 break
         return news
 
     def _admit(self, count: float, leaders: Sequence[Strategy]) -> list[Trial]:
         """A first run for each problem that has had none."""
         touched = (self.table.state != Cell.UNKNOWN)[self.table.trusted()].any(axis=0)
-        for strategy in self._asked.keys() - self.table.banned:
-            touched |= (self._asked[strategy] > 0) & (self._asked[strategy] < np.inf)
-        problems = self._first_problems(count)
+        for strategy in self.asked.keys() - self.table.banned:
+            touched |= (self.asked[strategy] > 0) & (self.asked[strategy] < np.inf)
+        problems = self.first_problems(count)
         trials = []
         for problem in problems[~touched[problems]].tolist():
-            preferred = chain([leaders[int(self._rng.integers(len(leaders)))]], self.table.strategies)
-            able = (s for s in preferred if s not in self.table.banned and self._limits(s)[problem] == 0)
+            preferred = chain([leaders[int(self.rng.integers(len(leaders)))]], self.table.strategies)
+            able = (s for s in preferred if s not in self.table.banned and self.limits(s)[problem] == 0)
             trials += [Trial(problem, strategy, self._first_limit) for strategy in islice(able, 1)]
         return trials
 
     def _directed(self, spent: float) -> Plan:
-        rng, progress = self._rng, (spent + self._round_seconds) / self.task.train_time
-        model = RuntimeForest(self.table, self._frame.budget, rng)
+        rng, progress = self.rng, (spent + self._round_seconds) / self.task.train_time
+        model = fit_model(self.options.model, self.table, self._frame.budget, rng)
         beliefs = Beliefs(model, leading_strategies(model, _STRATEGIES), some_problems(model, _PROBLEMS, rng))
         stakes = plausible_stakes(beliefs, self._frame, rng)
         members = np.flatnonzero(stakes.presence)
@@ -118,7 +102,7 @@ class Smbo(Trainer):
         seconds = max(self._round_seconds - len(admitted) * self._first_limit / 2, self._round_seconds / 2)
         exploring = seconds * float(np.interp(progress, *_EXPLORATION))
 
-        asked = np.stack([self._limits(beliefs.strategies[index])[beliefs.problems] for index in members])
+        asked = np.stack([self.limits(beliefs.strategies[index])[beliefs.problems] for index in members])
         stake = (stakes.need * stakes.sway)[members]
         racing = best_runs(beliefs, members, stake, stakes.seconds[members], asked, self._ladder, seconds - exploring)
         if not racing:  # the contenders are fully known, so the time goes to whatever is not
@@ -129,7 +113,7 @@ class Smbo(Trainer):
 
     def _probe(self, beliefs: Beliefs, stakes: Stakes, seconds: float) -> list[Trial]:
         """Tries new strategies on the problems for which a slice of the schedule is needed."""
-        model, rng = beliefs.model, self._rng
+        model, rng = beliefs.model, self.rng
         count = int(np.ceil(seconds / (_PROBE_RUNS * self._first_limit)))
         weights = stakes.presence / stakes.presence.sum()
         need, length = stakes.need.sum(axis=0) / stakes.presence.sum(), float(weights @ stakes.seconds)
@@ -138,13 +122,15 @@ class Smbo(Trainer):
             parents = [beliefs.strategies[index] for index in rng.choice(len(weights), wanted, p=weights)]
             chance = need * np.sqrt(np.minimum(beliefs.ease, 1)) + 1e-12
             problems = rng.choice(beliefs.problems, _SEARCH_PROBLEMS, p=chance / chance.sum())
-            newcomers = self._untried(newcomers + find_challengers(model, self.task, parents, problems, length, rng))
+            newcomers = self._untried(
+                newcomers + find_challengers(model, self.task, self._tried(), parents, problems, length, rng)
+            )
         if not newcomers:
             return []
         fresh = Beliefs(model, newcomers, beliefs.problems)
         trials = []
         for index, newcomer in enumerate(newcomers):
             stake = need * rng.gamma(4, size=(1, len(need)))  # so that they do not all meet the same problems
-            asked, lengths = self._limits(newcomer)[None, fresh.problems], np.array([length])
+            asked, lengths = self.limits(newcomer)[None, fresh.problems], np.array([length])
             trials += best_runs(fresh, np.array([index]), stake, lengths, asked, self._ladder, seconds / count)
         return trials

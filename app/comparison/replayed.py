@@ -1,0 +1,103 @@
+"""Cells on a replay. Their runs cost nothing to make again, so they stay out of the store."""
+
+import hashlib
+import multiprocessing
+import signal
+import time
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor, as_completed
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from app.comparison.cells import Case, Score
+from app.loop import Loop
+from app.settings import Settings
+from app.steering import Steering
+from app.store.records import Setup
+from optimizer.scheduling.frame import Frame
+from optimizer.scheduling.static import learn_slices
+from optimizer.space import Pool
+from optimizer.table import STATUSES, Runs, RunTable
+from optimizer.trainers import Method
+from optimizer.trainers.base import Task
+from optimizer.values import Trial
+from prover_runner.executors import ReplayPool, Result
+from prover_runner.replay import Replay
+from prover_runner.run_sets import RunSet
+
+
+class _Tally(Steering):
+    runs = 0
+    untold: tuple[Result, ...] = ()
+
+    def plan(self, told: Sequence[Result], spent: float) -> list[Trial]:
+        self.untold = ()
+        return super().plan(told, spent)
+
+    def record(self, results: Sequence[Result], spent: float) -> None:
+        made = tuple(result for result in results if result.outcome)
+        self.runs, self.untold = self.runs + len(made), self.untold + made
+
+    def finish(self) -> None:
+        self._trainer.tell(Runs.of([(result.trial, result.outcome) for result in self.untold if result.outcome]))
+        self._review()
+
+
+class ReplayedContest:
+    """A cell gives what `optimize --replay` does with the same method, train time and seed."""
+
+    def __init__(self, run_set: RunSet, settings: Settings, holdout: float) -> None:
+        self._run_set, self._settings, self._holdout = run_set, settings, holdout
+        self._replay, self._pool = Replay(run_set), Pool(run_set.runs.strategies)
+
+    def inputs(self) -> dict[str, Any]:
+        run_set, runs = self._run_set, self._run_set.runs
+        digest = hashlib.sha256(repr((run_set.families, [dict(s.options) for s in runs.strategies])).encode())
+        for array in (run_set.features, runs.strategy, runs.problem, runs.status, runs.seconds, runs.limit):
+            digest.update(array.astype("<f8").tobytes())
+        settings = self._settings
+        return {"runs": digest.hexdigest(), "budget": settings.budget, "goal": settings.goal, "holdout": self._holdout}
+
+    def score(self, case: Case) -> Score:
+        started, settings, method = time.monotonic(), self._settings, Method.parse(case.method)
+        training, held_out = self._run_set.split(self._holdout, case.seed)
+        table, frame = RunTable(self._run_set.features[training], settings.goal), Frame(settings.budget, Setup.grid)
+        table.add(replace(Runs.of([]), strategies=self._pool.strategies))
+        task = Task(frame, self._pool, [], [], case.train_time, case.seed, self._replay.recorded(training))
+        steering = _Tally(method.start(task, table))
+        Loop(steering, ReplayPool(self._replay, training), 0.0, case.train_time).run()
+        steering.finish()
+        slices = learn_slices(table, frame, settings.budget, case.seed, method.options.model)
+        statuses, _ = self._replay.simulate(slices, np.array(held_out))
+        solved = sum(STATUSES[status] in settings.goal.statuses for status in statuses)
+        return Score(
+            solved, len(held_out), round(table.seconds, 3), steering.runs, round(time.monotonic() - started, 2)
+        )
+
+    def scores(self, cases: Sequence[Case], jobs: int) -> Iterator[tuple[Case, Score]]:
+        context = multiprocessing.get_context("spawn")
+        with ProcessPoolExecutor(min(jobs, len(cases)) or 1, context, _adopt, (self,)) as workers:
+            try:
+                futures = {workers.submit(_score, case): case for case in cases}
+                for future in as_completed(futures):
+                    yield futures[future], future.result()
+            except BaseException:  # a cell may take minutes, which an interrupt must not wait for
+                for worker in multiprocessing.active_children():
+                    worker.terminate()
+                raise
+
+
+_adopted: list[ReplayedContest] = []  # in a worker
+
+
+def _adopt(contest: ReplayedContest) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    _adopted.append(contest)
+
+
+def _score(case: Case) -> Score:
+    with threadpool_limits(1):
+        return _adopted[0].score(case)

@@ -1,0 +1,42 @@
+"""The time and memory of one refit and one batch of proposals, on a large table.
+
+    python benchmarks/trainer_cost.py [METHOD]
+
+The table has 15,000 generated problems, 1,000 strategies of E's space and 1,000,000 runs.
+"""
+
+import resource
+import sys
+import time
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from optimizer.scheduling.frame import Frame
+from optimizer.table import STATUSES, Runs, RunTable
+from optimizer.trainers import Method
+from optimizer.trainers.base import Task
+from optimizer.values import Status
+from prover_runner.provers import load_prover
+from prover_runner.provers.base import Needs
+
+PROBLEMS, STRATEGIES, RUNS, FEATURES, BUDGET = 15_000, 1000, 1_000_000, 40, 30
+
+rng, space = np.random.default_rng(0), load_prover("e").space(Needs())
+strategies = list(dict.fromkeys(space.sample(2 * STRATEGIES, rng)))[:STRATEGIES]
+features, tastes = rng.normal(size=(PROBLEMS, FEATURES)), rng.normal(size=(STRATEGIES, 4))
+row, column = np.divmod(rng.choice(STRATEGIES * PROBLEMS, RUNS, replace=False), PROBLEMS)
+seconds = np.exp(1 + 4 * features[column, 4] + (features[column, :4] * tastes[row]).sum(axis=1) + rng.normal(size=RUNS))
+limit = BUDGET / 2.0 ** rng.integers(2, 7, RUNS)
+status = np.where(seconds <= limit, STATUSES.index(Status.PROVED), STATUSES.index(Status.TIMEOUT))
+table = RunTable(features)
+table.add(Runs(strategies, row, column, status, np.minimum(seconds, limit), limit))
+
+task = Task(Frame(BUDGET, 0.01), space, [], [], 2 * table.seconds, 0)
+trainer = Method.parse(sys.argv[1] if len(sys.argv) > 1 else "smbo").start(task, table)
+with threadpool_limits(1):
+    started = time.perf_counter()
+    trials = trainer.ask(table.seconds).trials
+    elapsed = time.perf_counter() - started
+peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+print(f"{len(trials)} proposals in {elapsed:.1f} s on one core; the process peaked at {peak:.2f} GB")
