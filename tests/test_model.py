@@ -84,6 +84,6 @@ def test_new_strategies_are_ranked_by_their_options_with_doubt(half_seen):
 def test_hidden_ease_keeps_each_chance_but_ties_them_together(half_seen):
     model, times = half_seen[0], np.array([1.0])
     beliefs = Beliefs(model, [strategy("x"), strategy("y")], model.problems[:30])
-    failure = beliefs.worlds(times).side_by_side(spread_ranks(400, 30, RNG(0))).reshape(2, 400, 30)
+    failure = np.hstack([beliefs.worlds(times).at(ranks) for ranks in spread_ranks(400, 30, RNG(0))])
     assert failure.mean(axis=1) == pytest.approx(np.exp(-beliefs.unseen_hazard(times)[:, 0]), abs=0.01)
     assert (failure.prod(axis=0).mean(axis=0) > failure.mean(axis=1).prod(axis=0)).all()

@@ -41,7 +41,7 @@ def test_exchange_drops_a_first_choice_that_the_others_cover():
     task = failure_of(times), LENGTHS, 2, np.ones(6), np.zeros(3)
     assert 0 in greedy(*task)
     assert exchange(*task, greedy(*task)) == {1: 0, 2: 0}
-    assert quickest_first(task[0], LENGTHS, np.ones(6), {1: 2, 2: 0}) == [(2, 3.0), (1, 3.0)]
+    assert quickest_first(task[0][1:, 0], np.array([4, 1])) == [(1, 0.5), (0, 0.5)]
 
 
 @quick

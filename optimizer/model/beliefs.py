@@ -35,10 +35,6 @@ class Worlds:
         failure *= self._seen
         return failure
 
-    def side_by_side(self, ranks: Floats) -> Floats:
-        """A column for each problem under each row of `ranks`."""
-        return np.concatenate([self.at(row) for row in ranks], axis=2)
-
 
 def spread_ranks(worlds: int, problems: int, rng: np.random.Generator) -> Floats:
     """For each problem, evenly spaced quantiles."""

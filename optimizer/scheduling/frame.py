@@ -28,7 +28,7 @@ class Frame:
     budget: float
     grid: float
     incumbents: Sequence[Incumbent] = ()  # the commonest kind of problem first
-    most_slices: float = _MOST_SLICES
+    pace: float = 1.0  # seconds that are judged, for each second of a slice
 
     @cached_property
     def steps(self) -> int:
@@ -37,18 +37,18 @@ class Frame:
     @cached_property
     def lengths(self) -> Ints:
         """The lengths that a slice may have, in steps."""
-        return slice_lengths(self.steps, max(int(self.steps / self.most_slices), 1), _LENGTH_RATIO)
+        return slice_lengths(self.steps, max(self.steps // _MOST_SLICES, 1), _LENGTH_RATIO)
 
     @cached_property
     def times(self) -> Floats:
-        return self.lengths * self.grid
+        return self.lengths * self.grid * self.pace
+
+    def shrunk(self, horizon: float) -> "Frame":
+        """The same schedules, judged as if the whole budget lasted no longer than `horizon`."""
+        return replace(self, pace=min(horizon / self.budget, 1))
 
     def seconds(self, steps: int) -> float:
         return round(int(steps) * self.grid, 6)
-
-    def supported_by(self, train_time: float) -> "Frame":
-        """Allows only as many slices as this much evidence can choose well: 12 after 33 budgets of training."""
-        return replace(self, most_slices=float(np.clip(5 * (train_time / self.budget) ** 0.25, 2, _MOST_SLICES)))
 
     def cut(self, slices: Sequence[Slice]) -> list[Slice]:
         """As much of a portfolio as runs within the budget."""

@@ -102,14 +102,17 @@ def exchange(
     return allocation
 
 
-def quickest_first(failure: Floats, lengths: Ints, weights: Floats, allocation: Allocation) -> list[tuple[int, float]]:
-    """The strategies by what each adds per second to those before it, with the weight that it adds."""
-    waiting, left, order = dict(allocation), weights, []
+def quickest_first(failure: Floats, seconds: Floats) -> list[tuple[int, float]]:
+    """Slices by what each adds per second to those before it, with the share of the problems that it adds.
+
+    `failure` has a row for each slice.
+    """
+    waiting, left, order = list(range(len(seconds))), np.full(failure.shape[1], 1 / failure.shape[1]), []
     while waiting:
-        gains = {strategy: float(left @ (1 - failure[strategy, index])) for strategy, index in waiting.items()}
-        strategy = max(gains, key=lambda candidate: gains[candidate] / lengths[waiting[candidate]])
-        left = left * failure[strategy, waiting.pop(strategy)]
-        order.append((strategy, gains[strategy]))
+        gains = (1 - failure[waiting]) @ left
+        best = int((gains / seconds[waiting]).argmax())
+        left = left * failure[waiting[best]]
+        order.append((waiting.pop(best), float(gains[best])))
     return order
 
 

@@ -1,67 +1,81 @@
 """One schedule for all problems, built from a campaign's runs."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 import numpy as np
 
-from optimizer.arrays import Floats
+from optimizer.arrays import Bools, Floats
 from optimizer.model import ModelName, fit_model
-from optimizer.model.base import has_solves
+from optimizer.model.base import RuntimeModel, has_solves
 from optimizer.model.beliefs import Beliefs, spread_ranks
 from optimizer.scheduling.contenders import leading_strategies, some_problems
 from optimizer.scheduling.frame import Frame
-from optimizer.scheduling.greedy import Allocation, exchange, greedy, quickest_first, stretch, unsolved
+from optimizer.scheduling.greedy import exchange, greedy, quickest_first, stretch
 from optimizer.table import RunTable
 from optimizer.values import Slice
 
-_STRATEGIES, _COLUMNS = 200, 8000  # the most that the kernel is given
-_WORLDS = 4
+_STRATEGIES, _PROBLEMS = 200, 8000  # the most that the kernel is given
+# Runs show which strategies complement each other only up to their limits. Harder problems are taken to be like the
+# solved ones, but slower. So the schedule is chosen as if its budget were each of these multiples of a typical run.
+_HORIZONS = np.array([6, 12, 24, 64])
+_UNSEEN_WEIGHT = 0.15  # of an unseen cell's hazard, or a heap of barely tried strategies would seem to solve anything
 _FOLDS, _STANDARD_ERRORS = 5, 2
 
 
 class _Builder:
-    """The kernel's columns are the problems, once for each row of `ranks`."""
+    """The kernel's columns are the problems, once for each horizon."""
 
-    def __init__(self, beliefs: Beliefs, frame: Frame, rng: np.random.Generator) -> None:
-        self._beliefs, self._frame, self._rng = beliefs, frame, rng
-        self._count = len(beliefs.problems)
-        self._ranks = spread_ranks(min(_COLUMNS // self._count, _WORLDS), self._count, rng)
-        self._failure = beliefs.worlds(frame.times).side_by_side(self._ranks)
-        self._credits = frame.credits(beliefs.strategies, self._count)
+    def __init__(self, model: RuntimeModel, frame: Frame, rng: np.random.Generator) -> None:
+        self._model, self._frame, self._rng = model, frame, rng
+        self._strategies, self._problems = leading_strategies(model, _STRATEGIES), some_problems(model, _PROBLEMS, rng)
+        self._everywhere = np.ones(len(self._problems), bool)
+        self._ranks = spread_ranks(len(_HORIZONS), len(self._problems), rng)
+        beliefs = Beliefs(model, self._strategies, self._problems)
+        typical = (beliefs.time**2).sum() / max(beliefs.time.sum(), 1e-9)  # weighted by length
+        self._failure = np.dstack(
+            [
+                beliefs.worlds(frame.shrunk(horizon).times).at(ranks, _UNSEEN_WEIGHT)
+                for horizon, ranks in zip(_HORIZONS * typical, self._ranks, strict=True)
+            ]
+        )
+        self._credits = frame.credits(self._strategies, len(self._problems))
 
-    def _columns(self, weights: Floats) -> Floats:
-        return np.tile(weights, len(self._ranks)) / len(self._ranks)
+    def _choose(self, members: Bools) -> list[Slice]:
+        frame, weights = self._frame, np.tile(members, len(_HORIZONS)) / len(_HORIZONS)
+        task = self._failure, frame.lengths, frame.steps, weights, self._credits
+        allocation = exchange(*task, greedy(*task))
+        lengths = stretch(frame.lengths[list(allocation.values())], frame.steps)
+        return [Slice(self._strategies[row], frame.seconds(n)) for row, n in zip(allocation, lengths, strict=True)]
 
-    def _allocate(self, weights: Floats) -> Allocation:
-        task = self._failure, self._frame.lengths, self._frame.steps, self._columns(weights), self._credits
-        return exchange(*task, greedy(*task))
+    def _expected_failure(self, slices: Sequence[Slice], members: Bools) -> Floats:
+        """By slice, world and problem: the model's own chances, without the caution that goes into choosing."""
+        times, index = np.unique([part.seconds for part in slices], return_inverse=True)
+        worlds = Beliefs(self._model, [part.strategy for part in slices], self._problems[members]).worlds(times)
+        return np.stack([worlds.at(ranks[members])[np.arange(len(slices)), index] for ranks in self._ranks], axis=1)
 
     def slices(self) -> list[Slice]:
-        frame, everywhere = self._frame, np.ones(self._count)
-        allocation = self._allocate(everywhere)
-        order = quickest_first(self._failure, frame.lengths, self._columns(everywhere / self._count), allocation)
-        lengths = stretch(frame.lengths[[allocation[strategy] for strategy, _ in order]], frame.steps)
-        return [
-            Slice(self._beliefs.strategies[strategy], frame.seconds(steps), gain)
-            for (strategy, gain), steps in zip(order, lengths, strict=True)
-        ]
+        if not (chosen := self._choose(self._everywhere)):
+            return []
+        failure = self._expected_failure(chosen, self._everywhere).reshape(len(chosen), -1)
+        order = quickest_first(failure, np.array([part.seconds for part in chosen]))
+        return [replace(chosen[index], gain=gain) for index, gain in order]
 
-    def _incumbents_failure(self) -> Floats:
-        problems, left = self._beliefs.problems, np.ones(self._ranks.shape)
-        for incumbent in self._frame.incumbents:
-            members, slices = np.isin(problems, incumbent.problems), self._frame.cut(incumbent.slices)
-            if members.any() and slices:
-                times, index = np.unique([part.seconds for part in slices], return_inverse=True)
-                theirs = Beliefs(self._beliefs.model, [part.strategy for part in slices], problems[members])
-                failure = theirs.worlds(times).side_by_side(self._ranks[:, members])
-                left[:, members] = unsolved(failure, dict(enumerate(index))).reshape(len(left), -1)
+    def _left_unsolved(self, schedules: Sequence[tuple[Sequence[Slice], Bools]]) -> Floats:
+        """By world and problem, when each schedule runs on its own members."""
+        left = np.ones(self._ranks.shape)
+        for slices, members in schedules:
+            if slices and members.any():
+                left[:, members] = self._expected_failure(slices, members).prod(axis=0)
         return left
 
     def beats_incumbents(self) -> bool:
         """Whether schedules built without a problem lead the portfolio on it, on average, by a clear margin."""
-        theirs, ours = self._incumbents_failure(), np.ones(self._ranks.shape)
-        folds = self._rng.integers(_FOLDS, size=self._count)
-        for fold in range(_FOLDS):
-            left = unsolved(self._failure, self._allocate((folds != fold) * 1.0))
-            ours[:, folds == fold] = left.reshape(ours.shape)[:, folds == fold]
+        frame, folds = self._frame, self._rng.integers(_FOLDS, size=len(self._problems))
+        theirs = self._left_unsolved(
+            [(frame.cut(i.slices), np.isin(self._problems, i.problems)) for i in frame.incumbents]
+        )
+        ours = self._left_unsolved([(self._choose(folds != fold), folds == fold) for fold in range(_FOLDS)])
         lead, disagreement = (theirs - ours).mean(axis=0).sum(), np.abs(theirs - ours).mean(axis=0).sum()
         return bool(lead > _STANDARD_ERRORS * np.sqrt(disagreement + 1))
 
@@ -72,8 +86,6 @@ def learn_slices(
     """Empty when the runs give no schedule, or none that is shown to beat the frame's incumbents."""
     if not has_solves(table, frame.budget):
         return []
-    rng, frame = np.random.default_rng(seed), frame.supported_by(table.seconds)
-    model = fit_model(model_name, table, max(cutoff, frame.budget), rng)
-    beliefs = Beliefs(model, leading_strategies(model, _STRATEGIES), some_problems(model, _COLUMNS, rng))
-    builder = _Builder(beliefs, frame, rng)
+    rng = np.random.default_rng(seed)
+    builder = _Builder(fit_model(model_name, table, max(cutoff, frame.budget), rng), frame, rng)
     return builder.slices() if not frame.incumbents or builder.beats_incumbents() else []
