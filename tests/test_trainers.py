@@ -115,3 +115,10 @@ def test_luby():
 def test_a_bad_method_is_explained(text, cause):
     with pytest.raises(InputError, match=cause):
         Method.parse(text)
+
+
+def test_smbo_raises_its_limit_for_a_prover_that_is_slow_to_start():
+    run_set = specialist_run_set()
+    slow = replace(run_set.runs, seconds=np.minimum(run_set.runs.seconds + 2, run_set.runs.limit))
+    score = ReplayedContest(replace(run_set, runs=slow), Settings(10), 0.5).score(Case("smbo", 1500, 3))
+    assert score.coverage > 0.65  # the train time alone suggests a limit of 0.12 s

@@ -62,6 +62,10 @@ class ReplayedContest:
         return {"runs": digest.hexdigest(), "budget": settings.budget, "goal": settings.goal, "holdout": self._holdout}
 
     def score(self, case: Case) -> Score:
+        with threadpool_limits(1):  # the cores are shared out by cell
+            return self._train_and_score(case)
+
+    def _train_and_score(self, case: Case) -> Score:
         started, settings, method = time.monotonic(), self._settings, Method.parse(case.method)
         training, held_out = self._run_set.split(self._holdout, case.seed)
         table, frame = RunTable(self._run_set.features[training], settings.goal), Frame(settings.budget, Setup.grid)
@@ -99,5 +103,4 @@ def _adopt(contest: ReplayedContest) -> None:
 
 
 def _score(case: Case) -> Score:
-    with threadpool_limits(1):
-        return _adopted[0].score(case)
+    return _adopted[0].score(case)

@@ -32,16 +32,21 @@ class Stakes:
     sway: Floats  # how far its result there bears on a choice that is still open
     coverage: float
 
+    def flattened(self) -> "Stakes":
+        """With every strategy and problem counting the same, so that only the model's doubt chooses runs."""
+        ones, seconds = np.ones_like(self.presence), np.average(self.seconds, weights=self.presence)
+        return Stakes(ones, ones * seconds, np.ones_like(self.need), np.ones_like(self.sway), self.coverage)
+
 
 def plausible_stakes(beliefs: Beliefs, frame: Frame, rng: np.random.Generator) -> Stakes:
-    """Builds schedules on posterior draws of each strategy's skill, and of each problem's ease and weight."""
+    """Builds schedules on posterior draws of each strategy's skill and each problem's ease."""
     worlds, (strategies, problems) = beliefs.worlds(frame.times), beliefs.state.shape
     need, seconds, count = np.zeros((strategies, problems), np.float32), np.zeros(strategies), np.zeros(strategies)
     shape, credits = _SKILL_SHAPE + _SHAPE_PER_SOLVE * beliefs.evidence, frame.credits(beliefs.strategies, problems)
     left = 0.0
     for ranks in rng.permuted(spread_ranks(_DRAWS, problems, rng), axis=0):
         failure = worlds.at(ranks, _MEAN_SKILL * rng.gamma(shape) / shape)
-        allocation = greedy(failure, frame.lengths, frame.steps, rng.exponential(size=problems), credits)
+        allocation = greedy(failure, frame.lengths, frame.steps, np.ones(problems), credits)
         members = list(allocation)
         need[members] += unsolved_without_each(failure, allocation) / _DRAWS
         seconds[members] += frame.times[list(allocation.values())]
@@ -58,10 +63,10 @@ def plausible_stakes(beliefs: Beliefs, frame: Frame, rng: np.random.Generator) -
     return Stakes(presence, seconds, need, sway, 1 - left)
 
 
-def limit_ladder(frame: Frame) -> Floats:
+def limit_ladder(first: float, budget: float) -> Floats:
     """The limits that runs may have. They double, so running a cell again at most doubles its cost."""
-    ladder = frame.times[0] * 2.0 ** np.arange(-12, 10)
-    return np.append(ladder[(ladder >= SHORTEST_LIMIT) & (ladder * LONGER < frame.budget)], frame.budget).round(4)
+    ladder = first * 2.0 ** np.arange(-2, 8)
+    return np.append(ladder[(ladder >= SHORTEST_LIMIT) & (ladder * LONGER < budget)], budget).round(4)
 
 
 def best_runs(

@@ -12,7 +12,7 @@ from optimizer.values import Origin, Strategy
 
 _WIDTH = 8  # candidates at each step of a climb
 _STEPS = 2
-_FROM_PARENT, _FROM_SUGGESTIONS = 0.5, 0.4  # of the climbs; the rest start from samples of the space
+_FROM_PARENT, _FROM_SUGGESTIONS = 0.3, 0.5  # of the climbs; the rest start from samples of the space
 
 
 def find_challengers(

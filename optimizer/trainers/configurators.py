@@ -12,7 +12,7 @@ import numpy as np
 from optimizer.space import Source
 from optimizer.values import Origin, Strategy
 
-# SMAC's defaults take half a second of its own for each run. These take about 10 ms.
+# SMAC's defaults take half a second of its own for each run. These take under 10 ms.
 _CONFIGURATIONS_PER_FIT, _RANDOM_CHALLENGERS, _LOCAL_SEARCHES, _SEARCH_STEPS = 32, 100, 2, 3
 
 

@@ -20,12 +20,12 @@ _FREE_STEPS = 300  # in a row that cost no prover time, after which the configur
 
 
 class HydraOptions(Options, frozen=True):
-    """What is left out grows with the train time."""
+    """`Hydra.defaults` stands in for the numbers that a user leaves out."""
 
     challengers: Literal["smac", "random"] = "smac"
-    rounds: int | None = Field(None, ge=1, le=1000)
-    cutoff: float | None = Field(None, gt=0, le=1)  # a share of the budget
-    validation: float = Field(0.5, gt=0, lt=1)  # its share of each round
+    rounds: int = Field(1, ge=1, le=1000)
+    cutoff: float = Field(1, gt=0, le=1)  # a share of the budget
+    search: float = Field(0.5, gt=0, lt=1)  # its share of each round; the rest validates the winner
 
 
 class Hydra(Scripted[HydraOptions]):
@@ -36,9 +36,14 @@ class Hydra(Scripted[HydraOptions]):
         if options.challengers == "smac" and not find_spec("smac"):
             raise InputError("SMAC is missing: install Slicewise with its `smac` extra, or add ,challengers=random")
 
+    @staticmethod
+    def defaults(train_time: float, budget: float) -> dict[str, float]:
+        budgets = train_time / budget
+        return {"rounds": round(3 * budgets**0.2 + 1), "cutoff": min(budgets**0.4 / 100, 1), "search": 0.5}
+
     def __init__(self, task: Task, table: RunTable, options: HydraOptions) -> None:
         super().__init__(task, table, options)
-        self._cutoff = self.share_of_budget(options.cutoff or self.budgets**0.4 / 100)
+        self._cutoff = self.share_of_budget(self.options.cutoff)
         # The portfolio's PAR10 on each problem. Runs from before a resume count as its own.
         solved = (table.state == Cell.SOLVED) & (table.time <= self._cutoff)
         self._portfolio = np.where(solved, table.time, np.inf).min(axis=0, initial=10 * self._cutoff)
@@ -66,12 +71,14 @@ class Hydra(Scripted[HydraOptions]):
         return smac_search(self.task.source, self.task.starters, problems, self.rng)
 
     def script(self) -> Script:
-        rounds, validated = self.options.rounds or round(3 * self.budgets**0.2 + 1), _MOST_INSTANCES
-        for left in range(rounds, 0, -1):
+        validated = _MOST_INSTANCES
+        for left in range(self.options.rounds, 0, -1):
             seconds = (self.task.train_time - self.spent) / left
             end, problems = self.spent + seconds, self.first_problems(len(self.queue)).tolist()
             instances = self.rng.permutation(problems[:validated])[:_MOST_INSTANCES].tolist()
-            winner = yield from self._configure(self._configurator(instances), end - seconds * self.options.validation)
+            winner = yield from self._configure(
+                self._configurator(instances), self.spent + seconds * self.options.search
+            )
             for start in range(0, len(problems), _VALIDATION_BATCH):
                 batch = problems[start : (validated := start + _VALIDATION_BATCH)]
                 yield [self._trial(winner, problem) for problem in batch]

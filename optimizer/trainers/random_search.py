@@ -13,20 +13,24 @@ _PROBLEMS_PER_BATCH, _DRAWS_PER_STRATEGY = 8, 20
 
 
 class RandomOptions(Options, frozen=True):
-    """What is left out grows with the train time."""
+    """`RandomSearch.defaults` stands in for what a user leaves out."""
 
-    strategies: int | None = Field(None, ge=1, le=100_000)
-    limit: float | None = Field(None, gt=0, le=1)  # a share of the budget
+    strategies: int = Field(1, ge=1, le=100_000)
+    limit: float = Field(1, gt=0, le=1)  # a share of the budget
 
 
 class RandomSearch(Scripted[RandomOptions]):
     option_type = RandomOptions
 
+    @staticmethod
+    def defaults(train_time: float, budget: float) -> dict[str, float]:
+        budgets = train_time / budget
+        return {"strategies": round(10 * budgets**0.3 + 1), "limit": min(budgets**0.4 / 300, 1)}
+
     def script(self) -> Script:
-        count = self.options.strategies or round(10 * self.budgets**0.3 + 1)
-        limit = self.share_of_budget(self.options.limit or self.budgets**0.4 / 300)
+        limit = self.share_of_budget(self.options.limit)
         while True:
-            for chosen in self._groups(count):
+            for chosen in self._groups(self.options.strategies):
                 problems = self.first_problems(len(self.queue)).tolist()
                 for start in range(0, len(problems), _PROBLEMS_PER_BATCH):
                     batch = problems[start : start + _PROBLEMS_PER_BATCH]

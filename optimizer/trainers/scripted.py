@@ -22,8 +22,14 @@ class Scripted(Trainer[OptionsT]):
     def __init__(self, task: Task, table: RunTable, options: OptionsT) -> None:
         super().__init__(task, table, options)
         self.spent = 0.0
-        self.budgets = task.train_time / task.frame.budget  # the train time, counted in budgets
+        unset = self.defaults(task.train_time, task.frame.budget).items()
+        self.options = options.model_copy(update={k: v for k, v in unset if k not in options.model_fields_set})
         self._script = self.script()
+
+    @staticmethod
+    @abstractmethod
+    def defaults(train_time: float, budget: float) -> dict[str, float]:
+        """Of the numeric options. Most should grow with the train time."""
 
     @abstractmethod
     def script(self) -> Script: ...

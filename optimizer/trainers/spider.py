@@ -13,14 +13,15 @@ from optimizer.trainers.scripted import Script, Scripted
 from optimizer.values import Origin, Strategy, Trial
 
 _LONGEST_PROBE = 8  # in units of the shortest; the longest is the limit of the evaluation
+_BARREN_PROBES = 64  # with no solve at all, after which the limit is too short for the prover
 _NEIGHBOURS, _FASTER = 4, 0.9
 
 
 class SpiderOptions(Options, frozen=True):
-    """What is left out grows with the train time."""
+    """`Spider.defaults` stands in for what a user leaves out."""
 
-    problems: int | None = Field(None, ge=1)
-    limit: float | None = Field(None, gt=0, le=1)  # a share of the budget
+    problems: int = Field(1, ge=1, le=10**9)
+    limit: float = Field(1, gt=0, le=1)  # a share of the budget
 
 
 def luby() -> Iterator[int]:
@@ -34,11 +35,15 @@ class Spider(Scripted[SpiderOptions]):
 
     option_type = SpiderOptions
 
+    @staticmethod
+    def defaults(train_time: float, budget: float) -> dict[str, float]:
+        budgets = train_time / budget
+        return {"problems": round(30 * budgets**0.3 + 1), "limit": min(budgets**0.4 / 300, 1)}
+
     def script(self) -> Script:
-        limit = self.share_of_budget(self.options.limit or self.budgets**0.4 / 300)
-        size = self.options.problems or self.task.train_time / limit / (10 * self.budgets**0.3)
+        limit = self.share_of_budget(self.options.limit)
         probes = zip(self.strategies(), luby(), strict=False)
-        problems = self.first_problems(size)
+        problems = self.first_problems(self.options.problems)
         unsolved, failures = problems, 0
         for strategy, units in probes:
             problem = int(self.rng.choice(unsolved))
@@ -47,6 +52,8 @@ class Spider(Scripted[SpiderOptions]):
             if self.solve_time(strategy, problem) < np.inf:
                 strategy, failures = (yield from self._improved(strategy, problem)), 0
                 yield [Trial(other, strategy, limit) for other in problems.tolist()]
+            elif failures == _BARREN_PROBES and not (self.table.state == Cell.SOLVED).any():
+                limit, failures = min(4 * limit, self.task.frame.budget), 0
             elif failures < 4 * len(problems):
                 continue
             else:  # what is left seems hopeless, so more problems come in
