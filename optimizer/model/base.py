@@ -60,7 +60,8 @@ class RuntimeModel(ABC):
         active = np.flatnonzero(known.any(axis=1))
         self.strategies = [table.strategies[row] for row in active.tolist()]
         self._rows = {strategy: row for row, strategy in enumerate(self.strategies)}
-        known, self.state, self.time = (matrix[active][:, self.problems] for matrix in (known, table.state, table.time))
+        block = np.ix_(active, self.problems)
+        known, self.state, self.time = known[block], table.state[block], table.time[block]
         self.solved = known & (self.state == Cell.SOLVED) & (self.time <= cutoff)
         self._encoder = StrategyEncoder(self.strategies)
         options = self._encoder.encode(self.strategies)

@@ -2,6 +2,7 @@
 
 import logging
 import tempfile
+import warnings
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -41,6 +42,22 @@ def random_race(challengers: Iterator[Strategy], problems: Sequence[int], rng: n
             incumbent, costs = challenger, [theirs[position] for position in np.argsort(order)]
 
 
+def _compare_configurations_by_vector() -> None:
+    """ConfigSpace builds dictionaries to compare or hash them, which on Vampire's space is most of SMAC's time."""
+    from ConfigSpace import Configuration
+
+    def key(configuration: Any) -> bytes:
+        vector = configuration.get_array()
+        return bytes(np.where(np.isnan(vector), -1.0, vector).tobytes())
+
+    def same(one: Any, other: Any) -> bool:
+        alike = isinstance(other, Configuration) and key(one) == key(other)
+        return alike and (one.config_space is other.config_space or one.config_space == other.config_space)
+
+    Configuration.__eq__ = same
+    Configuration.__hash__ = lambda self: hash(key(self))
+
+
 def _facade(space: Any, first: list[Any], problems: Sequence[int], seed: int, folder: Path) -> Any:
     from smac import AlgorithmConfigurationFacade, Scenario
     from smac.acquisition.maximizer import LocalAndSortedRandomSearch
@@ -54,6 +71,7 @@ def _facade(space: Any, first: list[Any], problems: Sequence[int], seed: int, fo
             costs = self._model.predict_marginalized(X)[0].ravel()
             return X[costs.argmin()], float(costs.min())
 
+    _compare_configurations_by_vector()
     logging.getLogger("smac").setLevel(logging.ERROR)
     instances = [str(problem) for problem in problems]
     scenario = Scenario(space, "round", folder, deterministic=True, n_trials=10**9, instances=instances, seed=seed)
@@ -90,7 +108,8 @@ def smac_search(
         smac = _facade(source.configuration_space, first, problems, int(rng.integers(2**31)), Path(folder))
         while True:
             try:
-                trial = smac.ask()
+                with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # means of no runs
+                    trial = smac.ask()
             except (StopIteration, ConfigurationSpaceExhaustedException):
                 break
             if trial.config not in known:
