@@ -11,7 +11,7 @@ demo: install
 	$(BIN)/slicewise demo
 
 test: install eprover
-	$(BIN)/pytest -n 2
+	PYTHONHASHSEED=0 $(BIN)/pytest -n 2  # SMAC iterates over sets
 
 lint: install
 	$(BIN)/ruff check .

@@ -77,10 +77,15 @@ class Smbo(Trainer[SmboOptions]):
         return ladder[ladder >= self._useful_limit]
 
     def _tried(self) -> set[Strategy]:
-        has_run = (self.table.state != Cell.UNKNOWN).any(axis=1)
-        tried = {strategy for strategy, ran in zip(self.table.strategies, has_run, strict=True) if ran}
-        cut_short = {strategy for strategy in tried if self.table.longest_limit(strategy) < self._useful_limit}
-        return (tried | self.asked.keys()) - cut_short | self.table.banned
+        table, tried = self.table, set(self.asked)
+        for strategy, furthest in zip(table.strategies, table.state.max(axis=1), strict=True):
+            if furthest == Cell.UNKNOWN:
+                continue
+            if furthest == Cell.SOLVED or table.longest_limit(strategy) >= self._useful_limit:
+                tried.add(strategy)
+            else:
+                tried.discard(strategy)
+        return tried | table.banned
 
     def _untried(self, strategies: Sequence[Strategy]) -> list[Strategy]:
         tried = self._tried()
