@@ -26,7 +26,6 @@ VARIANTS = {
     "default": ("smbo", {}),
     "undirected sampling": ("smbo,sampling=undirected", {}),
     "no weighting by doubt": ("smbo", {"trainers.acquisition._LEAST_DOUBT": 1}),
-    "no racing": ("smbo", {"trainers.smbo._EXPLORATION": ([0, 1], [0.99, 0.99])}),
     "random challengers": ("smbo", SEARCH),
     "no shrunk horizons": ("smbo", {"trainers.smbo._HORIZON": 1e9, "scheduling.static._HORIZONS": np.full(4, 1e9)}),
     "no discount on unseen cells": ("smbo", {"scheduling.static._UNSEEN_WEIGHT": 1.0}),
