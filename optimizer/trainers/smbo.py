@@ -22,6 +22,7 @@ _FEWEST_ROUNDS, _MOST_ROUNDS = 8, 16
 _RUNS_PER_PROBLEM = 14  # of the first limit, that the train time must afford
 _OPENING_STRATEGIES, _OPENING_RUNS_PER_PROBLEM = 10, 3
 _MOST_PROBE_RUNS = 30  # of the first limit, for a new strategy
+_MOST_NEWCOMERS = 128  # in a round; past that, the probes grow longer
 _HEADROOM = 1.5  # of the first limit over the median problem's fastest solve
 _STARTER_SHARE = 0.6  # of the new strategies, while starters are left
 _SEARCH_PROBLEMS = 64
@@ -146,7 +147,7 @@ class Smbo(Trainer[SmboOptions]):
     def _probe(self, beliefs: Beliefs, stakes: Stakes, seconds: float) -> list[Trial]:
         """Tries new strategies on the problems for which a slice of the schedule is needed."""
         model, rng = beliefs.model, self.rng
-        count = int(np.ceil(seconds / self._probe_seconds))
+        count = min(int(np.ceil(seconds / self._probe_seconds)), _MOST_NEWCOMERS)
         weights = stakes.presence / stakes.presence.sum()
         need, length = stakes.need.sum(axis=0) / stakes.presence.sum(), float(weights @ stakes.seconds)
         newcomers = self._untried(self.task.starters)[: int(np.ceil(count * _STARTER_SHARE))]
