@@ -1,56 +1,101 @@
-"""Building the schedule to deliver."""
+"""Building what is delivered, from a campaign's runs."""
 
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 
 from app.delivery import Delivery
 from app.evidence import Evidence
 from app.provers import prover_of
-from app.store.campaigns import Campaign
 from optimizer.errors import SlicewiseError
+from optimizer.model.base import has_solves
+from optimizer.scheduling.frame import Frame
 from optimizer.scheduling.greedy import stretch
-from optimizer.scheduling.static import learn_slices
+from optimizer.scheduling.lanes import interleave
+from optimizer.scheduling.static import Learner
 from optimizer.trainers import Method
-from optimizer.values import Schedule
+from optimizer.values import Aim, Schedule, Slice, Strategy, places
 from prover_runner.runner import Runner
 
+Built = TypeVar("Built")
 
-def _best_so_far(evidence: Evidence, budget: float) -> Delivery:
-    campaign, table, frame = evidence.campaign, evidence.table, evidence.frame(budget)
-    settings = campaign.settings
-    slices = learned = learn_slices(
-        table, frame, settings.budget, settings.seed, Method.parse(settings.method).options.model
-    )
+
+def learner_for(evidence: Evidence, aim: Aim) -> Learner | None:
+    """None if nothing was solved within the budget."""
+    settings, frame = evidence.campaign.settings, replace(evidence.frame(aim.budget), cores=aim.cores)
+    if not has_solves(evidence.table, aim.budget):
+        return None
+    return Learner(evidence.table, frame, settings.budget, settings.seed, Method.parse(settings.method).options.model)
+
+
+def filling(slices: Sequence[Slice], frame: Frame) -> list[Slice]:
+    """As much of the list as runs within the budget, with each core's slices stretched to fill it."""
+    slices = frame.cut(slices)
+    cores = np.array([core for _, core in places([part.seconds for part in slices], frame.cores)])
+    steps, lanes = np.array([round(part.seconds / frame.grid) for part in slices]), []
+    for core in np.unique(cores):
+        members = np.flatnonzero(cores == core)
+        lanes.append(list(zip(members.tolist(), stretch(steps[members], frame.steps).tolist(), strict=True)))
+    return [replace(slices[index], seconds=frame.seconds(length)) for index, length in interleave(lanes)]
+
+
+def marked(evidence: Evidence, slices: Iterable[Slice]) -> tuple[Slice, ...]:
+    longest = evidence.table.longest_limit
+    return tuple(replace(part, extrapolated=part.seconds > longest(part.strategy) + 1e-6) for part in slices)
+
+
+def nothing_solved(evidence: Evidence, budget: float) -> SlicewiseError:
+    name = evidence.campaign.name
+    return SlicewiseError(f"no trusted strategy of campaign {name} has solved a problem within {budget:g}s")
+
+
+def static_delivery(evidence: Evidence, aim: Aim) -> Delivery:
+    campaign, frame = evidence.campaign, replace(evidence.frame(aim.budget), cores=aim.cores)
+    learner = learner_for(evidence, aim)
+    slices = learned = learner.slices(aim.objective) if learner else []
     portfolio = None
     if not slices and frame.incumbents and frame.incumbents[0].slices:
-        slices = frame.cut(frame.incumbents[0].slices)
-        lengths = stretch(np.array([round(part.seconds / frame.grid) for part in slices]), frame.steps)
-        slices = [replace(part, seconds=frame.seconds(steps)) for part, steps in zip(slices, lengths, strict=True)]
+        slices = filling(frame.incumbents[0].slices, frame)
         # The portfolio itself would still run a banned strategy.
         whole = [
             len(a.slices) == len(b.slices) for a, b in zip(frame.incumbents, campaign.setup.incumbents, strict=True)
         ]
         portfolio = campaign.setup.portfolio if all(whole) else None
     if not slices:
-        raise SlicewiseError(f"no trusted strategy of campaign {campaign.name} has solved a problem within {budget:g}s")
-    marked = tuple(
-        replace(part, extrapolated=part.seconds > table.longest_limit(part.strategy) + 1e-6) for part in slices
-    )
-    return Delivery(Schedule(budget, marked, portfolio), bool(learned), evidence.soundness())
+        raise nothing_solved(evidence, aim.budget)
+    schedule = Schedule(aim.budget, marked(evidence, slices), portfolio, aim.cores)
+    return Delivery(schedule, bool(learned), evidence.soundness())
 
 
-def build(campaign: Campaign, budget: float, binary: str | None, checked: bool) -> tuple[Delivery, int, bool]:
-    """The delivery, the number of runs that it rests on, and whether it is fit to be stored."""
-    evidence = Evidence(campaign)
+def checked_build(
+    evidence: Evidence,
+    build: Callable[[], Built],
+    strategies_of: Callable[[Built], Sequence[Strategy]],
+    binary: str | None,
+    checked: bool = True,
+) -> tuple[Built, bool]:
+    """Builds until every strategy in the result has passed on the bundled problems. Also says whether they have."""
+    campaign = evidence.campaign
     while True:
-        delivery = _best_so_far(evidence, budget)
-        strategies = [part.strategy for part in delivery.schedule.slices]
+        built = build()
+        strategies = strategies_of(built)
         if not campaign.settings.prover or not evidence.unchecked(strategies):
-            return delivery, evidence.run_count, True
+            return built, True
         prover = prover_of(campaign, binary) if checked else None
         if prover is None or prover.key != campaign.prover_key:  # another binary is checked at export
-            return delivery, evidence.run_count, False
+            return built, False
         with Runner(prover, campaign.settings.memory_mb) as runner:
             if evidence.check(strategies, runner):
-                return delivery, evidence.run_count, True
+                return built, True
+
+
+def build_static(evidence: Evidence, aim: Aim, binary: str | None = None, checked: bool = True) -> Delivery:
+    """Stores it too, if it was checked."""
+    delivery, sound = checked_build(
+        evidence, lambda: static_delivery(evidence, aim), lambda built: built.schedule.strategies, binary, checked
+    )
+    if sound:
+        evidence.campaign.store_schedule(aim.budget, aim.kind, evidence.run_count, delivery.document())
+    return delivery

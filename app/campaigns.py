@@ -1,15 +1,16 @@
 """Driving a campaign to its end: training, delivery and the held-out result."""
 
-import os
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from app.delivery import deliver
-from app.evaluation import default_cap, evaluate, summarise
+from app.choosing import Chooser, chooser_for
+from app.delivery import aim_of, deliver
+from app.evaluation import Extras, default_cap, evaluate, summarise
 from app.exports import Export
+from app.machine import core_count
 from app.provers import prover_of
 from app.reading import read_problems, reread
 from app.settings import Settings
@@ -18,29 +19,34 @@ from app.training import positions_in, train_live, train_on_replay
 from app.watch import Watcher
 from optimizer.errors import InputError
 from optimizer.table import STATUSES
+from optimizer.values import Aim, Objective
 from prover_runner.families import find_families
 from prover_runner.replay import Replay
 from prover_runner.run_sets import RunSet, read_run_set
-
-
-def core_count() -> int:
-    return len(os.sched_getaffinity(0))
 
 
 def _cap(settings: Settings) -> float:
     return default_cap(settings.train_time, settings.budget) if settings.eval_time is None else settings.eval_time
 
 
-def _replayed_result(campaign: Campaign, run_set: RunSet, budget: float) -> dict[str, Any] | None:
+def _chooser(campaign: Campaign, aim: Aim, binary: str | None) -> Chooser | None:
+    return chooser_for(campaign, aim, binary) if aim.objective is Objective.COVERAGE else None
+
+
+def _replayed_result(campaign: Campaign, run_set: RunSet, aim: Aim) -> dict[str, Any] | None:
     held_out = campaign.problems[len(campaign.training) :]
     if not held_out:
         return None
-    slices = deliver(campaign, budget).schedule.slices
-    statuses, known = Replay(run_set).simulate(slices, np.array(positions_in(run_set, campaign, held_out)))
+    replay, problems = Replay(run_set), np.array(positions_in(run_set, campaign, held_out))
+    statuses, known = replay.simulate([deliver(campaign, aim).schedule.slices], problems, aim.budget, aim.cores)
     # Leaving out the undecided ones would count only the successes among them, so they are reported as unsolved.
     table = {"schedule": [STATUSES[status] for status in statuses]}
+    if chooser := _chooser(campaign, aim, None):
+        features = (dict(zip(campaign.setup.feature_names, record.features, strict=True)) for record in held_out)
+        own = [chooser.deliver(campaign, values, aim).schedule.slices for values in features]
+        table["auto"] = [STATUSES[status] for status in replay.simulate(own, problems, aim.budget, aim.cores)[0]]
     summary = summarise(table, [record.family for record in held_out], campaign.settings.goal)
-    return {**summary, "budget": budget, "undecided": int((~known).sum())}
+    return {**summary, "budget": aim.budget, "cores": aim.cores, "undecided": int((~known).sum())}
 
 
 def validate(
@@ -48,17 +54,22 @@ def validate(
     watcher: Watcher,
     paths: tuple[Path, ...] = (),
     *,
-    budget: float | None = None,
+    aim: Aim | None = None,
     binary: str | None = None,
     cap: float | None = None,
     jobs: int | None = None,
     slices_too: bool = False,
+    shuffles: int = 0,
 ) -> dict[str, Any] | None:
     """The result on `paths`, or else on the held-out problems. None if there are none."""
-    settings, budget = campaign.settings, budget or campaign.settings.budget
-    if settings.replay and not paths:
-        return _replayed_result(campaign, read_run_set(Path(settings.replay)), budget)
-    export = Export.of(campaign, deliver(campaign, budget, binary).schedule, binary)
+    settings, aim = campaign.settings, aim or aim_of(campaign)
+    if settings.replay and not (paths or shuffles):
+        return _replayed_result(campaign, read_run_set(Path(settings.replay)), aim)
+    export = Export.of(campaign, deliver(campaign, aim, binary).schedule, binary)
+    if aim.cores > core_count():
+        raise InputError(
+            f"--cores {aim.cores}: this machine has {core_count()}, so the slices would not get their time"
+        )
     if paths:
         trained = {record.digest for record in campaign.training}
         given = read_problems(paths, watcher, campaign.setup.library).problems
@@ -73,10 +84,12 @@ def validate(
         problems, families = reread(campaign, records, watcher), [record.family for record in records]
     if not problems:
         return None
-    cap = cap or default_cap(settings.train_time, budget)
+    cap = cap or default_cap(settings.train_time, aim.budget * aim.cores) * (1 + shuffles)
     watcher.say(f"Evaluating on {len(problems)} problems, in at most {cap:g} CPU seconds.")
     # More provers than cores would slow those that go by the wall clock.
-    return evaluate(export, problems, families, cap, min(jobs or core_count(), core_count()), watcher, slices_too)
+    jobs = min(jobs or core_count(), core_count() // aim.cores)
+    extras = Extras(slices_too, shuffles, _chooser(campaign, aim, binary))
+    return evaluate(export, problems, families, cap, jobs, watcher, extras)
 
 
 def drive(
@@ -90,8 +103,8 @@ def drive(
             run_set = run_set or read_run_set(Path(settings.replay))
             campaign.reopen(settings)
             train_on_replay(campaign, run_set, watcher)
-            deliver(campaign, settings.budget)
-            campaign.finish(_replayed_result(campaign, run_set, settings.budget))
+            deliver(campaign)
+            campaign.finish(_replayed_result(campaign, run_set, aim_of(campaign)))
             return
         prover = prover_of(campaign, settings.binary)
         if prover.key != campaign.prover_key:
@@ -107,5 +120,6 @@ def drive(
         watcher.say(f"Campaign {campaign.name}: {left:.4g} CPU seconds of training, then {then}.")
         train_live(campaign, prover, problems, jobs or core_count(), watcher)
         watcher.begin("Building the schedule", 1)
-        deliver(campaign, settings.budget)
+        deliver(campaign)
+        chooser_for(campaign, aim_of(campaign))  # now, so that `prove` never waits for it
         campaign.finish(validate(campaign, watcher, cap=cap, jobs=jobs) if cap else None)

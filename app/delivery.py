@@ -1,11 +1,13 @@
-"""A campaign's schedule for a budget: from the store, or else built and checked."""
+"""A campaign's static schedule for an aim: from the store, or else built and checked."""
 
 from dataclasses import asdict, dataclass
 from typing import Any
 
 from app.store.campaigns import Campaign
 from optimizer.errors import InputError
-from optimizer.values import Schedule, Slice, Strategy
+from optimizer.values import Aim, Objective, Schedule, Slice, Strategy
+
+_ANYTIME_BUDGETS = 16  # of the campaign's: how far an anytime schedule goes unless it is told
 
 
 @dataclass(frozen=True)
@@ -13,6 +15,7 @@ class Delivery:
     schedule: Schedule
     learned: bool  # else it is the schedule that the campaign started from
     soundness: dict[str, Any]
+    per_problem: bool = False
 
     @classmethod
     def of(cls, document: dict[str, Any]) -> "Delivery":
@@ -23,25 +26,34 @@ class Delivery:
         )
         return cls(**{**document, "schedule": Schedule(**{**schedule, "slices": slices})})
 
+    def document(self) -> dict[str, Any]:
+        return asdict(self)
+
 
 def check_budget(budget: float, shortest: float) -> None:
     if budget < shortest:
         raise InputError(f"--budget {budget:g}s: this prover needs at least {shortest:g}s")
 
 
-def stored_delivery(campaign: Campaign, budget: float) -> Delivery | None:
-    document = campaign.stored_schedule(budget)
-    return Delivery.of(document) if document else None
-
-
-def deliver(campaign: Campaign, budget: float, binary: str | None = None, checked: bool = True) -> Delivery:
-    """Unless `checked` is off, each strategy in it has passed on the bundled problems."""
+def aim_of(
+    campaign: Campaign, budget: float | None = None, cores: int = 1, objective: Objective = Objective.COVERAGE
+) -> Aim:
+    budget = budget or campaign.settings.budget * (_ANYTIME_BUDGETS if objective is Objective.ANYTIME else 1)
     check_budget(budget, campaign.setup.shortest_budget)
-    if stored := stored_delivery(campaign, budget):
-        return stored
-    from app.building import build  # loads the model's libraries
+    return Aim(budget, cores, objective)
 
-    delivery, runs, is_checked = build(campaign, budget, binary, checked)
-    if is_checked:
-        campaign.store_schedule(budget, runs, asdict(delivery))
-    return delivery
+
+def stored_delivery(campaign: Campaign, aim: Aim) -> Delivery | None:
+    stored = campaign.stored_schedule(aim.budget, aim.kind)
+    return Delivery.of(stored.document) if stored else None
+
+
+def deliver(campaign: Campaign, aim: Aim | None = None, binary: str | None = None, checked: bool = True) -> Delivery:
+    """Unless `checked` is off, each strategy in it has passed on the bundled problems."""
+    aim = aim or aim_of(campaign)
+    if stored := stored_delivery(campaign, aim):
+        return stored
+    from app.building import build_static  # loads the model's libraries
+    from app.evidence import Evidence
+
+    return build_static(Evidence(campaign), aim, binary, checked)

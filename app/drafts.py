@@ -21,6 +21,7 @@ from optimizer.errors import InputError
 from optimizer.space import Space
 from optimizer.table import Runs
 from optimizer.values import Goal, Origin, Status, Strategy
+from prover_runner.aslib import is_aslib, read_aslib
 from prover_runner.provers import load_prover
 from prover_runner.provers.base import Needs, Portfolio
 from prover_runner.restrictions import read_strategies, restricted_space
@@ -30,7 +31,7 @@ from prover_runner.runner import Runner
 
 def _inherited(earlier: Campaign, space: Space, records: Sequence[ProblemRecord]) -> list[Strategy]:
     """The strategies of an earlier campaign's schedule, as this campaign's space has them."""
-    slices = deliver(earlier, earlier.settings.budget, checked=False).schedule.slices
+    slices = deliver(earlier, checked=False).schedule.slices
     known = [part.strategy for part in slices if part.strategy.options.keys() & space.options.keys()]
     if not known:
         raise InputError(f"--from {earlier.name}: its strategies are not for this prover")
@@ -104,7 +105,8 @@ def live_draft(
     for note in notes:
         watcher.say(note)
     with Runner(prover, settings.memory_mb) as runner:
-        runnable = [runner.runnable(problem) for problem in training]
+        originals = {problem.path: runner.runnable(problem) for problem in training if not problem.shuffle}
+        runnable = [originals[problem.path] for problem in training]
         portfolios, seconds = prover.portfolios(needs, runnable, settings.budget, runner.supervisors)
     starters, incumbents = _starting_strategies(given, portfolios, space)
     campaigns = same_prover(database, prover.key) if reuse else []
@@ -154,8 +156,10 @@ def replay_draft(settings: Settings, run_set: RunSet, holdout: float, watcher: W
 
 
 def import_draft(folder: Path, budget: float | None, goal: Goal) -> Draft:
-    run_set = read_run_set(folder)
-    settings, setup = Settings(budget or float(run_set.runs.limit.max()), goal=goal), Setup(run_set.feature_names)
+    aslib = read_aslib(folder, budget) if is_aslib(folder) else None
+    run_set = aslib.run_set if aslib else read_run_set(folder)
+    settings = Settings(budget or float(run_set.runs.limit.max()), goal=goal)
+    setup = Setup(run_set.feature_names, notes=aslib.notes if aslib else ())
     check_run_set(run_set, settings)
     records = _recorded_problems(run_set, dict.fromkeys(range(len(run_set.problems)), False))
     return Draft(folder.resolve().name, settings, setup, records, run_set.runs)

@@ -4,16 +4,17 @@ import random
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
 import numpy as np
 
+from app.choosing import Chooser
 from app.exports import Export
-from app.provers import needs_of
 from app.watch import Watcher
 from optimizer.holdout import paired_interval
-from optimizer.values import ANSWERS, Goal, Outcome, Status
+from optimizer.values import ANSWERS, Aim, Goal, Outcome, Status
 from prover_runner.problems import Problem
 from prover_runner.runner import Runner
 
@@ -42,12 +43,22 @@ def summarise(statuses: Mapping[str, Sequence[Status]], families: Sequence[str],
     return {"problems": len(families), "contenders": contenders}
 
 
-def _contenders(export: Export, runner: Runner, slices_too: bool) -> dict[str, Contender]:
+@dataclass(frozen=True)
+class Extras:
+    """What runs beside the schedule and the prover alone."""
+
+    slices: bool = False  # the slices one by one
+    shuffles: int = 0  # everything again under so many shufflings
+    chooser: Chooser | None = None  # each problem's own schedule
+
+
+def _contenders(export: Export, runner: Runner, extras: Extras) -> dict[str, Contender]:
     schedule, prover = export.schedule, export.prover
+    limit = schedule.budget * schedule.cores
 
     @cache  # a portfolio that is also the schedule runs once, or noise would seem to part them
     def whole(command: tuple[str, ...]) -> Contender:
-        return lambda problem: runner.run(command, problem, schedule.budget)
+        return lambda problem: runner.run(command, problem, limit)
 
     def one_by_one(problem: Problem) -> Outcome:
         spent = 0.0
@@ -58,12 +69,35 @@ def _contenders(export: Export, runner: Runner, slices_too: bool) -> dict[str, C
                 break
         return Outcome(outcome.status, spent, outcome.detail)
 
-    commands = {"schedule": export.command(proof=False), **prover.baselines(needs_of(export.campaign), schedule.budget)}
+    def own_schedule(problem: Problem) -> Outcome:
+        assert extras.chooser
+        own = extras.chooser.deliver(export.campaign, problem.features, Aim(schedule.budget, schedule.cores))
+        return runner.run(replace(export, schedule=own.schedule).command(False, runner.scratch), problem, limit)
+
+    @cache
+    def shuffled(contender: Contender, seed: int) -> Contender:
+        return lambda problem: contender(problem.shuffled(seed))
+
+    commands = {"schedule": export.command(proof=False), **export.baselines()}
     if export.bypasses_file:
         commands["file"] = export.file_command(proof=False)
-    return {name: whole(tuple(command)) for name, command in commands.items()} | (
-        {"slices": one_by_one} if slices_too else {}
-    )
+    contenders = {name: whole(tuple(command)) for name, command in commands.items()}
+    contenders |= ({"slices": one_by_one} if extras.slices else {}) | ({"auto": own_schedule} if extras.chooser else {})
+    seeds = range(1, extras.shuffles + 1)
+    return contenders | {f"{name} #{seed}": shuffled(run, seed) for name, run in contenders.items() for seed in seeds}
+
+
+def _spread(rows: Sequence[Sequence[Status]], goal: Goal) -> dict[str, Any]:
+    """Of one contender, with a row for each shuffling."""
+    solved = np.array([[status in goal.statuses for status in row] for row in rows], bool)
+    counts = solved.sum(axis=1)
+    return {
+        "solved": counts.tolist(),
+        "mean": float(counts.mean()),
+        "deviation": float(counts.std(ddof=1)) if len(rows) > 1 else None,
+        "always": int(solved.all(axis=0).sum()),
+        "ever": int(solved.any(axis=0).sum()),
+    }
 
 
 def _race(
@@ -114,12 +148,12 @@ def evaluate(
     cap: float,
     jobs: int,
     watcher: Watcher,
-    slices_too: bool = False,
+    extras: Extras,
 ) -> dict[str, Any]:
-    settings = export.campaign.settings
-    with Runner(export.prover, settings.memory_mb) as runner:
-        contenders = _contenders(export, runner, slices_too)
-        results = _race(contenders, problems, len(contenders) * export.schedule.budget, cap, jobs, watcher)
+    settings, schedule = export.campaign.settings, export.schedule
+    with Runner(export.prover, settings.memory_mb * schedule.cores) as runner:
+        contenders = _contenders(export, runner, extras)
+        results = _race(contenders, problems, len(contenders) * schedule.budget * schedule.cores, cap, jobs, watcher)
     scored, refused, conflicts = [], [], []
     for index, outcomes in results.items():
         problem, statuses = problems[index], {outcome.status for outcome in outcomes.values()}
@@ -134,9 +168,14 @@ def evaluate(
         else:
             scored.append(index)
     table = {name: [results[index][name].status for index in scored] for name in contenders}
+    plain = {name: row for name, row in table.items() if "#" not in name}
+    summary = summarise(plain, [families[index] for index in scored], settings.goal)
+    for name, entry in summary["contenders"].items() if extras.shuffles else ():
+        entry["shuffled"] = _spread([table[f"{name} #{seed + 1}"] for seed in range(extras.shuffles)], settings.goal)
     return {
-        **summarise(table, [families[index] for index in scored], settings.goal),
-        "budget": export.schedule.budget,
+        **summary,
+        "budget": schedule.budget,
+        "cores": schedule.cores,
         "cap": cap,
         "seconds": sum(outcome.seconds for outcomes in results.values() for outcome in set(outcomes.values())),
         "not_run": len(problems) - len(results),

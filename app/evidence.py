@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from app.provers import needs_of
 from app.store.campaigns import Campaign
@@ -27,6 +28,9 @@ class Evidence:
             np.array([problem.features for problem in campaign.training], float), campaign.settings.goal
         )
         self.table.add(runs)
+        self.table.families = np.unique([problem.family for problem in campaign.training], return_inverse=True)[1]
+        originals = [problem.path or problem.name for problem in campaign.training]
+        self.table.originals = pd.factorize(np.array(originals, object))[0]
         self._headers = np.array([_SIGNS[problem.expected] for problem in campaign.training])
         self._checks = campaign.checks()
         self.bans: dict[Strategy, str] = {}

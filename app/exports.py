@@ -2,6 +2,7 @@
 
 import hashlib
 import shlex
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import NamedTemporaryFile
@@ -9,20 +10,20 @@ from tempfile import NamedTemporaryFile
 from app.provers import needs_of, prover_of
 from app.store.campaigns import Campaign
 from optimizer.errors import InputError
-from optimizer.values import Schedule
+from optimizer.values import Branch, Schedule, Strategy
 from prover_runner.provers.base import Prover
 from prover_runner.script import shell_script
 
 
-def _check_on_other_binary(campaign: Campaign, prover: Prover, schedule: Schedule) -> None:
+def _check_on_other_binary(campaign: Campaign, prover: Prover, strategies: Sequence[Strategy]) -> None:
     from prover_runner.canaries import find_fault
     from prover_runner.runner import Runner
 
     with Runner(prover, campaign.settings.memory_mb) as runner:
-        for part in schedule.slices:
-            if fault := find_fault(runner, part.strategy, needs_of(campaign))[0]:
+        for strategy in strategies:
+            if fault := find_fault(runner, strategy, needs_of(campaign))[0]:
                 raise InputError(
-                    f"{prover.binary} cannot run {part.strategy.name}: {fault}. Train with --from {campaign.name}"
+                    f"{prover.binary} cannot run {strategy.name}: {fault}. Train with --from {campaign.name}"
                 )
 
 
@@ -31,27 +32,30 @@ class Export:
     campaign: Campaign
     prover: Prover
     schedule: Schedule
+    rule: Branch | None = None  # which a script follows instead
 
     @classmethod
-    def of(cls, campaign: Campaign, schedule: Schedule, binary: str | None = None) -> "Export":
+    def of(
+        cls, campaign: Campaign, schedule: Schedule, binary: str | None = None, rule: Branch | None = None
+    ) -> "Export":
         prover = prover_of(campaign, binary)
         if prover.key != campaign.prover_key:
-            _check_on_other_binary(campaign, prover, schedule)
-        return cls(campaign, prover, schedule)
+            _check_on_other_binary(campaign, prover, (rule or schedule).strategies)
+        return cls(campaign, prover, schedule, rule)
 
     def text(self, form: str) -> str:
         if form == "sh":
-            return shell_script(self.prover, needs_of(self.campaign), self.schedule)
+            return shell_script(self.prover, needs_of(self.campaign), self.rule or self.schedule)
         settings = self.campaign.settings
         restricted = {self.prover.setting(text.partition("=")[0], "")[0] for text in (*settings.fix, *settings.forbid)}
         return self.prover.native_schedule(self.schedule, restricted)
 
-    def saved(self) -> Path:
-        """The prover's own form, in a file beside the database. Its name holds a hash of its content."""
+    def saved(self, folder: Path | None = None) -> Path:
+        """The prover's own form, by default beside the database. Its name holds a hash of its content."""
         form = self.prover.export_format
         text = self.text(form).encode(errors="surrogateescape")
         name = f"{self.campaign.name}-{self.schedule.budget:g}s-{hashlib.sha256(text).hexdigest()[:8]}.{form}"
-        path = self.campaign.database.files / name
+        path = (folder or self.campaign.database.files) / name
         if path.exists() and path.read_bytes() != text:
             raise InputError(f"{path} was edited; move it away, so that it is not overwritten")
         if not path.exists():
@@ -67,13 +71,16 @@ class Export:
         """The prover's own portfolio chooses by the kind of problem, which a schedule file cannot."""
         return self.schedule.portfolio is not None and self.prover.export_format != "sh"
 
-    def file_command(self, proof: bool) -> list[str]:
-        return self.prover.schedule_command(self.saved(), self.schedule.budget, proof)
+    def file_command(self, proof: bool, folder: Path | None = None) -> list[str]:
+        return self.prover.schedule_command(self.saved(folder), self.schedule, proof)
 
-    def command(self, proof: bool) -> list[str]:
-        if not self.bypasses_file:
-            return self.file_command(proof)
-        return self.prover.baselines(needs_of(self.campaign), self.schedule.budget, proof)[str(self.schedule.portfolio)]
+    def baselines(self, proof: bool = False) -> dict[str, list[str]]:
+        return self.prover.baselines(needs_of(self.campaign), self.schedule.budget, proof, self.schedule.cores)
+
+    def command(self, proof: bool, folder: Path | None = None) -> list[str]:
+        if self.bypasses_file:
+            return self.baselines(proof)[str(self.schedule.portfolio)]
+        return self.file_command(proof, folder)
 
     def command_line(self) -> str:
         root = self.campaign.setup.include_root

@@ -29,7 +29,7 @@ def reread(campaign: "Campaign", records: Sequence["ProblemRecord"], watcher: Wa
     watcher.begin("Reading problems", len(records))
     problems = []
     for record in records:
-        problems.append(reader.read(Path(str(record.path))))
+        problems.append(reader.read(Path(str(record.path))).shuffled(record.shuffle))
         if problems[-1].digest != record.digest:
             raise InputError(
                 f"{record.path} or one of its includes has changed since campaign {campaign.name} began; "

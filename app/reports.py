@@ -5,6 +5,8 @@ from typing import Any
 
 from app.delivery import Delivery, stored_delivery
 from app.store.campaigns import Campaign
+from optimizer.values import Aim, Branch, Schedule, places
+from prover_runner.counting import COUNTS
 
 
 def overview(campaign: Campaign) -> dict[str, Any]:
@@ -25,15 +27,30 @@ def overview(campaign: Campaign) -> dict[str, Any]:
     }
 
 
+def _slices(schedule: Schedule) -> list[dict[str, Any]]:
+    placed = zip(schedule.slices, places([part.seconds for part in schedule.slices], schedule.cores), strict=True)
+    return [
+        {**vars(part), "strategy": part.strategy.name, "start": start, "core": core} for part, (start, core) in placed
+    ]
+
+
+def rule_document(rule: Branch | Schedule) -> dict[str, Any]:
+    if isinstance(rule, Schedule):
+        return {"slices": _slices(rule)}
+    sides = {"at_most": rule_document(rule.at_most), "above": rule_document(rule.above)}
+    return {"count": COUNTS[rule.feature], "threshold": rule.threshold, **sides}
+
+
 def delivered(delivery: Delivery) -> dict[str, Any]:
     schedule = delivery.schedule
-    slices = [{**vars(part), "strategy": part.strategy.name} for part in schedule.slices]
     return {
         "schedule": {
             "budget": schedule.budget,
-            "slices": slices,
+            "slices": _slices(schedule),
             "learned": delivery.learned,
             "portfolio": schedule.portfolio,
+            "cores": schedule.cores,
+            "per_problem": delivery.per_problem,
         },
         "soundness": delivery.soundness,
     }
@@ -42,7 +59,7 @@ def delivered(delivery: Delivery) -> dict[str, Any]:
 def details(campaign: Campaign) -> dict[str, Any]:
     from app.store.runs import first_failures
 
-    delivery = stored_delivery(campaign, campaign.settings.budget)
+    delivery = stored_delivery(campaign, Aim(campaign.settings.budget))
     return {
         **overview(campaign),
         "settings": asdict(campaign.settings),

@@ -3,7 +3,8 @@
 import os
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import product
 from pathlib import Path
 
 from app.reading import read_problems
@@ -24,6 +25,7 @@ class Selection:
     holdout: float
     test: Sequence[Path] = ()
     family: str | None = None
+    shuffles: int = 0  # shuffled copies of each training problem
 
 
 @dataclass(frozen=True)
@@ -88,5 +90,9 @@ def split_problems(selection: Selection, seed: int, watcher: Watcher) -> Split:
         for p, name, family, held in zip(problems, _short_names(paths), families, held_out, strict=True)
     ]
     watcher.say(describe_split(records, rule))
-    order = sorted(range(len(records)), key=held_out.__getitem__)
+    training = [(problem, record) for problem, record in zip(problems, records, strict=True) if not record.held_out]
+    for shuffle, (problem, record) in product(range(1, selection.shuffles + 1), training):
+        problems.append(problem.shuffled(shuffle))
+        records.append(replace(record, name=f"{record.name} #{shuffle}", digest=problems[-1].digest, shuffle=shuffle))
+    order = sorted(range(len(records)), key=lambda index: records[index].held_out)
     return Split([problems[index] for index in order], [records[index] for index in order], notes)

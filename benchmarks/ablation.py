@@ -16,9 +16,9 @@ from unittest.mock import patch
 import numpy as np
 from replays import DEVELOPMENT_SEEDS, contest_on, points
 
-from app.campaigns import core_count
 from app.comparison.cells import Case
 from app.comparison.report import estimate
+from app.machine import core_count
 
 TRAIN_TIMES = (250, 4000)
 SEARCH = {"trainers.challengers._WIDTH": 1, "trainers.challengers._STEPS": 1, "trainers.challengers._FROM_PARENT": 0}
@@ -27,8 +27,8 @@ VARIANTS = {
     "undirected sampling": ("smbo,sampling=undirected", {}),
     "no weighting by doubt": ("smbo", {"trainers.acquisition._LEAST_DOUBT": 1}),
     "random challengers": ("smbo", SEARCH),
-    "no shrunk horizons": ("smbo", {"trainers.smbo._HORIZON": 1e9, "scheduling.static._HORIZONS": np.full(4, 1e9)}),
-    "no discount on unseen cells": ("smbo", {"scheduling.static._UNSEEN_WEIGHT": 1.0}),
+    "no shrunk horizons": ("smbo", {"trainers.smbo._HORIZON": 1e9, "scheduling.modelled._HORIZONS": np.full(4, 1e9)}),
+    "no discount on unseen cells": ("smbo", {"scheduling.modelled._UNSEEN_WEIGHT": 1.0}),
 }
 contests = {Path(path).name: contest_on(Path(path)) for path in sys.argv[1:]}
 

@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from app.campaigns import core_count
 from app.comparison.cells import Case, Score
 from app.comparison.contest import fill
 from app.comparison.replayed import ReplayedContest
 from app.comparison.report import Document
+from app.machine import core_count
 from app.settings import Settings
 from app.watch import Watcher
 from prover_runner.run_sets import read_run_set

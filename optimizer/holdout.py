@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from optimizer.arrays import Bools
+from optimizer.arrays import Bools, Floats, Ints
 from optimizer.errors import InputError
 
 
@@ -29,6 +29,28 @@ def hold_out(families: Sequence[str], share: float, seed: int) -> Bools:
             wanted -= sizes[family]
     chosen = chosen or {min(order, key=sizes.__getitem__)}
     return np.array([family in chosen for family in families])
+
+
+def folds_of(families: Ints, count: int, rng: np.random.Generator) -> Ints:
+    """Each problem's fold. Families stay whole, and the largest are placed first, each in the smallest fold."""
+    _, family, sizes = np.unique(families, return_inverse=True, return_counts=True)
+    folds, loads = np.zeros(len(sizes), int), np.zeros(count, int)
+    for index in np.lexsort((rng.random(len(sizes)), -sizes)).tolist():
+        folds[index] = loads.argmin()
+        loads[folds[index]] += sizes[index]
+    return folds[family]
+
+
+def permutation_test(differences: Floats, permutations: int, rng: np.random.Generator) -> Floats:
+    """For each row of paired differences, the two-sided p-value of its mean under random flips of sign."""
+    differences = differences[:, differences.any(axis=0)]
+    totals, extreme, count = differences.sum(axis=1), np.zeros(len(differences)), differences.shape[1]
+    observed, batch = np.abs(totals) - 1e-9 * np.abs(differences).sum(axis=1), max(2**22 // (count + 1), 1)
+    for start in range(0, permutations, batch):
+        packed = rng.integers(256, size=(min(batch, permutations - start), count // 8 + 1), dtype=np.uint8)
+        flipped = np.unpackbits(packed, axis=1)[:, :count].astype(float) @ differences.T
+        extreme += (np.abs(totals - 2 * flipped) >= observed).sum(axis=0)
+    return (extreme + 1) / (permutations + 1)
 
 
 def paired_interval(first: Bools, second: Bools, families: Sequence[str]) -> tuple[float, float]:

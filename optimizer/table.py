@@ -57,6 +57,17 @@ class Runs:
         return np.isin(self.status, [STATUSES.index(status) for status in statuses])
 
 
+@dataclass(frozen=True)
+class FeatureStep:
+    """A computation of features that takes time, as ASlib records it."""
+
+    name: str
+    columns: Ints  # the features that it gives
+    seconds: Floats  # by problem
+    solves: Bools
+    needs: Sequence[str] = ()
+
+
 class RunTable:
     """Matrices with a row for each strategy and a column for each problem.
 
@@ -69,6 +80,8 @@ class RunTable:
         self.seconds = 0.0  # that all the runs took
         self.banned: set[Strategy] = set()
         self.scored = np.ones(len(features), bool)
+        self.families: Ints = np.arange(len(features))
+        self.originals: Ints = np.arange(len(features))  # a problem and its shuffled copies have one number
         self._rows: dict[Strategy, int] = {}
         self._state = np.zeros((0, len(features)), np.int8)
         self._answer = np.zeros_like(self._state)

@@ -1,6 +1,7 @@
 """The plain values that every layer shares."""
 
-from collections.abc import Mapping
+import heapq
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 
@@ -39,6 +40,25 @@ class Goal(StrEnum):
         if self is Goal.ANY:
             return ANSWERS
         return frozenset({Status.PROVED if self is Goal.PROOF else Status.SATISFIABLE})
+
+
+class Objective(StrEnum):
+    COVERAGE = "coverage"  # the most problems within the budget
+    TIME = "time"  # the least expected time
+    ANYTIME = "anytime"  # good wherever it is cut
+
+
+@dataclass(frozen=True)
+class Aim:
+    """What a schedule is asked for."""
+
+    budget: float
+    cores: int = 1
+    objective: Objective = Objective.COVERAGE
+
+    @property
+    def kind(self) -> str:
+        return f"{self.objective} on {self.cores}"
 
 
 class Origin(StrEnum):
@@ -94,3 +114,34 @@ class Schedule:
     budget: float
     slices: tuple[Slice, ...]
     portfolio: str | None = None
+    cores: int = 1  # a free one takes the next slice
+
+    @property
+    def strategies(self) -> list[Strategy]:
+        return [part.strategy for part in self.slices]
+
+
+@dataclass(frozen=True)
+class Branch:
+    """A question about one count of a problem, and what follows from each answer."""
+
+    feature: int
+    threshold: int
+    at_most: "Branch | Schedule"
+    above: "Branch | Schedule"
+
+    def schedules(self) -> list[Schedule]:
+        sides = (self.at_most, self.above)
+        return [found for side in sides for found in (side.schedules() if isinstance(side, Branch) else [side])]
+
+    @property
+    def strategies(self) -> list[Strategy]:
+        return [strategy for schedule in self.schedules() for strategy in schedule.strategies]
+
+
+def places(seconds: Sequence[float], cores: int) -> list[tuple[float, int]]:
+    """When and on which core each slice starts, if none ends early."""
+    free, found = [(0.0, core) for core in range(cores)], []
+    for length in seconds:
+        found.append(heapq.heapreplace(free, (round(free[0][0] + length, 6), free[0][1])))
+    return found

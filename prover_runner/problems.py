@@ -33,6 +33,12 @@ class Problem:
     expected: Status | None  # from the `Status` header
     needs_copy: bool  # a prover could not read it, or find its includes, where it lies
     library: str | None
+    shuffle: int = 0  # the seed with which it is run shuffled
+
+    def shuffled(self, seed: int) -> "Problem":
+        """To all else it is a problem of its own."""
+        digest = hashlib.sha256(f"{self.digest} {seed}".encode()).hexdigest()
+        return replace(self, digest=digest, shuffle=seed) if seed else self
 
     @property
     def has_arithmetic(self) -> bool:
@@ -85,6 +91,10 @@ def _locate(include: Include, including: Path, problem: Path, library: str | Non
     raise InputError(f"include {include.name!r} not found; set TPTP to the folder that holds it")
 
 
+def _narrowed(own: frozenset[int] | None, outer: frozenset[int] | None) -> frozenset[int] | None:
+    return own if outer is None else outer if own is None else own & outer
+
+
 class ProblemReader:
     """Reads many problems, scanning each include once."""
 
@@ -108,9 +118,7 @@ class ProblemReader:
                 raise InputError(f"{chain[-1]}: include {include.name!r} forms a cycle")
             if len(chain) > MAX_INCLUDE_DEPTH:
                 raise InputError(f"{chain[0]}: includes nest deeper than the limit of {MAX_INCLUDE_DEPTH}")
-            wanted = include.selection
-            if selection is not None:
-                wanted = selection if wanted is None else wanted & selection
+            wanted = _narrowed(include.selection, selection)
             yield folder, path, wanted
             yield from self._walk(self._included(path), (*chain, path), wanted)
 
@@ -140,6 +148,21 @@ class ProblemReader:
         return Problem(
             path, root, digest.hexdigest(), measured, file.expected, not plain or len(roots) > 1, self._library
         )
+
+    def permuted(self, problem: Problem, scratch: Path) -> Problem:
+        """A shuffled problem, written out below `scratch` with its includes."""
+        from prover_runner.tptp.shuffling import shuffled_text
+
+        def pieces(source: Path, selection: frozenset[int] | None) -> Iterator[tuple[bytes, frozenset[int] | None]]:
+            """Includes first, as a file's own declarations may use their types."""
+            for include in self._included(source).scan.includes:
+                included = _locate(include, source, problem.path, problem.library) / include.name
+                yield from pieces(included, _narrowed(include.selection, selection))
+            yield _read_text(source)[0], selection
+
+        path = scratch / f"{problem.digest}.p"
+        path.write_bytes(shuffled_text(pieces(problem.path, None), problem.shuffle))
+        return replace(problem, path=path, root=scratch, needs_copy=False)
 
     def runnable(self, problem: Problem, scratch: Path) -> Problem:
         """The problem where a prover can read it: in place, or else as a plain copy below `scratch`."""

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from optimizer.arrays import Bools, Ints
+from optimizer.simulator import Record, padded, simulate
 from optimizer.table import STATUSES
 from optimizer.values import ANSWERS, Outcome, Slice, Status, Strategy
 from prover_runner.run_sets import RunSet
@@ -38,13 +39,23 @@ class Replay:
             return limit, Outcome(STATUSES[self._runs.status[index]], seconds + START_UP_SECONDS)
         return limit, Outcome(Status.TIMEOUT, limit + START_UP_SECONDS)
 
-    def simulate(self, slices: Sequence[Slice], problems: Ints) -> tuple[Ints, Bools]:
-        """Each problem's status under a schedule, as an index of `STATUSES`, and whether the record decides it."""
-        runs = self._runs
-        status, unknown = np.full(len(problems), STATUSES.index(Status.TIMEOUT)), np.zeros(len(problems), bool)
-        for part in reversed(slices):
-            index = self._cells[self._rows[part.strategy], problems]
-            answered = (index >= 0) & self._answered[index] & (runs.seconds[index] <= part.seconds)
-            status[answered] = runs.status[index[answered]]
-            unknown |= (index < 0) | (self._timed_out[index] & (runs.limit[index] < part.seconds))
-        return status, ~unknown | (status != STATUSES.index(Status.TIMEOUT))
+    def simulate(
+        self, schedules: Sequence[Sequence[Slice]], problems: Ints, deadline: float = np.inf, cores: int = 1
+    ) -> tuple[Ints, Bools]:
+        """Each problem's status, as an index of `STATUSES`, and whether the record decides it.
+
+        There is one schedule for all the problems, or one for each.
+        """
+        runs, cells = self._runs, self._cells[:, problems]
+        answered, timed_out = self._answered[cells] & (cells >= 0), self._timed_out[cells]
+        record = Record(
+            np.where(answered, runs.seconds[cells], np.inf),
+            np.where(timed_out, runs.limit[cells], np.inf).clip(max=np.where(cells < 0, 0, np.inf)),
+            np.where(timed_out | (cells < 0), np.inf, runs.seconds[cells]),
+        )
+        numbered = [[(self._rows[part.strategy], part.seconds) for part in slices] for slices in schedules]
+        _, position, certain = simulate(record, numbered, deadline, cores)
+        status, solved = np.full(len(problems), STATUSES.index(Status.TIMEOUT)), np.flatnonzero(position >= 0)
+        winners = padded(numbered)[0][position[solved], solved % len(schedules)]
+        status[solved] = runs.status[cells[winners, solved]]
+        return status, certain | (position >= 0)

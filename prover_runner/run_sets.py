@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -37,7 +37,7 @@ class RunSet:
         return recorded[~held_out].tolist(), recorded[held_out].tolist()
 
 
-def _guarded(text: str) -> str:
+def guarded(text: str) -> str:
     return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
 
 
@@ -45,13 +45,20 @@ def _unguarded(text: str) -> str:
     return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
 
 
+def find_file(folder: Path, name: str) -> Path | None:
+    """In any letter case, and perhaps gzipped."""
+    found = sorted(path for path in folder.iterdir() if path.name.lower().removesuffix(".gz") == name)
+    if len(found) > 1:
+        raise InputError(f"{folder}: expected one {name} or {name}.gz, found {len(found)}")
+    return found[0] if found else None
+
+
 def _open(folder: Path, name: str, required: Sequence[str], optional: Sequence[str] = ()) -> Table:
     if not folder.is_dir():
         raise InputError(f"{folder}: not a folder; a run set is a folder with {', '.join(FILES)}")
-    found = sorted(path for path in folder.iterdir() if path.name.lower().removesuffix(".gz") == name)
-    if len(found) != 1:
-        raise InputError(f"{folder}: expected one {name} or {name}.gz, found {len(found)}")
-    return Table(found[0], required, optional)
+    if (path := find_file(folder, name)) is None:
+        raise InputError(f"{folder}: expected one {name} or {name}.gz, found 0")
+    return Table(path, required, optional)
 
 
 def _names(table: Table, column: str) -> list[str]:
@@ -71,6 +78,21 @@ def _positions(table: Table, column: str, names: Sequence[str], cause: str) -> I
     return positions
 
 
+def _by_seed(run_set: RunSet, seeds: Floats) -> RunSet:
+    """Each further seed makes a problem of its own in the same family, so that its runs count as another sample."""
+    distinct, sample = np.unique(seeds, return_inverse=True)
+    count, keys = len(run_set.problems), sample * len(run_set.problems) + run_set.runs.problem
+    present = np.union1d(np.arange(count), keys)
+    pairs = [divmod(key, count) for key in present.tolist()]
+    return RunSet(
+        [run_set.problems[problem] + f" #{distinct[seed]:.15g}" * (seed > 0) for seed, problem in pairs],
+        [run_set.families[problem] for _, problem in pairs],
+        run_set.feature_names,
+        run_set.features[present % count],
+        replace(run_set.runs, problem=np.searchsorted(present, keys)),
+    )
+
+
 def read_run_set(folder: Path) -> RunSet:
     table = _open(folder, "strategies.csv", ["strategy"])
     columns = {_unguarded(name): table.frame[name].tolist() for name in table.frame if name != "strategy"}
@@ -86,7 +108,7 @@ def read_run_set(folder: Path) -> RunSet:
     names = sorted(name for name in table.frame if name not in ("problem", "family"))
     features = np.array([table.numbers(name) for name in names]).reshape(len(names), len(problems)).T
 
-    table = _open(folder, "runs.csv", ["problem", "strategy", "status", "seconds", "limit"])
+    table = _open(folder, "runs.csv", ["problem", "strategy", "status", "seconds", "limit"], ["seed"])
     if table.frame.empty:
         raise InputError(f"{table.path}: holds no runs")
     runs = Runs(
@@ -101,14 +123,15 @@ def read_run_set(folder: Path) -> RunSet:
     untimed = np.isnan(runs.seconds) & ~runs.has_status(ANSWERS)
     runs.seconds[untimed] = runs.limit[untimed]
     table.refuse(~(runs.seconds >= 0), "seconds", "must be 0 or more")
-    return RunSet(problems, families, [_unguarded(name) for name in names], features, runs)
+    run_set = RunSet(problems, families, [_unguarded(name) for name in names], features, runs)
+    return _by_seed(run_set, np.nan_to_num(table.numbers("seed"))) if "seed" in table.frame else run_set
 
 
 def write_run_set(run_set: RunSet, folder: Path) -> None:
     runs = run_set.runs
-    problems = np.array([_guarded(name) for name in run_set.problems], object)
-    strategies = np.array([_guarded(strategy.name) for strategy in runs.strategies], object)
-    options = pd.DataFrame([dict(strategy.options) for strategy in runs.strategies]).fillna(_ABSENT).map(_guarded)
+    problems = np.array([guarded(name) for name in run_set.problems], object)
+    strategies = np.array([guarded(strategy.name) for strategy in runs.strategies], object)
+    options = pd.DataFrame([dict(strategy.options) for strategy in runs.strategies]).fillna(_ABSENT).map(guarded)
     columns = (
         {
             "problem": problems[runs.problem],
@@ -120,10 +143,10 @@ def write_run_set(run_set: RunSet, folder: Path) -> None:
         {"strategy": strategies, **options},
         {
             "problem": problems,
-            "family": [_guarded(family) for family in run_set.families],
+            "family": [guarded(family) for family in run_set.families],
             **dict(zip(run_set.feature_names, run_set.features.T, strict=True)),
         },
     )
     for name, table in zip(FILES, columns, strict=True):
-        frame = pd.DataFrame(table).rename(columns=_guarded)
+        frame = pd.DataFrame(table).rename(columns=guarded)
         frame.to_csv(folder / name, index=False, float_format="%.12g", errors="replace")

@@ -27,16 +27,19 @@ class Runner:
         self._copying = threading.Lock()
 
     def runnable(self, problem: Problem) -> Problem:
-        if not problem.needs_copy:
+        permute = problem.shuffle and self.prover.shuffled([], problem.shuffle) is None
+        if not (permute or problem.needs_copy):
             return problem
         with self._copying:
             if problem.digest not in self._copies:
-                self._copies[problem.digest] = ProblemReader().runnable(problem, self.scratch)
+                reader = ProblemReader()
+                self._copies[problem.digest] = (reader.permuted if permute else reader.runnable)(problem, self.scratch)
             return self._copies[problem.digest]
 
     def finish(
         self, command: Sequence[str], problem: Problem, limit: float, output_bytes: int = OUTPUT_BYTES
     ) -> Finished:
+        command = (problem.shuffle and self.prover.shuffled(command, problem.shuffle)) or command
         problem = self.runnable(problem)
         job = Job(self.prover.with_problem(command, str(problem.path)), problem.root, limit, output_bytes)
         for _ in range(_ATTEMPTS):

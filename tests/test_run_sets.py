@@ -87,7 +87,7 @@ def test_a_replay_shows_only_what_the_run_would_have(tmp_path):
     assert seen(0, b, 9.0) == (9.0, Status.GAVE_UP, 0.255)
     assert seen(1, a, 9.0) == (2.0, Status.TIMEOUT, 2.005)
     assert replay.run(1, b, 1.0) is None
-    statuses, decided = replay.simulate([Slice(b, 1), Slice(a, 2)], np.arange(2))
+    statuses, decided = replay.simulate([[Slice(b, 1), Slice(a, 2)]], np.arange(2))
     assert ([STATUSES[status] for status in statuses], decided.tolist()) == (
         [Status.PROVED, Status.TIMEOUT],
         [True, False],

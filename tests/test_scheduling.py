@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from support import quick, specialist_run_set, strategy, table_of
 
 from optimizer.scheduling.frame import Frame, Incumbent
-from optimizer.scheduling.greedy import exchange, greedy, quickest_first, stretch, unsolved
+from optimizer.scheduling.greedy import exchange, greedy, stretch, unsolved
 from optimizer.scheduling.static import learn_slices
 from optimizer.table import RunTable
 from optimizer.values import Slice
@@ -41,7 +41,6 @@ def test_exchange_drops_a_first_choice_that_the_others_cover():
     task = failure_of(times), LENGTHS, 2, np.ones(6), np.zeros(3)
     assert 0 in greedy(*task)
     assert exchange(*task, greedy(*task)) == {1: 0, 2: 0}
-    assert quickest_first(task[0][1:, 0], np.array([4, 1])) == [(1, 0.5), (0, 0.5)]
 
 
 @quick

@@ -94,12 +94,12 @@ def compare(
     for method in methods:
         Method.parse(method).check()
 
-    from app.campaigns import core_count
     from app.cli.progress import TerminalWatcher
     from app.comparison import contest
     from app.comparison.live import LiveContest
     from app.comparison.replayed import ReplayedContest
     from app.drafts import check_run_set
+    from app.machine import core_count
     from app.splitting import Selection
     from app.store.database import Database
     from prover_runner.run_sets import read_run_set

@@ -49,6 +49,12 @@ def caveat_lines(document: Document) -> Iterator[str]:
     for ban in document["soundness"]["banned"]:
         yield f"Banned {ban['strategy']}: {ban['reason']}"
     yield from _conflicts(document["soundness"]["conflicts"])
+    if "fallback" in document:
+        yield f"{document['fallback']}, so this is the schedule for all problems."
+    if settings := document.get("method_settings"):
+        yield f"{document['method']}: " + ", ".join(
+            f"{name.replace('_', ' ')} {value}" for name, value in settings.items()
+        )
     if not schedule["learned"]:
         kept = f"the prover's own {schedule['portfolio']} mode" if schedule["portfolio"] else "the starting schedule"
         more = shlex.join(["slicewise", "resume", document["name"], "--train-time", "DURATION"])
@@ -59,16 +65,19 @@ def caveat_lines(document: Document) -> Iterator[str]:
 def schedule_lines(document: Document) -> Iterator[str]:
     schedule = document["schedule"]
     yield from caveat_lines(document)
-    yield f"Schedule for {schedule['budget']:g} s:"
+    parallel = schedule["cores"] > 1
+    whose = "This problem's schedule" if schedule["per_problem"] else "Schedule"
+    yield f"{whose} for {schedule['budget']:g} s" + f" on {schedule['cores']} cores" * parallel + ":"
     rows = [
         (
+            *(part["core"] + 1, f"{part['start']:g}") * parallel,
             f"{part['seconds']:g}{'*' * part['extrapolated']}",
             "" if part["gain"] is None else f"{part['gain']:.1%}",
             part["strategy"],
         )
         for part in schedule["slices"]
     ]
-    yield from columns([("seconds", "adds", "strategy"), *rows])
+    yield from columns([(*("core", "start") * parallel, "seconds", "adds", "strategy"), *rows])
     if any(part["extrapolated"] for part in schedule["slices"]):
         yield "  * longer than any limit at which the strategy was measured"
 
@@ -87,6 +96,13 @@ def evaluation_lines(evaluation: Document) -> Iterator[str]:
         solved = f"{result['solved']} ({result['solved'] / max(count, 1):.1%})"
         rows.append((name, solved, result["proofs"], result["models"], result["errors"], lead))
     yield from columns(rows)
+    for name, result in evaluation["contenders"].items():
+        if spread := result.get("shuffled"):
+            counts = spread["solved"]
+            yield (
+                f"Under {len(counts)} shufflings, {name} solves {min(counts)} to {max(counts)}, "
+                f"{spread['mean']:.1f} on average: {spread['always']} always, and {spread['ever']} at least once."
+            )
     if evaluation.get("not_run"):
         yield f"{evaluation['not_run']} more did not fit in the cap of {evaluation['cap']:g} CPU seconds (--eval-time)."
     if evaluation.get("undecided"):

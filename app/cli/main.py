@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from app.cli import compare, train, use
+from app.cli import compare, crossval, schedule, train, use
 from app.cli.display import printable
 from optimizer.errors import InputError, SlicewiseError
 
@@ -22,11 +22,12 @@ for command in (
     train.optimize,
     train.resume,
     use.status,
-    use.schedule,
+    schedule.schedule,
     use.validate,
     use.prove,
     use.features,
     compare.compare,
+    crossval.crossval,
 ):
     application.command()(command)
 application.command("import")(use.import_runs)

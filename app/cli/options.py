@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from optimizer.values import Goal
+from optimizer.values import Goal, Objective
 
 _UNITS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "": 1}
 _LONGEST = 1e10
@@ -41,6 +41,11 @@ Budget = Annotated[float | None, time_option("The time for one problem. Default:
 Binary = Annotated[str | None, typer.Option(metavar="PATH", help="The prover's executable.")]
 Jobs = Annotated[int | None, typer.Option(min=1, max=1024, help="Provers to run at once. Default: one for each core.")]
 GoalOption = Annotated[Goal, typer.Option(help="What counts as solved.", case_sensitive=False)]
+Cores = Annotated[int, typer.Option(min=1, max=256, help="Cores for one problem, each running slices.")]
+ObjectiveOption = Annotated[
+    Objective,
+    typer.Option(help="The most problems, the least expected time, or good wherever it is cut.", case_sensitive=False),
+]
 EvalTime = Annotated[
     float | None,
     typer.Option(

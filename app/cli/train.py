@@ -24,7 +24,7 @@ def _show_result(campaign: "Campaign", as_json: bool) -> None:
 
     document = details(campaign)
     if campaign.settings.prover:
-        export = Export.of(campaign, deliver(campaign, campaign.settings.budget).schedule)
+        export = Export.of(campaign, deliver(campaign).schedule)
         document |= {"file": str(export.saved()), "command": export.command_line()}
     display.show(document, as_json, display.campaign_lines)
 
@@ -45,6 +45,9 @@ def optimize(
     holdout: inputs.Holdout = DEFAULT_HOLDOUT,
     test: inputs.Test = None,
     family: inputs.Family = None,
+    shuffle: Annotated[
+        int, typer.Option(min=0, max=100, metavar="N", help="Also train on N shufflings of each problem.")
+    ] = 0,
     eval_time: EvalTime = None,
     method: Annotated[
         str, typer.Option(metavar=inputs.METHOD, help="How runs are chosen: smbo, hydra-smac, spider or random.")
@@ -58,7 +61,7 @@ def optimize(
     """Learn a schedule for your problems."""
     from optimizer.trainers import Method
 
-    inputs.check_source(replay, paths, prover, [binary, fix, forbid, strategies, earlier, test, family])
+    inputs.check_source(replay, paths, prover, [binary, fix, forbid, strategies, earlier, test, family, shuffle])
     Method.parse(method).check()
 
     from app.campaigns import drive
@@ -78,7 +81,7 @@ def optimize(
             draft = replay_draft(replace(settings, replay=str(replay)), run_set, holdout, watcher)
         else:
             settings = replace(settings, prover=prover, binary=binary, fix=fix or (), forbid=forbid or ())
-            selection = Selection(paths or (), holdout, test or (), family)
+            selection = Selection(paths or (), holdout, test or (), family, shuffle)
             draft = live_draft(database, settings, selection, strategies or (), earlier or (), watcher)
         campaign = create(database, name, draft)
         drive(campaign, campaign.settings, jobs, watcher, run_set)

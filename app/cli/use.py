@@ -1,25 +1,30 @@
 """The commands that use a campaign. Each imports what it needs when it runs, which keeps `--help` quick."""
 
-import sys
-from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from app.cli import display
-from app.cli.options import Binary, Budget, Db, Force, GoalOption, Jobs, Json, Name, NewName, time_option
+from app.cli.options import (
+    Binary,
+    Budget,
+    Cores,
+    Db,
+    Force,
+    GoalOption,
+    Jobs,
+    Json,
+    Name,
+    NewName,
+    ObjectiveOption,
+    time_option,
+)
 from optimizer.errors import InputError
-from optimizer.values import Goal
+from optimizer.values import Goal, Objective
 
 if TYPE_CHECKING:
     from app.store.campaigns import Campaign
-
-
-class Format(StrEnum):
-    TABLE = "table"
-    VAMPIRE = "vampire"
-    SH = "sh"
 
 
 def _campaign(db: str | None, name: str) -> "Campaign":
@@ -44,52 +49,13 @@ def status(
         display.show(details(_campaign(db, name)), as_json, display.campaign_lines)
 
 
-def schedule(
-    name: Name,
-    budget: Budget = None,
-    form: Annotated[
-        Format, typer.Option("--format", help="A table, a Vampire schedule file or a script.")
-    ] = Format.TABLE,
-    output: Annotated[Path | None, typer.Option("--output", "-o", help="Write to this file.")] = None,
-    force: Force = False,
-    binary: Binary = None,
-    db: Db = None,
-    as_json: Json = False,
-) -> None:
-    """Give the schedule for any budget, without more training."""
-    from app.delivery import deliver
-    from app.exports import Export
-    from app.reports import delivered, overview
-
-    if output and output.exists() and not force:
-        raise InputError(f"{output} exists; replace it with --force")
-    campaign = _campaign(db, name)
-    delivery = deliver(campaign, budget or campaign.settings.budget, binary)
-    document = overview(campaign) | delivered(delivery)
-    if form is Format.TABLE:
-        text = display.printable("\n".join(display.schedule_lines(document))) + "\n"
-    else:
-        text = document["text"] = Export.of(campaign, delivery.schedule, binary).text(form)
-        caveats = list(display.caveat_lines(document))
-        if unmeasured := sum(part.extrapolated for part in delivery.schedule.slices):
-            caveats.append(f"{unmeasured} slices are longer than any limit at which their strategy was measured.")
-        for line in caveats:
-            typer.echo(display.printable(line), err=True)
-    if output:
-        with output.open("w" if force else "x", encoding="utf-8", errors="surrogateescape") as file:
-            file.write(text)
-        if form is Format.SH:
-            output.chmod(output.stat().st_mode | 0o100)
-    if as_json:
-        display.show(document, as_json, display.schedule_lines)
-    elif not output:
-        sys.stdout.write(text)
-
-
 def validate(
     name: Name,
     paths: Annotated[list[Path] | None, typer.Argument(help="Default: the campaign's held-out problems.")] = None,
     budget: Budget = None,
+    cores: Cores = 1,
+    objective: ObjectiveOption = Objective.COVERAGE,
+    shuffle: Annotated[int, typer.Option(min=0, max=1000, metavar="N", help="Also run under N shufflings.")] = 0,
     eval_time: Annotated[float | None, time_option("Cap on the CPU time. Default: the train time, or 2m.")] = None,
     slices: Annotated[bool, typer.Option("--slices", help="Also run the slices one by one.")] = False,
     binary: Binary = None,
@@ -100,17 +66,20 @@ def validate(
     """Really run the exported schedule, the prover's default and its own portfolio."""
     from app import campaigns
     from app.cli.progress import TerminalWatcher
+    from app.delivery import aim_of
 
+    campaign = _campaign(db, name)
     with TerminalWatcher() as watcher:
         result = campaigns.validate(
-            _campaign(db, name),
+            campaign,
             watcher,
             tuple(paths or ()),
-            budget=budget,
+            aim=aim_of(campaign, budget or campaign.settings.budget, cores, objective),
             binary=binary,
             cap=eval_time,
             jobs=jobs,
             slices_too=slices,
+            shuffles=shuffle,
         )
     if result is None:
         raise InputError(f"campaign {name} holds out no problems; name some to validate on")
@@ -121,14 +90,18 @@ def prove(
     name: Name,
     file: Annotated[Path, typer.Argument(help="A TPTP problem.")],
     budget: Budget = None,
+    cores: Cores = 1,
+    static: Annotated[bool, typer.Option("--static", help="Run the schedule that is for all problems.")] = False,
     binary: Binary = None,
     db: Db = None,
     as_json: Json = False,
 ) -> None:
     """Run the schedule on one problem. The exit status is 1 if it finds no answer."""
     from app import proving
+    from app.delivery import aim_of
 
-    result = proving.prove(_campaign(db, name), file, budget, binary)
+    campaign = _campaign(db, name)
+    result = proving.prove(campaign, file, aim_of(campaign, budget, cores), static, binary)
     display.show(result, as_json, display.proof_lines)
     raise typer.Exit(0 if result["proof"] is not None else 1)
 
@@ -157,9 +130,7 @@ def features(
 
 
 def import_runs(
-    folder: Annotated[
-        Path, typer.Argument(metavar="RUNSET", help="A folder with runs.csv, strategies.csv, problems.csv.")
-    ],
+    folder: Annotated[Path, typer.Argument(metavar="RUNSET|ASLIB", help="A run set or an ASlib scenario.")],
     name: NewName = None,
     budget: Annotated[float | None, time_option("The campaign's budget. Default: the longest limit.")] = None,
     goal: GoalOption = Goal.ANY,

@@ -1,11 +1,8 @@
 """Cells on a replay. Their runs cost nothing to make again, so they stay out of the store."""
 
 import hashlib
-import multiprocessing
-import signal
 import time
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor, as_completed
 from dataclasses import replace
 from typing import Any
 
@@ -14,6 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from app.comparison.cells import Case, Score
 from app.loop import Loop
+from app.parallel import in_processes
 from app.settings import Settings
 from app.steering import Steering
 from app.store.records import Setup
@@ -75,32 +73,11 @@ class ReplayedContest:
         Loop(steering, ReplayPool(self._replay, training), 0.0, case.train_time).run()
         steering.finish()
         slices = learn_slices(table, frame, settings.budget, case.seed, method.options.model)
-        statuses, _ = self._replay.simulate(slices, np.array(held_out))
+        statuses, _ = self._replay.simulate([slices], np.array(held_out))
         solved = sum(STATUSES[status] in settings.goal.statuses for status in statuses)
         return Score(
             solved, len(held_out), round(table.seconds, 3), steering.runs, round(time.monotonic() - started, 2)
         )
 
     def scores(self, cases: Sequence[Case], jobs: int) -> Iterator[tuple[Case, Score]]:
-        context = multiprocessing.get_context("spawn")
-        with ProcessPoolExecutor(min(jobs, len(cases)) or 1, context, _adopt, (self,)) as workers:
-            try:
-                futures = {workers.submit(_score, case): case for case in cases}
-                for future in as_completed(futures):
-                    yield futures[future], future.result()
-            except BaseException:  # a cell may take minutes, which an interrupt must not wait for
-                for worker in multiprocessing.active_children():
-                    worker.terminate()
-                raise
-
-
-_adopted: list[ReplayedContest] = []  # in a worker
-
-
-def _adopt(contest: ReplayedContest) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    _adopted.append(contest)
-
-
-def _score(case: Case) -> Score:
-    return _adopted[0].score(case)
+        return in_processes(self.score, cases, jobs)

@@ -89,6 +89,7 @@ class Campaign:
                 row.path,
                 row.digest,
                 row.expected and Status(row.expected),
+                row.shuffle,
             )
             for row in self._rows(schema.problems)
         ]
@@ -137,17 +138,21 @@ class Campaign:
             last = connection.scalar(select(func.max(schema.runs.c.number)).where(self.owns(schema.runs)))
         return 0 if last is None else int(last) + 1
 
-    def stored_schedule(self, budget: float) -> Document | None:
-        """The schedule for this budget, unless runs were added since it was built."""
-        table = schema.schedules
-        rows = self._rows(table, table.c.budget == budget, table.c.runs == self.run_count())
-        return rows[0].document if rows else None
+    def stored_schedule(self, budget: float, kind: str) -> Row[Any] | None:
+        """Its `document` and `arrays`, unless runs were added since it was built."""
+        table = schema.deliveries
+        rows = self._rows(table, table.c.kind == kind, table.c.budget == budget, table.c.runs == self.run_count())
+        return rows[0] if rows else None
 
-    def store_schedule(self, budget: float, runs: int, document: Document) -> None:
-        values = {"runs": runs, "document": document}
-        statement = insert(schema.schedules).values(campaign_id=self.id, budget=budget, **values)
+    def store_schedule(
+        self, budget: float, kind: str, runs: int, document: Document, arrays: bytes | None = None
+    ) -> None:
+        values = {"runs": runs, "document": document, "arrays": arrays}
+        statement = insert(schema.deliveries).values(campaign_id=self.id, kind=kind, budget=budget, **values)
         with self.database.writing() as connection:
-            connection.execute(statement.on_conflict_do_update(index_elements=["campaign_id", "budget"], set_=values))
+            connection.execute(
+                statement.on_conflict_do_update(index_elements=schema.deliveries.primary_key, set_=values)
+            )
 
 
 def insert_rows(connection: Connection, table: Table, campaign_id: int, rows: Iterable[Mapping[str, Any]]) -> None:

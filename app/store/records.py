@@ -17,6 +17,7 @@ class ProblemRecord:
     path: str | None = None
     digest: str | None = None
     expected: Status | None = None
+    shuffle: int = 0  # the seed of a shuffled copy
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,8 @@
 """The tables. A change here needs a migration, and `REVISION` must name the newest one."""
 
-from sqlalchemy import JSON, Boolean, Column, Double, ForeignKey, Integer, MetaData, String, Table
+from sqlalchemy import JSON, Boolean, Column, Double, ForeignKey, Integer, LargeBinary, MetaData, String, Table
 
-REVISION = "0001"
+REVISION = "0002"
 metadata = MetaData()
 
 
@@ -36,6 +36,7 @@ problems = Table(
     Column("digest", String),
     Column("expected", String),
     Column("refusal", String),
+    Column("shuffle", Integer, nullable=False, server_default="0"),
 )
 
 strategies = Table(
@@ -65,11 +66,13 @@ runs = Table(
     sqlite_with_rowid=False,
 )
 
-schedules = Table(
-    "schedules",
+deliveries = Table(
+    "deliveries",
     metadata,
     _campaign(),
+    Column("kind", String, primary_key=True),
     Column("budget", Double, primary_key=True),
     Column("runs", Integer, nullable=False),
     Column("document", JSON, nullable=False),
+    Column("arrays", LargeBinary),
 )

@@ -10,6 +10,12 @@ from optimizer.arrays import Bools, Floats, Ints
 from optimizer.model.base import Inputs
 
 _SHRINKAGE = 5.0  # a parent's hazard is worth this many expected solves in its child
+_LARGEST = 1e37
+
+
+def comparable(features: Floats) -> Floats:
+    """In single precision, with a missing one below all others."""
+    return np.where(np.isnan(features), -2 * _LARGEST, features.clip(-_LARGEST, _LARGEST)).astype(np.float32)
 
 
 class Trees(NamedTuple):
@@ -35,6 +41,15 @@ class Trees(NamedTuple):
             np.concatenate([tree.threshold for tree, _ in fitted]).astype(np.float32),
             np.concatenate(children).astype(np.int32),
         )
+
+    def leaves_of(self, features: Floats) -> Ints:
+        """Of one problem, in trees that split on its features alone."""
+        values, nodes = comparable(np.append(features, 0)), self.roots
+        while True:
+            below = self.children[nodes, (values[self.feature[nodes]] > self.threshold[nodes]).astype(int)]
+            if (below == nodes).all():
+                return nodes
+            nodes = below
 
 
 @njit(cache=True, nogil=True)

@@ -29,6 +29,7 @@ class Frame:
     grid: float
     incumbents: Sequence[Incumbent] = ()  # the commonest kind of problem first
     pace: float = 1.0  # seconds that are judged, for each second of a slice
+    cores: int = 1
 
     @cached_property
     def steps(self) -> int:
@@ -52,12 +53,12 @@ class Frame:
 
     def cut(self, slices: Sequence[Slice]) -> list[Slice]:
         """As much of a portfolio as runs within the budget."""
-        kept, left = [], self.steps
+        kept, left = [], np.full(self.cores, self.steps)
         for part in slices:
-            if left > 0:
-                steps = min(max(round(part.seconds / self.grid), 1), left)
+            if left.any():
+                steps = min(max(round(part.seconds / self.grid), 1), left.max())
                 kept.append(Slice(part.strategy, self.seconds(steps)))
-                left -= steps
+                left[left.argmax()] -= steps
         return kept
 
     def credits(self, strategies: Sequence[Strategy], problems: int) -> Floats:

@@ -11,7 +11,7 @@ from optimizer.arrays import Floats, Ints
 
 Allocation = dict[int, int]
 _TINY, _ROUNDING = 1e-12, 1e-5
-_EXPONENT = 1.3  # of a step's gain: favouring big steps guards against the luck of single problems
+EXPONENT = 1.3  # of a step's gain: favouring big steps guards against the luck of single problems
 
 
 def slice_lengths(budget: int, shortest: int, ratio: float) -> Ints:
@@ -31,7 +31,9 @@ def unsolved_without_each(failure: Floats, allocation: Allocation) -> Floats:
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def _best_step(failure: Floats, left: Floats, lengths: Ints, held: int, room: int, credit: float) -> tuple[float, int]:
+def _best_step(
+    failure: Floats, left: Floats, lengths: Ints, held: int, room: int, credit: float, exponent: float
+) -> tuple[float, int]:
     """The score and length of one strategy's best step. `held` is its present length, or -1."""
     total = left.sum()
     if held >= 0:
@@ -45,19 +47,23 @@ def _best_step(failure: Floats, left: Floats, lengths: Ints, held: int, room: in
         for problem in range(len(left)):
             remaining += left[problem] * failure[index, problem]
         gain = total * (1 - _ROUNDING) - remaining + credit
-        if gain > 0 and gain**_EXPONENT / added > best:
-            best, choice = gain**_EXPONENT / added, index
+        if gain > 0 and gain**exponent / added > best:
+            best, choice = gain**exponent / added, index
     return best, choice
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def _fill(failure: Floats, left: Floats, lengths: Ints, held: Ints, room: int, credits: Floats) -> None:
+def _fill(
+    failure: Floats, left: Floats, lengths: Ints, held: Ints, room: int, credits: Floats, exponent: float
+) -> None:
     # Gains only fall as the schedule grows, so a strategy is scored again only when its old score leads.
     scores = np.full(len(failure), 1e30)
     while room > 0 and scores.max() > 0:
         strategy = scores.argmax()
         before = held[strategy]
-        scores[strategy], index = _best_step(failure[strategy], left, lengths, before, room, credits[strategy])
+        scores[strategy], index = _best_step(
+            failure[strategy], left, lengths, before, room, credits[strategy], exponent
+        )
         if index >= 0 and scores[strategy] >= scores.max():
             if before >= 0:
                 left /= failure[strategy, before] + np.float32(_TINY)
@@ -68,7 +74,13 @@ def _fill(failure: Floats, left: Floats, lengths: Ints, held: Ints, room: int, c
 
 
 def greedy(
-    failure: Floats, lengths: Ints, budget: int, weights: Floats, credits: Floats, start: Allocation | None = None
+    failure: Floats,
+    lengths: Ints,
+    budget: int,
+    weights: Floats,
+    credits: Floats,
+    start: Allocation | None = None,
+    exponent: float = EXPONENT,
 ) -> Allocation:
     """Each step gives a strategy, new or already there, the time that solves most per added second.
 
@@ -79,12 +91,18 @@ def greedy(
     held[list(start)] = list(start.values())
     left = (weights * unsolved(failure, start)).astype(np.float32)
     room = budget - int(lengths[list(start.values())].sum())
-    _fill(failure, left, lengths, held, room, credits)
+    _fill(failure, left, lengths, held, room, credits, exponent)
     return {int(strategy): int(held[strategy]) for strategy in np.flatnonzero(held >= 0)}
 
 
 def exchange(
-    failure: Floats, lengths: Ints, budget: int, weights: Floats, credits: Floats, allocation: Allocation
+    failure: Floats,
+    lengths: Ints,
+    budget: int,
+    weights: Floats,
+    credits: Floats,
+    allocation: Allocation,
+    exponent: float = EXPONENT,
 ) -> Allocation:
     """Takes out a slice and fills its time again, for as long as that helps. Early greedy steps often become idle."""
 
@@ -96,24 +114,10 @@ def exchange(
         improved = False
         for strategy in list(allocation):
             rest = {other: index for other, index in allocation.items() if other != strategy}
-            trial = greedy(failure, lengths, budget, weights, credits, start=rest)
+            trial = greedy(failure, lengths, budget, weights, credits, rest, exponent)
             if loss(trial) < loss(allocation) - 10 * _ROUNDING * weights.sum():
                 allocation, improved = trial, True
     return allocation
-
-
-def quickest_first(failure: Floats, seconds: Floats) -> list[tuple[int, float]]:
-    """Slices by what each adds per second to those before it, with the share of the problems that it adds.
-
-    `failure` has a row for each slice.
-    """
-    waiting, left, order = list(range(len(seconds))), np.full(failure.shape[1], 1 / failure.shape[1]), []
-    while waiting:
-        gains = (1 - failure[waiting]) @ left
-        best = int((gains / seconds[waiting]).argmax())
-        left = left * failure[waiting[best]]
-        order.append((waiting.pop(best), float(gains[best])))
-    return order
 
 
 def stretch(lengths: Ints, budget: int) -> Ints:

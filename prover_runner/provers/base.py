@@ -151,7 +151,7 @@ class Prover(ABC):
         return [*command, problem]
 
     @abstractmethod
-    def baselines(self, needs: Needs, budget: float, proof: bool = False) -> dict[str, list[str]]:
+    def baselines(self, needs: Needs, budget: float, proof: bool = False, cores: int = 1) -> dict[str, list[str]]:
         """Commands for the prover alone: `default` first, then its fitting portfolios."""
 
     def portfolio_to_beat(self, needs: Needs) -> str:
@@ -175,9 +175,13 @@ class Prover(ABC):
         """`restricted` names the options that the user fixed or forbade."""
         raise InputError(f"{self.name} cannot read a schedule file; use --format sh")
 
-    def schedule_command(self, file: Path, budget: float, proof: bool = False) -> list[str]:
+    def schedule_command(self, file: Path, schedule: Schedule, proof: bool = False) -> list[str]:
         """Runs a file in `export_format`."""
         return ["sh", str(file), *([] if proof else ["--no-proof"])]
+
+    def shuffled(self, command: Sequence[str], seed: int) -> list[str] | None:
+        """The command with the prover's own shuffling, if it has any."""
+        return None
 
     def proof_in(self, output: str) -> str:
         """The part between the SZS output marks, if the prover prints them."""

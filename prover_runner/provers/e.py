@@ -113,7 +113,7 @@ class EProver(Prover):
     def command(self, strategy: Strategy, proof: bool = False) -> list[str]:
         return [*self._common(proof), *shlex.split(strategy.name)]
 
-    def baselines(self, needs: Needs, budget: float, proof: bool = False) -> dict[str, list[str]]:
+    def baselines(self, needs: Needs, budget: float, proof: bool = False, cores: int = 1) -> dict[str, list[str]]:
         commands = {"default": [*self._common(proof), "--auto"]}
         if budget >= _SHORTEST_AUTO_SCHEDULE:
             commands["auto-schedule"] = [*self._common(proof), "--auto-schedule", f"--cpu-limit={int(budget)}"]

@@ -54,6 +54,10 @@ def read_option_listing(listing: str) -> dict[str, _Listed]:
     return options
 
 
+def _on(cores: int) -> list[str]:
+    return ["--cores", str(cores)] if cores > 1 else []
+
+
 def _kind(problem: Problem) -> str:
     """Close to the distinctions that Vampire's portfolios make."""
     features = problem.features
@@ -147,12 +151,12 @@ class Vampire(Prover):
     def portfolio_to_beat(self, needs: Needs) -> str:
         return "casc_sat" if needs.goal is Goal.MODEL else "casc"
 
-    def baselines(self, needs: Needs, budget: float, proof: bool = False) -> dict[str, list[str]]:
+    def baselines(self, needs: Needs, budget: float, proof: bool = False, cores: int = 1) -> dict[str, list[str]]:
         modes: dict[str, list[str]] = {"default": []}
         if needs.goal is not Goal.MODEL:
-            modes["casc"] = ["--mode", "casc"]
+            modes["casc"] = ["--mode", "casc", *_on(cores)]
         if needs.satisfiable:
-            modes["casc_sat"] = ["--mode", "portfolio", "--schedule", "casc_sat"]
+            modes["casc_sat"] = ["--mode", "portfolio", "--schedule", "casc_sat", *_on(cores)]
         return {name: [*self._common(proof), *mode, "-t", f"{budget:g}"] for name, mode in modes.items()}
 
     def _list_slices(self, portfolio: str, problem: Problem, seconds: float, supervisors: Supervisors) -> Finished:
@@ -216,12 +220,19 @@ class Vampire(Prover):
             f"{encode(unshuffled | decode(f'{part.strategy.name}_0')[0])}_{round(part.seconds / self.grid)}"
             for part in schedule.slices
         ]
-        usage = f"% vampire --mode portfolio --schedule file --schedule_file THIS_FILE -t {schedule.budget:g} PROBLEM"
+        usage = " ".join(["% vampire", *self._file_mode("THIS_FILE", schedule), "PROBLEM"])
         return "\n".join([usage, *lines, ""])
 
-    def schedule_command(self, file: Path, budget: float, proof: bool = False) -> list[str]:
-        mode = ["--mode", "portfolio", "--schedule", "file", "--schedule_file", str(file)]
-        return [*self._common(proof), *mode, "-t", f"{budget:g}"]
+    def _file_mode(self, file: str, schedule: Schedule) -> list[str]:
+        mode = ["--mode", "portfolio", "--schedule", "file", "--schedule_file", file]
+        return [*mode, *_on(schedule.cores), "-t", f"{schedule.budget:g}"]
+
+    def schedule_command(self, file: Path, schedule: Schedule, proof: bool = False) -> list[str]:
+        return [*self._common(proof), *self._file_mode(str(file), schedule)]
+
+    def shuffled(self, command: Sequence[str], seed: int) -> list[str]:
+        """Forced options override those of a strategy, in portfolio mode too."""
+        return [*command, "--forced_options", f"si=on:rtra=on:random_seed={seed}"]
 
     def was_interrupted(self, finished: Finished) -> bool:
         return super().was_interrupted(finished) or (finished.limit is None and finished.exit_code == _INTERRUPTED_EXIT)

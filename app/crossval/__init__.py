@@ -1,0 +1,1 @@
+"""Comparing schedulers by cross-validation on recorded runs."""

@@ -1,0 +1,37 @@
+"""Independent pieces of computation, spread over processes."""
+
+import multiprocessing
+import signal
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor, as_completed
+from typing import Any, TypeVar
+
+Case = TypeVar("Case")
+Result = TypeVar("Result")
+_adopted: list[Callable[[Any], Any]] = []  # in a worker
+
+
+def _adopt(work: Callable[[Any], Any]) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    _adopted.append(work)
+
+
+def _do(case: Any) -> Any:
+    return _adopted[0](case)
+
+
+def in_processes(work: Callable[[Case], Result], cases: Sequence[Case], jobs: int) -> Iterator[tuple[Case, Result]]:
+    """As they finish. `work` travels to each process once, with all that it holds."""
+    if min(jobs, len(cases)) <= 1:
+        yield from ((case, work(case)) for case in cases)
+        return
+    context = multiprocessing.get_context("spawn")
+    with ProcessPoolExecutor(min(jobs, len(cases)), context, _adopt, (work,)) as workers:
+        try:
+            futures = {workers.submit(_do, case): case for case in cases}
+            for future in as_completed(futures):
+                yield futures[future], future.result()
+        except BaseException:  # a case may take minutes, which an interrupt must not wait for
+            for worker in multiprocessing.active_children():
+                worker.terminate()
+            raise
