@@ -4,13 +4,13 @@ BIN := .venv/bin
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 APT_INSTALL := $(SUDO) apt-get update -qq && $(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq
 
-.PHONY: demo test lint install eprover
+.PHONY: demo test lint install eprover servers
 
 demo: install
 	@command -v vampire >/dev/null || { echo "Vampire is not on PATH; the demo needs E."; $(MAKE) -s eprover; }
 	$(BIN)/slicewise demo
 
-test: install eprover
+test: install eprover servers
 	PYTHONHASHSEED=0 $(BIN)/pytest -n 2  # SMAC iterates over sets
 
 lint: install
@@ -29,3 +29,8 @@ install: .venv/installed
 
 eprover:
 	@command -v eprover >/dev/null || { echo "Installing E from the system's packages."; $(APT_INSTALL) eprover; }
+
+# The tests start their own PostgreSQL from these binaries, and drive the dashboard in Chromium.
+servers:
+	@ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 || command -v initdb >/dev/null || { $(APT_INSTALL) postgresql; }
+	@command -v chromium >/dev/null || { $(APT_INSTALL) chromium; }

@@ -4,19 +4,14 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
-import numpy as np
-
 from app.delivery import Delivery
 from app.evidence import Evidence
 from app.provers import prover_of
-from optimizer.errors import SlicewiseError
+from optimizer.errors import NoScheduleError
 from optimizer.model.base import has_solves
-from optimizer.scheduling.frame import Frame
-from optimizer.scheduling.greedy import stretch
-from optimizer.scheduling.lanes import interleave
 from optimizer.scheduling.static import Learner
 from optimizer.trainers import Method
-from optimizer.values import Aim, Schedule, Slice, Strategy, places
+from optimizer.values import Aim, Schedule, Slice, Strategy
 from prover_runner.runner import Runner
 
 Built = TypeVar("Built")
@@ -30,25 +25,14 @@ def learner_for(evidence: Evidence, aim: Aim) -> Learner | None:
     return Learner(evidence.table, frame, settings.budget, settings.seed, Method.parse(settings.method).options.model)
 
 
-def filling(slices: Sequence[Slice], frame: Frame) -> list[Slice]:
-    """As much of the list as runs within the budget, with each core's slices stretched to fill it."""
-    slices = frame.cut(slices)
-    cores = np.array([core for _, core in places([part.seconds for part in slices], frame.cores)])
-    steps, lanes = np.array([round(part.seconds / frame.grid) for part in slices]), []
-    for core in np.unique(cores):
-        members = np.flatnonzero(cores == core)
-        lanes.append(list(zip(members.tolist(), stretch(steps[members], frame.steps).tolist(), strict=True)))
-    return [replace(slices[index], seconds=frame.seconds(length)) for index, length in interleave(lanes)]
-
-
 def marked(evidence: Evidence, slices: Iterable[Slice]) -> tuple[Slice, ...]:
     longest = evidence.table.longest_limit
     return tuple(replace(part, extrapolated=part.seconds > longest(part.strategy) + 1e-6) for part in slices)
 
 
-def nothing_solved(evidence: Evidence, budget: float) -> SlicewiseError:
+def nothing_solved(evidence: Evidence, budget: float) -> NoScheduleError:
     name = evidence.campaign.name
-    return SlicewiseError(f"no trusted strategy of campaign {name} has solved a problem within {budget:g}s")
+    return NoScheduleError(f"no trusted strategy of campaign {name} has solved a problem within {budget:g}s")
 
 
 def static_delivery(evidence: Evidence, aim: Aim) -> Delivery:
@@ -57,7 +41,7 @@ def static_delivery(evidence: Evidence, aim: Aim) -> Delivery:
     slices = learned = learner.slices(aim.objective) if learner else []
     portfolio = None
     if not slices and frame.incumbents and frame.incumbents[0].slices:
-        slices = filling(frame.incumbents[0].slices, frame)
+        slices = frame.filled(frame.cut(frame.incumbents[0].slices))
         # The portfolio itself would still run a banned strategy.
         whole = [
             len(a.slices) == len(b.slices) for a, b in zip(frame.incumbents, campaign.setup.incumbents, strict=True)
@@ -66,7 +50,8 @@ def static_delivery(evidence: Evidence, aim: Aim) -> Delivery:
     if not slices:
         raise nothing_solved(evidence, aim.budget)
     schedule = Schedule(aim.budget, marked(evidence, slices), portfolio, aim.cores)
-    return Delivery(schedule, bool(learned), evidence.soundness())
+    limits = {strategy.name: evidence.table.longest_limit(strategy) for strategy in schedule.strategies}
+    return Delivery(schedule, bool(learned), evidence.soundness(), longest_limits=limits)
 
 
 def checked_build(

@@ -1,5 +1,6 @@
 """Driving a campaign to its end: training, delivery and the held-out result."""
 
+import time
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -12,17 +13,20 @@ from app.evaluation import Extras, default_cap, evaluate, summarise
 from app.exports import Export
 from app.machine import core_count
 from app.provers import prover_of
+from app.pulse import PausingWatcher
 from app.reading import read_problems, reread
 from app.settings import Settings
 from app.store.campaigns import Campaign
-from app.training import positions_in, train_live, train_on_replay
+from app.training import Resources, positions_in, train_live, train_on_replay
 from app.watch import Watcher
-from optimizer.errors import InputError
+from optimizer.errors import InputError, UnavailableError
 from optimizer.table import STATUSES
 from optimizer.values import Aim, Objective
 from prover_runner.families import find_families
 from prover_runner.replay import Replay
 from prover_runner.run_sets import RunSet, read_run_set
+
+_PATIENCE_SECONDS = 600
 
 
 def _cap(settings: Settings) -> float:
@@ -92,34 +96,58 @@ def validate(
     return evaluate(export, problems, families, cap, jobs, watcher, extras)
 
 
+def _drive_replay(campaign: Campaign, settings: Settings, watcher: Watcher, run_set: RunSet | None) -> None:
+    run_set = run_set or read_run_set(Path(str(settings.replay)))
+    campaign.reopen(settings)
+    train_on_replay(campaign, run_set, watcher)
+    deliver(campaign)
+    campaign.finish(_replayed_result(campaign, run_set, aim_of(campaign)))
+
+
+def _drive_live(campaign: Campaign, settings: Settings, resources: Resources, watcher: Watcher) -> None:
+    prover = prover_of(campaign, settings.binary)
+    if prover.key != campaign.prover_key:
+        raise InputError(
+            f"{prover.binary} is not the prover that campaign {campaign.name} began with; name that one with "
+            f"--binary, or start a new campaign with --from {campaign.name}"
+        )
+    problems = reread(campaign, campaign.training, watcher)
+    campaign.reopen(replace(settings, binary=prover.binary))
+    cap = _cap(campaign.settings) if len(campaign.training) < len(campaign.problems) else 0
+    left = max(campaign.settings.train_time - campaign.totals().prover_seconds, 0)
+    then = f"at most {cap:g} more on the held-out problems (--eval-time)" if cap else "no evaluation"
+    watcher.say(f"Campaign {campaign.name}: {left:.4g} CPU seconds of training, then {then}.")
+    train_live(campaign, prover, problems, resources, watcher)
+    watcher.begin("Building the schedule", 1)
+    deliver(campaign)
+    chooser_for(campaign, aim_of(campaign))  # now, so that `prove` never waits for it
+    campaign.finish(validate(campaign, watcher, cap=cap, jobs=resources.jobs) if cap else None)
+
+
 def drive(
-    campaign: Campaign, settings: Settings, jobs: int | None, watcher: Watcher, run_set: RunSet | None = None
-) -> None:
-    """Trains until `settings.train_time` is spent in all, then stores the schedule and its held-out result."""
-    if not (settings.prover or settings.replay):
+    campaign: Campaign, resources: Resources, watcher: Watcher, run_set: RunSet | None = None, **changes: Any
+) -> Campaign:
+    """Trains until the train time is spent in all, then stores the schedule and its held-out result.
+
+    `changes` are to its settings. If the database goes away, it waits and begins again from what was stored.
+    """
+    if not campaign.settings.can_train:
         raise InputError(f"campaign {campaign.name} was imported, so it cannot train; use optimize --replay")
-    with campaign.database.driving(campaign.id):
-        if settings.replay:
-            run_set = run_set or read_run_set(Path(settings.replay))
-            campaign.reopen(settings)
-            train_on_replay(campaign, run_set, watcher)
-            deliver(campaign)
-            campaign.finish(_replayed_result(campaign, run_set, aim_of(campaign)))
-            return
-        prover = prover_of(campaign, settings.binary)
-        if prover.key != campaign.prover_key:
-            raise InputError(
-                f"{prover.binary} is not the prover that campaign {campaign.name} began with; name that one with "
-                f"--binary, or start a new campaign with --from {campaign.name}"
-            )
-        problems = reread(campaign, campaign.training, watcher)
-        campaign.reopen(replace(settings, binary=prover.binary))
-        cap = _cap(settings) if len(campaign.training) < len(campaign.problems) else 0
-        left = max(settings.train_time - campaign.totals().prover_seconds, 0)
-        then = f"at most {cap:g} more on the held-out problems (--eval-time)" if cap else "no evaluation"
-        watcher.say(f"Campaign {campaign.name}: {left:.4g} CPU seconds of training, then {then}.")
-        train_live(campaign, prover, problems, jobs or core_count(), watcher)
-        watcher.begin("Building the schedule", 1)
-        deliver(campaign)
-        chooser_for(campaign, aim_of(campaign))  # now, so that `prove` never waits for it
-        campaign.finish(validate(campaign, watcher, cap=cap, jobs=jobs) if cap else None)
+    lost_at = None
+    while True:
+        try:
+            with campaign.database.driving(campaign.id):
+                campaign, lost_at = Campaign.named(campaign.database, campaign.name), None
+                settings, watching = replace(campaign.settings, **changes), PausingWatcher(campaign, watcher)
+                settings = replace(settings, train_time=max(settings.train_time, campaign.settings.train_time))
+                if settings.replay:
+                    _drive_replay(campaign, settings, watching, run_set)
+                else:
+                    _drive_live(campaign, settings, resources, watching)
+                return campaign
+        except UnavailableError as error:
+            if lost_at is None:
+                watcher.say(f"{error}. Trying again for {_PATIENCE_SECONDS} s.")
+            if time.monotonic() - (lost_at := lost_at or time.monotonic()) > _PATIENCE_SECONDS:
+                raise
+            time.sleep(1)

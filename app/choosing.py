@@ -41,12 +41,16 @@ class Chooser:
         from optimizer.scheduling.frame import Frame
 
         frame = Frame(aim.budget, campaign.setup.grid, cores=aim.cores)
+        own_time = Frame(aim.budget / aim.slowness, frame.grid / aim.slowness, cores=aim.cores)
         chosen = self.selector.schedule(
-            np.array([features[name] for name in campaign.setup.feature_names], float), frame
+            np.array([features[name] for name in campaign.setup.feature_names], float), own_time
         )
         slices = tuple(
             Slice(
-                self.strategies[row], seconds := frame.seconds(steps), None, seconds > self.longest_limits[row] + 1e-6
+                self.strategies[row],
+                seconds := frame.seconds(steps),
+                None,
+                seconds / aim.slowness > self.longest_limits[row] + 1e-6,
             )
             for row, steps in chosen
         )
@@ -59,7 +63,7 @@ def selector_kind(cores: int) -> str:
 
 def selector_aim(campaign: Campaign, aim: Aim) -> Aim:
     own = campaign.settings.budget
-    rung = own * _BUDGET_RATIO ** round(math.log(aim.budget / own, _BUDGET_RATIO))
+    rung = own * _BUDGET_RATIO ** round(math.log(aim.budget / aim.slowness / own, _BUDGET_RATIO))
     return Aim(max(round(rung, 6), campaign.setup.shortest_budget), aim.cores)
 
 

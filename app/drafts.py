@@ -22,6 +22,7 @@ from optimizer.space import Space
 from optimizer.table import Runs
 from optimizer.values import Goal, Origin, Status, Strategy
 from prover_runner.aslib import is_aslib, read_aslib
+from prover_runner.calibration import calibrate
 from prover_runner.provers import load_prover
 from prover_runner.provers.base import Needs, Portfolio
 from prover_runner.restrictions import read_strategies, restricted_space
@@ -108,6 +109,7 @@ def live_draft(
         originals = {problem.path: runner.runnable(problem) for problem in training if not problem.shuffle}
         runnable = [originals[problem.path] for problem in training]
         portfolios, seconds = prover.portfolios(needs, runnable, settings.budget, runner.supervisors)
+        calibration = calibrate(runner)
     starters, incumbents = _starting_strategies(given, portfolios, space)
     campaigns = same_prover(database, prover.key) if reuse else []
     runs = earlier_runs(campaigns, space, split.records, starters, leaking.difference(starters))
@@ -123,9 +125,10 @@ def live_draft(
         starters=list(range(len(starters))),
         incumbents=incumbents,
         portfolio=None if settings.fix or settings.forbid else prover.portfolio_to_beat(needs),
-        library=os.path.abspath(os.environ["TPTP"]) if os.environ.get("TPTP") else None,
+        library=os.path.abspath(library) if (library := selection.library or os.environ.get("TPTP")) else None,
         include_root=max(roots, key=roots.__getitem__, default=None),
         notes=split.notes + notes,
+        calibration=calibration,
     )
     name = f"{selection.paths[0].resolve().stem}-{prover.name}"
     return Draft(name, settings, setup, split.records, runs, prover.key, seconds)

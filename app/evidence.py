@@ -22,19 +22,24 @@ _SIGNS = {Status.PROVED: 1, Status.SATISFIABLE: -1, None: 0}
 class Evidence:
     def __init__(self, campaign: Campaign) -> None:
         self.campaign = campaign
-        runs = load_runs(campaign)
-        self.run_count, self.strategies = len(runs.problem), runs.strategies
         self.table = RunTable(
             np.array([problem.features for problem in campaign.training], float), campaign.settings.goal
         )
-        self.table.add(runs)
         self.table.families = np.unique([problem.family for problem in campaign.training], return_inverse=True)[1]
         originals = [problem.path or problem.name for problem in campaign.training]
         self.table.originals = pd.factorize(np.array(originals, object))[0]
         self._headers = np.array([_SIGNS[problem.expected] for problem in campaign.training])
-        self._checks = campaign.checks()
+        self.run_count = 0
         self.bans: dict[Strategy, str] = {}
         self.conflicts: list[Conflict] = []
+        self.catch_up()
+
+    def catch_up(self) -> None:
+        """Adds the runs that were stored since it last looked."""
+        runs = load_runs(self.campaign, self.run_count)
+        self.run_count, self.strategies = self.run_count + len(runs.problem), runs.strategies
+        self.table.add(runs)
+        self._checks = self.campaign.checks()
         self.review()
 
     def review(self) -> None:

@@ -5,7 +5,8 @@ import time
 from collections import deque
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from queue import SimpleQueue
+from contextlib import suppress
+from queue import Empty, SimpleQueue
 from typing import Any
 
 from app.steering import Steering
@@ -63,7 +64,9 @@ class Loop:
         return trials
 
     def _collect(self) -> None:
-        futures = [self._events.get()]
+        futures = []
+        with suppress(Empty):
+            futures.append(self._events.get(timeout=1))
         while not self._events.empty():
             futures.append(self._events.get())
         results = [future.result() for future in futures if future in self._running and not future.exception()]
@@ -94,6 +97,7 @@ class Loop:
                 if not self._running and not self._planning:
                     return
                 self._collect()
+                self._steering.tick(self._executor)
         finally:
             self._executor.close()
             planner.shutdown(wait=sys.exception() is None)

@@ -1,7 +1,9 @@
 """Independent pieces of computation, spread over processes."""
 
 import multiprocessing
+import os
 import signal
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from typing import Any, TypeVar
@@ -11,8 +13,20 @@ Result = TypeVar("Result")
 _adopted: list[Callable[[Any], Any]] = []  # in a worker
 
 
-def _adopt(work: Callable[[Any], Any]) -> None:
+def follow_parent() -> None:
+    """Makes a child process end with its parent, however that dies, and leaves interrupts to the parent."""
+
+    def watch() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def _adopt(work: Callable[[Any], Any]) -> None:
+    follow_parent()
     _adopted.append(work)
 
 

@@ -5,23 +5,31 @@ from typing import Any
 
 from app.delivery import Delivery, stored_delivery
 from app.store.campaigns import Campaign
+from app.store.orders import Wanted
 from optimizer.values import Aim, Branch, Schedule, places
 from prover_runner.counting import COUNTS
 
 
+def state_of(campaign: Campaign) -> str:
+    if campaign.database.is_driven(campaign.id):
+        return "running"
+    if campaign.finished and not campaign.extension:
+        return "finished"
+    states: dict[str | None, str] = {Wanted.PAUSE: "paused", Wanted.TRAINING: "queued"}
+    return "failed" if campaign.error else states.get(campaign.wanted, "interrupted")
+
+
 def overview(campaign: Campaign) -> dict[str, Any]:
     settings = campaign.settings
-    if campaign.database.is_driven(campaign.id):
-        state = "running"
-    else:
-        state = "finished" if campaign.finished else "interrupted"
     return {
         "name": campaign.name,
-        "state": state,
+        "state": state_of(campaign),
+        "error": campaign.error,
         "prover": settings.prover or ("replay" if settings.replay else "import"),
         "goal": settings.goal,
         "budget": settings.budget,
-        "train_time": settings.train_time,
+        "method": settings.method,
+        "train_time": settings.train_time + campaign.extension,
         **asdict(campaign.totals()),
         "check_seconds": campaign.check_seconds(),
     }

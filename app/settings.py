@@ -25,3 +25,7 @@ class Settings:
     forbid: Sequence[str] = ()
     memory_mb: int = DEFAULT_MEMORY_MB
     eval_time: float | None = None
+
+    @property
+    def can_train(self) -> bool:
+        return bool(self.prover or self.replay)

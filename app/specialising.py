@@ -4,7 +4,7 @@ from dataclasses import asdict, replace
 
 import numpy as np
 
-from app.building import checked_build, filling, learner_for, marked, nothing_solved
+from app.building import checked_build, learner_for, marked, nothing_solved
 from app.choosing import Chooser, Features, selector_kind
 from app.delivery import Delivery
 from app.evidence import Evidence
@@ -15,7 +15,7 @@ from optimizer.errors import InputError
 from optimizer.selection import fit_scheduler
 from optimizer.selection.learned import Specialiser
 from optimizer.selection.scenario import Probed, Scenario
-from optimizer.values import Aim, Branch, Objective, Schedule, Slice
+from optimizer.values import Aim, Branch, Schedule, Slice
 from prover_runner.counting import count
 from prover_runner.runner import Runner
 
@@ -46,8 +46,8 @@ def build_chooser(evidence: Evidence, aim: Aim, binary: str | None = None) -> Ch
 
 def build_rule(evidence: Evidence, aim: Aim, binary: str | None, watcher: Watcher) -> Branch | None:
     campaign = evidence.campaign
-    if aim.objective is not Objective.COVERAGE:
-        raise InputError(f"--branch does not go with --objective {aim.objective}")
+    if aim != Aim(aim.budget, aim.cores):
+        raise InputError("--branch takes neither --objective nor --slowness")
     with Runner(prover_of(campaign, binary), campaign.settings.memory_mb) as runner:
         problems = [replace(problem, shuffle=0) for problem in reread(campaign, campaign.training, watcher)]
         counts = np.array([count(runner.runnable(problem).path) for problem in problems])
@@ -65,7 +65,7 @@ def build_with(
     """By a scheduler that is fitted now, with the settings that it chose."""
     campaign, frame = evidence.campaign, evidence.frame(aim.budget)
     if aim != Aim(aim.budget):
-        raise InputError(f"--method {method} takes neither --cores nor --objective")
+        raise InputError(f"--method {method} takes no --cores, --objective or --slowness")
     values = np.array([[(features or {}).get(name) for name in campaign.setup.feature_names]], float)
 
     def build() -> tuple[Delivery, dict[str, object]]:
@@ -78,7 +78,7 @@ def build_with(
         left, no = aim.budget - sum(seconds for _, seconds in scheduler.opening), np.zeros(1, bool)
         chosen = [*scheduler.opening, *scheduler.schedules(Probed(values, np.zeros(1), no, no), np.array([left]))[0]]
         slices = [Slice(scenario.strategies[row], frame.seconds(int(s / frame.grid + 1e-4))) for row, s in chosen]
-        schedule = Schedule(aim.budget, marked(evidence, filling(slices, frame)))
+        schedule = Schedule(aim.budget, marked(evidence, frame.filled(frame.cut(slices))))
         return Delivery(schedule, True, evidence.soundness(), bool(scheduler.steps)), scheduler.settings
 
     return checked_build(evidence, build, lambda built: built[0].schedule.strategies, binary)[0]

@@ -25,6 +25,7 @@ class Selection:
     holdout: float
     test: Sequence[Path] = ()
     family: str | None = None
+    library: str | None = None  # in place of $TPTP
     shuffles: int = 0  # shuffled copies of each training problem
 
 
@@ -60,8 +61,8 @@ def _short_names(paths: Sequence[Path]) -> list[str]:
 
 
 def split_problems(selection: Selection, seed: int, watcher: Watcher) -> Split:
-    main = read_problems(selection.paths, watcher)
-    test = read_problems(selection.test, watcher) if selection.test else None
+    main = read_problems(selection.paths, watcher, selection.library)
+    test = read_problems(selection.test, watcher, selection.library) if selection.test else None
     notes = [f"Skipped {line}" for part in (main, test) if part for line in describe_skipped(part.skipped)]
     # Held-out copies come first, so that a problem given on both sides never trains.
     given = [*(test.problems if test else ()), *main.problems]

@@ -9,7 +9,7 @@ from optimizer.soundness import Conflict, judge, second_opinions
 from optimizer.table import Runs
 from optimizer.trainers.base import Plan, Trainer
 from optimizer.values import Trial
-from prover_runner.executors import Result
+from prover_runner.executors import Executor, Result
 
 _REVIEWS = 200  # at most, as a baseline may plan for every single run
 
@@ -43,3 +43,6 @@ class Steering:
 
     def record(self, results: Sequence[Result], spent: float) -> None:
         """Called as soon as runs finish."""
+
+    def tick(self, executor: Executor) -> None:
+        """Called at least once a second. It raises to stop the training."""

@@ -1,13 +1,15 @@
 """Training a stored campaign until its train time is spent."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from threadpoolctl import threadpool_limits
 
 from app.evidence import Evidence
 from app.loop import Loop
+from app.machine import core_count
 from app.provers import needs_of
+from app.pulse import Pulse
 from app.steering import Steering
 from app.store.campaigns import Campaign
 from app.store.records import ProblemRecord
@@ -19,8 +21,9 @@ from optimizer.space import Pool, Source
 from optimizer.trainers import Method
 from optimizer.trainers.base import Task
 from optimizer.values import Strategy
+from prover_runner.cluster.credentials import Cluster
 from prover_runner.executors import Executor, LocalPool, ReplayPool, Result
-from prover_runner.problems import Problem
+from prover_runner.problems import Problem, ProblemReader
 from prover_runner.provers.base import Prover
 from prover_runner.replay import Replay
 from prover_runner.restrictions import restricted_space
@@ -28,6 +31,14 @@ from prover_runner.run_sets import RunSet
 from prover_runner.runner import Runner
 
 _FEW_BUILT_IN = 50  # so few are all tried; more are screened on the model
+
+
+@dataclass(frozen=True)
+class Resources:
+    """Where the runs are made."""
+
+    jobs: int | None = None
+    cluster: Cluster | None = None
 
 
 class _StoredSteering(Steering):
@@ -39,6 +50,7 @@ class _StoredSteering(Steering):
         self._evidence, self._runner, self._watcher = evidence, runner, watcher
         self._log, self._runs = RunLog(campaign), campaign.totals().runs
         self._messages: set[str] = set()
+        self._pulse, self._spent = Pulse(campaign), campaign.totals().prover_seconds
 
     def _say_once(self, key: str, message: str) -> None:
         if key not in self._messages:
@@ -63,12 +75,15 @@ class _StoredSteering(Steering):
                 if len(self._messages) < 5:
                     name = self._campaign.training[result.trial.problem].name
                     self._say_once(name, f"The prover refuses {name}: {result.refusal}")
-        self._runs += len(made)
+        self._runs, self._spent = self._runs + len(made), spent
         coverage = self._latest.coverage
         outlook = (
             f", {len(self._evidence.table.strategies)} strategies, about {coverage:.0%} solved" if coverage else ""
         )
         self._watcher.update(spent, f"{self._runs} runs{outlook}")
+
+    def tick(self, executor: Executor) -> None:
+        self._pulse.beat(self._runs, self._spent, self._latest.coverage, executor)
 
 
 def _task(evidence: Evidence, source: Source, built_in: Sequence[Strategy]) -> Task:
@@ -86,16 +101,38 @@ def _drive(campaign: Campaign, steering: Steering, executor: Executor, watcher: 
         Loop(steering, executor, campaign.totals().prover_seconds, train_time).run()
 
 
-def train_live(campaign: Campaign, prover: Prover, problems: Sequence[Problem], jobs: int, watcher: Watcher) -> None:
+def _cluster_pool(
+    campaign: Campaign, cluster: Cluster, prover: Prover, problems: Sequence[Problem], watcher: Watcher
+) -> Executor:
+    from prover_runner.cluster.pool import DaskPool, Packed
+    from prover_runner.cluster.workshop import Contract, Parcel
+
+    reader = ProblemReader()
+
+    def pack(position: int) -> Packed:
+        files = reader.packed(problem := problems[position])
+        return Parcel(problem.digest, problem.shuffle, list(files)), files
+
+    contract = Contract(prover.name, prover.key, campaign.settings.memory_mb, campaign.setup.calibration)
+    return DaskPool(cluster, contract, pack, watcher.say)
+
+
+def train_live(
+    campaign: Campaign, prover: Prover, problems: Sequence[Problem], resources: Resources, watcher: Watcher
+) -> None:
     settings, needs = campaign.settings, needs_of(campaign)
     space = restricted_space(prover, needs, settings.fix, settings.forbid)
     built_in = list(
         dict.fromkeys(found for entry in prover.built_in_settings(needs) if (found := space.strategy(entry)))
     )
     with Runner(prover, settings.memory_mb) as runner:
-        pool = LocalPool(runner, problems, prover.baselines(needs, settings.budget)["default"], jobs)
         evidence = Evidence(campaign)
-        _drive(campaign, _StoredSteering(evidence, _task(evidence, space, built_in), runner, watcher), pool, watcher)
+        steering = _StoredSteering(evidence, _task(evidence, space, built_in), runner, watcher)
+        if resources.cluster:
+            pool = _cluster_pool(campaign, resources.cluster, prover, problems, watcher)
+        else:
+            pool = LocalPool(runner, problems, resources.jobs or core_count())
+        _drive(campaign, steering, pool, watcher)
     if len(refusals := campaign.refusals()) == len(problems):
         raise InputError(f"the prover refuses every problem. On {campaign.training[0].name}: {refusals[0]}")
 
@@ -107,7 +144,7 @@ def positions_in(run_set: RunSet, campaign: Campaign, records: Sequence[ProblemR
     return [positions[record.name] for record in records]
 
 
-def train_on_replay(campaign: Campaign, run_set: RunSet, watcher: Watcher) -> None:
+def train_on_replay(campaign: Campaign, run_set: RunSet, watcher: Watcher, pool: Executor | None = None) -> None:
     replay, problems, evidence = Replay(run_set), positions_in(run_set, campaign, campaign.training), Evidence(campaign)
     task = replace(_task(evidence, Pool(run_set.runs.strategies), []), runnable=replay.recorded(problems))
-    _drive(campaign, _StoredSteering(evidence, task, None, watcher), ReplayPool(replay, problems), watcher)
+    _drive(campaign, _StoredSteering(evidence, task, None, watcher), pool or ReplayPool(replay, problems), watcher)

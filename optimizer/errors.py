@@ -1,4 +1,4 @@
-"""The two kinds of failure that users are told of."""
+"""The kinds of failure that users are told of."""
 
 
 class SlicewiseError(Exception):
@@ -7,3 +7,31 @@ class SlicewiseError(Exception):
 
 class InputError(SlicewiseError):
     """The cause lies in what the user gave."""
+
+
+class NotFoundError(InputError):
+    """Nothing has the name that the user gave."""
+
+
+class TakenError(InputError):
+    """Something else has the name, or still needs the thing."""
+
+
+class TooLargeError(InputError):
+    """The input is past a stated limit."""
+
+
+class BusyError(SlicewiseError):
+    """Another process has the campaign."""
+
+
+class UnavailableError(SlicewiseError):
+    """A server is out of reach, and may come back."""
+
+
+class PausedError(SlicewiseError):
+    """Training stopped because a user asked."""
+
+
+class NoScheduleError(SlicewiseError):
+    """The runs do not give a schedule, or not yet."""

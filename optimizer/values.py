@@ -55,6 +55,7 @@ class Aim:
     budget: float
     cores: int = 1
     objective: Objective = Objective.COVERAGE
+    slowness: float = 1.0  # of the machine that will run it, against the campaign's own
 
     @property
     def kind(self) -> str:
@@ -93,6 +94,8 @@ class Outcome:
     status: Status
     seconds: float
     detail: str = ""
+    raw_seconds: float | None = None  # as a worker measured them, before they were scaled
+    host: str | None = None
 
 
 @dataclass(frozen=True)

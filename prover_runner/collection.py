@@ -21,13 +21,17 @@ class Collection:
     skipped: dict[str, list[Path]]  # by cause, so that a missing include is reported once
 
 
+def is_problem(name: str) -> bool:
+    return not name.startswith(".") and name.lower().removesuffix(".gz").endswith(PROBLEM_SUFFIXES)
+
+
 def _in_folder(folder: Path) -> Iterator[Path]:
     for parent, folders, names in os.walk(folder, followlinks=True):
         here = Path(parent)
         above = {path.resolve() for path in (here, *here.parents)}
         folders[:] = [name for name in folders if not name.startswith(".") and (here / name).resolve() not in above]
         for name in names:
-            if not name.startswith(".") and name.lower().removesuffix(".gz").endswith(PROBLEM_SUFFIXES):
+            if is_problem(name):
                 yield here / name
 
 

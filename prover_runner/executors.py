@@ -4,9 +4,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from typing import Any
 
 from optimizer.values import Outcome, Status, Trial
 from prover_runner.problems import Problem
+from prover_runner.provers.base import Needs
 from prover_runner.replay import START_UP_SECONDS, Replay
 from prover_runner.runner import Runner
 
@@ -28,32 +30,42 @@ class Executor(ABC):
     @abstractmethod
     def submit(self, trial: Trial) -> Future[Result]: ...
 
+    def workers(self) -> list[dict[str, Any]]:
+        """Those on other machines."""
+        return []
+
     def close(self) -> None:  # noqa: B027 (optional)
         """Drops the trials that have not started."""
 
 
-class LocalPool(Executor):
-    def __init__(self, runner: Runner, problems: Sequence[Problem], plain_command: Sequence[str], jobs: int) -> None:
-        self.room, self.cores = _QUEUED_PER_JOB * jobs, jobs
-        self._runner, self._problems, self._plain_command = runner, problems, plain_command
-        self._threads = ThreadPoolExecutor(jobs)
-        self._readable: dict[int, bool] = {}
+class TrialRunner:
+    """Runs trials, and spends no more on a problem that the prover refuses."""
 
-    def submit(self, trial: Trial) -> Future[Result]:
-        return self._threads.submit(self._run, trial)
+    def __init__(self, runner: Runner) -> None:
+        self._runner, self._readable = runner, dict[str, bool]()
 
-    def _run(self, trial: Trial) -> Result:
-        if self._readable.get(trial.problem) is False:
+    def run(self, trial: Trial, problem: Problem) -> Result:
+        if self._readable.get(problem.digest) is False:
             return Result(trial, None)
-        problem = self._problems[trial.problem]
-        outcome = self._runner.run(self._runner.prover.command(trial.strategy), problem, trial.limit)
-        if outcome.status is not Status.ERROR or trial.problem in self._readable:
+        prover = self._runner.prover
+        outcome = self._runner.run(prover.command(trial.strategy), problem, trial.limit)
+        if outcome.status is not Status.ERROR or problem.digest in self._readable:
             return Result(trial, outcome)
         # The prover's default mode tells a bad problem from a bad strategy.
-        plain = self._runner.run(self._plain_command, problem, 2 * outcome.seconds + 0.05)
-        self._readable[trial.problem] = plain.status is not Status.ERROR
+        limit = 2 * outcome.seconds + 0.05
+        plain = self._runner.run(prover.baselines(Needs(), limit + 1)["default"], problem, limit)
+        self._readable[problem.digest] = plain.status is not Status.ERROR
         refusal = plain.detail if plain.status is Status.ERROR else None
         return Result(trial, replace(outcome, seconds=outcome.seconds + plain.seconds), refusal)
+
+
+class LocalPool(Executor):
+    def __init__(self, runner: Runner, problems: Sequence[Problem], jobs: int) -> None:
+        self.room, self.cores = _QUEUED_PER_JOB * jobs, jobs
+        self._runner, self._problems, self._threads = TrialRunner(runner), problems, ThreadPoolExecutor(jobs)
+
+    def submit(self, trial: Trial) -> Future[Result]:
+        return self._threads.submit(self._runner.run, trial, self._problems[trial.problem])
 
     def close(self) -> None:
         self._threads.shutdown(wait=False, cancel_futures=True)

@@ -54,7 +54,7 @@ class _File:
     plain: bool
 
 
-def _read_text(path: Path) -> tuple[bytes, bool]:
+def read_problem_text(path: Path) -> tuple[bytes, bool]:
     """A file's text, and whether it is stored just so."""
     packed = path.suffix.lower() == ".gz"
     try:
@@ -66,14 +66,18 @@ def _read_text(path: Path) -> tuple[bytes, bool]:
                 raise InputError(f"{path}: unpacks to more than the limit of {MAX_FILE_BYTES} bytes")
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(f"{path}: {getattr(error, 'strerror', None) or error}") from error
+    return _normalised(stored, not packed)
+
+
+def _normalised(stored: bytes, plain: bool) -> tuple[bytes, bool]:
     text = stored.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
     bare_returns = b"\r" in text
-    plain = not (packed or bare_returns or stored.startswith(codecs.BOM_UTF8))
+    plain = plain and not (bare_returns or stored.startswith(codecs.BOM_UTF8))
     return text.replace(b"\r", b"\n") if bare_returns else text, plain
 
 
-def _read_file(path: Path) -> _File:
-    text, plain = _read_text(path)
+def _read_file(path: Path, content: bytes | None = None) -> _File:
+    text, plain = read_problem_text(path) if content is None else _normalised(content, True)
     try:
         statements = scan(text)
     except TptpSyntaxError as error:
@@ -81,14 +85,6 @@ def _read_file(path: Path) -> _File:
     header = _STATUS_HEADER.search(text, 0, _HEADER_BYTES)
     expected = SZS_ANSWERS.get(header[1].decode()) if header else None
     return _File(hashlib.sha256(text).digest(), statements, expected, plain)
-
-
-def _locate(include: Include, including: Path, problem: Path, library: str | None) -> Path:
-    """The folder that holds an include: the including file's, `$TPTP`, or the nearest one above the problem."""
-    for folder in (including.parent, *([Path(library).absolute()] if library else []), *problem.parents):
-        if os.path.isfile(folder / include.name):
-            return folder
-    raise InputError(f"include {include.name!r} not found; set TPTP to the folder that holds it")
 
 
 def _narrowed(own: frozenset[int] | None, outer: frozenset[int] | None) -> frozenset[int] | None:
@@ -104,6 +100,13 @@ class ProblemReader:
         self._included = lru_cache(maxsize=1024)(_read_file)
         self._summary = lru_cache(maxsize=4096)(self._summarise)
 
+    def _locate(self, include: Include, including: Path, problem: Path, library: str | None) -> Path:
+        """The folder that holds an include: the including file's, `$TPTP`, or the nearest one above the problem."""
+        for folder in (including.parent, *([Path(library).absolute()] if library else []), *problem.parents):
+            if os.path.isfile(folder / include.name):
+                return folder
+        raise InputError(f"include {include.name!r} not found; set TPTP to the folder that holds it")
+
     def _summarise(self, path: Path, selection: frozenset[int] | None) -> Summary:
         return summarise(self._included(path).scan, selection)
 
@@ -112,9 +115,9 @@ class ProblemReader:
     ) -> Iterator[tuple[Path, Path, frozenset[int] | None]]:
         """Every file below the last of `chain`, as (folder it was found in, path, selected formulas)."""
         for include in file.scan.includes:
-            folder = _locate(include, chain[-1], chain[0], self._library)
+            folder = self._locate(include, chain[-1], chain[0], self._library)
             path = folder / include.name
-            if any(path.samefile(outer) for outer in chain):
+            if any(outer.exists() and path.samefile(outer) for outer in chain):
                 raise InputError(f"{chain[-1]}: include {include.name!r} forms a cycle")
             if len(chain) > MAX_INCLUDE_DEPTH:
                 raise InputError(f"{chain[0]}: includes nest deeper than the limit of {MAX_INCLUDE_DEPTH}")
@@ -122,11 +125,12 @@ class ProblemReader:
             yield folder, path, wanted
             yield from self._walk(self._included(path), (*chain, path), wanted)
 
-    def read(self, path: Path) -> Problem:
+    def read(self, path: Path, content: bytes | None = None) -> Problem:
+        """`content` stands in for a file that is not there."""
         path = Path(os.path.abspath(path))
         if re.search("[\ud800-\udfff]", str(path)):
             raise InputError(f"{path}: its path is not valid UTF-8; rename it")
-        file = _read_file(path)
+        file = _read_file(path, content)
         digest, parts = hashlib.sha256(file.digest), [summarise(file.scan, None)]
         roots, plain = set(), file.plain
         for folder, included, selection in self._walk(file, (path,), None):
@@ -156,29 +160,37 @@ class ProblemReader:
         def pieces(source: Path, selection: frozenset[int] | None) -> Iterator[tuple[bytes, frozenset[int] | None]]:
             """Includes first, as a file's own declarations may use their types."""
             for include in self._included(source).scan.includes:
-                included = _locate(include, source, problem.path, problem.library) / include.name
+                included = self._locate(include, source, problem.path, problem.library) / include.name
                 yield from pieces(included, _narrowed(include.selection, selection))
-            yield _read_text(source)[0], selection
+            yield read_problem_text(source)[0], selection
 
         path = scratch / f"{problem.digest}.p"
         path.write_bytes(shuffled_text(pieces(problem.path, None), problem.shuffle))
         return replace(problem, path=path, root=scratch, needs_copy=False)
 
+    def packed(self, problem: Problem) -> dict[str, bytes]:
+        """Plain files for one folder, each named by its content and included by that name. Its own is the last."""
+        files = {}
+
+        def pack(source: Path) -> str:
+            text, _ = read_problem_text(source)
+            for include in reversed(self._included(source).scan.includes):
+                name = pack(self._locate(include, source, problem.path, problem.library) / include.name)
+                text = text[: include.span[0]] + f"'{name}'".encode() + text[include.span[1] :]
+            name = hashlib.sha256(text).hexdigest() + (".p" if source == problem.path else ".ax")
+            files[name] = text
+            return name
+
+        pack(problem.path)
+        return files
+
     def runnable(self, problem: Problem, scratch: Path) -> Problem:
         """The problem where a prover can read it: in place, or else as a plain copy below `scratch`."""
         if not problem.needs_copy:
             return problem
-        folder = scratch / problem.digest
+        folder, (*includes, own) = scratch / problem.digest, self.packed(problem).items()
+        path = folder / (problem.path.stem if problem.path.suffix.lower() == ".gz" else problem.path.name)
         folder.mkdir(exist_ok=True)
-
-        def copy(source: Path) -> str:
-            text, _ = _read_text(source)
-            for include in reversed(self._included(source).scan.includes):
-                name = copy(_locate(include, source, problem.path, problem.library) / include.name)
-                text = text[: include.span[0]] + f"'{name}'".encode() + text[include.span[1] :]
-            name = source.stem if source.suffix.lower() == ".gz" else source.name
-            name = name if source == problem.path else f"{hashlib.sha256(text).hexdigest()}.ax"
+        for name, text in (*includes, (path.name, own[1])):
             (folder / name).write_bytes(text)
-            return name
-
-        return replace(problem, path=folder / copy(problem.path), root=folder, needs_copy=False)
+        return replace(problem, path=path, root=folder, needs_copy=False)

@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 from support import quick, specialist_run_set, strategy, table_of
 
 from optimizer.scheduling.frame import Frame, Incumbent
-from optimizer.scheduling.greedy import exchange, greedy, stretch, unsolved
+from optimizer.scheduling.greedy import exchange, greedy, unsolved
 from optimizer.scheduling.static import learn_slices
+from optimizer.scheduling.steps import stretch
 from optimizer.table import RunTable
 from optimizer.values import Slice
 

@@ -16,7 +16,7 @@ def printable(text: str) -> str:
 
 
 def show(document: Document, as_json: bool, render: Callable[[Document], Iterable[str]]) -> None:
-    print(json.dumps(document, indent=1) if as_json else printable("\n".join(render(document))))
+    print(json.dumps(document, indent=1) if as_json else printable("\n".join(render(document))), flush=True)
 
 
 def columns(rows: Sequence[Sequence[object]]) -> Iterator[str]:

@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from app.cli import compare, crossval, schedule, train, use
+from app.cli import cluster, compare, crossval, schedule, serve, train, use
 from app.cli.display import printable
 from optimizer.errors import InputError, SlicewiseError
 
@@ -28,10 +28,13 @@ for command in (
     use.features,
     compare.compare,
     crossval.crossval,
+    serve.serve,
+    cluster.worker,
 ):
     application.command()(command)
 application.command("import")(use.import_runs)
 application.command()(use.export)
+application.add_typer(cluster.commands, name="cluster")
 
 
 class _Interrupted(BaseException):

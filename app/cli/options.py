@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
 import re
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -31,7 +32,10 @@ def time_option(description: str) -> typer.models.OptionInfo:
 Db = Annotated[
     str | None,
     typer.Option(
-        "--db", envvar="SLICEWISE_DB", metavar="URL", help="A SQLite file or URL. Default: in your data folder."
+        "--db",
+        envvar="SLICEWISE_DB",
+        metavar="URL",
+        help="A SQLite file or a PostgreSQL URL. Default: in your data folder.",
     ),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
@@ -45,6 +49,17 @@ Cores = Annotated[int, typer.Option(min=1, max=256, help="Cores for one problem,
 ObjectiveOption = Annotated[
     Objective,
     typer.Option(help="The most problems, the least expected time, or good wherever it is cut.", case_sensitive=False),
+]
+ClusterAddress = Annotated[
+    str | None, typer.Option("--cluster", metavar="ADDRESS", help="Train on the workers of this scheduler.")
+]
+Credentials = Annotated[
+    Path | None,
+    typer.Option(envvar="SLICEWISE_CREDENTIALS", metavar="FILE", help="The cluster's. Default: in your data folder."),
+]
+Provers = Annotated[
+    list[str] | None,
+    typer.Option("--prover", metavar="vampire|e|FILE.toml", help="Offer it. Repeatable. Default: those on PATH."),
 ]
 EvalTime = Annotated[
     float | None,

@@ -62,6 +62,7 @@ def schedule(
     problem: Annotated[Path | None, typer.Option(metavar="FILE", help="Give this problem its own schedule.")] = None,
     cores: Cores = 1,
     objective: ObjectiveOption = Objective.COVERAGE,
+    slowness: Annotated[float, typer.Option(help="How many times slower the machine is that will run it.")] = 1.0,
     method: Annotated[str, typer.Option(metavar=inputs.METHOD, help="Another scheduler, such as aspeed.")] = "auto",
     form: Annotated[
         Format, typer.Option("--format", help="A table, a Vampire schedule file or a script.")
@@ -85,7 +86,7 @@ def schedule(
     if branch and (form is not Format.SH or problem or method != "auto"):
         raise InputError("--branch needs --format sh, and takes neither --problem nor --method")
     campaign = Campaign.named(Database(db), name)
-    aim = aim_of(campaign, budget, cores, objective)
+    aim = aim_of(campaign, budget, cores, objective, slowness)
     delivery, remarks = _delivery(campaign, aim, problem, method, binary)
     rule = None
     if branch:

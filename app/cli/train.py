@@ -7,8 +7,22 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from app.cli import display, inputs
-from app.cli.options import Binary, Db, EvalTime, GoalOption, Jobs, Json, Name, NewName, time_option
+from app.cli.cluster import resources_of
+from app.cli.options import (
+    Binary,
+    ClusterAddress,
+    Credentials,
+    Db,
+    EvalTime,
+    GoalOption,
+    Jobs,
+    Json,
+    Name,
+    NewName,
+    time_option,
+)
 from app.settings import DEFAULT_HOLDOUT, DEFAULT_MEMORY_MB, Settings
+from optimizer.errors import BusyError
 from optimizer.values import Goal
 
 if TYPE_CHECKING:
@@ -54,6 +68,8 @@ def optimize(
     ] = "smbo",
     seed: Annotated[int, typer.Option(min=0, help="Seeds the split and the trainer.")] = 0,
     jobs: Jobs = None,
+    cluster: ClusterAddress = None,
+    credentials: Credentials = None,
     memory: inputs.Memory = DEFAULT_MEMORY_MB,
     db: Db = None,
     as_json: Json = False,
@@ -61,7 +77,9 @@ def optimize(
     """Learn a schedule for your problems."""
     from optimizer.trainers import Method
 
-    inputs.check_source(replay, paths, prover, [binary, fix, forbid, strategies, earlier, test, family, shuffle])
+    inputs.check_source(
+        replay, paths, prover, [binary, fix, forbid, strategies, earlier, test, family, shuffle, cluster]
+    )
     Method.parse(method).check()
 
     from app.campaigns import drive
@@ -72,7 +90,7 @@ def optimize(
     from app.store.database import Database
     from prover_runner.run_sets import read_run_set
 
-    database = Database(db)
+    database, resources = Database(db), resources_of(jobs, cluster, credentials)
     check_name(database, name)
     settings = Settings(budget, train_time, method=method, goal=goal, seed=seed, memory_mb=memory, eval_time=eval_time)
     with TerminalWatcher() as watcher:
@@ -81,10 +99,10 @@ def optimize(
             draft = replay_draft(replace(settings, replay=str(replay)), run_set, holdout, watcher)
         else:
             settings = replace(settings, prover=prover, binary=binary, fix=fix or (), forbid=forbid or ())
-            selection = Selection(paths or (), holdout, test or (), family, shuffle)
+            selection = Selection(paths or (), holdout, test or (), family, shuffles=shuffle)
             draft = live_draft(database, settings, selection, strategies or (), earlier or (), watcher)
         campaign = create(database, name, draft)
-        drive(campaign, campaign.settings, jobs, watcher, run_set)
+        campaign = drive(campaign, resources, watcher, run_set)
     _show_result(campaign, as_json)
 
 
@@ -94,6 +112,8 @@ def resume(
     eval_time: EvalTime = None,
     binary: Binary = None,
     jobs: Jobs = None,
+    cluster: ClusterAddress = None,
+    credentials: Credentials = None,
     db: Db = None,
     as_json: Json = False,
 ) -> None:
@@ -104,16 +124,16 @@ def resume(
     from app.store.database import Database
 
     campaign = Campaign.named(Database(db), name)
-    old = campaign.settings
-    settings = replace(
-        old,
-        train_time=old.train_time + (train_time or 0),
-        eval_time=old.eval_time if eval_time is None else eval_time,
-        binary=binary or old.binary,
-    )
-    if settings != old or not campaign.finished:
+    changes = {name: value for name, value in (("eval_time", eval_time), ("binary", binary)) if value is not None}
+    changed = train_time or campaign.extension or replace(campaign.settings, **changes) != campaign.settings  # type: ignore[arg-type]
+    if changed or not campaign.finished:
+        resources = resources_of(jobs, cluster, credentials)
+        if campaign.database.is_driven(campaign.id):
+            raise BusyError("another process is training this campaign")
+        campaign.change(wanted=None)
+        changes["train_time"] = campaign.settings.train_time + (train_time or 0)
         with TerminalWatcher() as watcher:
-            drive(campaign, settings, jobs, watcher)
+            campaign = drive(campaign, resources, watcher, None, **changes)
     _show_result(campaign, as_json)
 
 

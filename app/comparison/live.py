@@ -17,6 +17,7 @@ from app.splitting import Selection
 from app.store.campaigns import Campaign
 from app.store.creation import create
 from app.store.database import Database
+from app.training import Resources
 from app.watch import Watcher
 from optimizer.errors import InputError
 from prover_runner.provers import load_prover
@@ -71,7 +72,7 @@ class LiveContest:
         for case in cases:
             started, campaign = time.monotonic(), self._campaign(case)
             if not campaign.finished:
-                drive(campaign, campaign.settings, jobs, self._watcher)
+                drive(campaign, Resources(jobs), self._watcher)
             result, totals = campaign.evaluation(), campaign.totals()
             if not result or not result["problems"]:
                 raise InputError(f"campaign {campaign.name} has no held-out problem that the prover accepts")

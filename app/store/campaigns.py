@@ -1,22 +1,28 @@
 """Reading and writing one campaign."""
 
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import cached_property
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, Table, func, select, update
-from sqlalchemy.dialects.sqlite import insert
+from sqlalchemy import ColumnElement, Connection, Row, Table, func, insert, select, update
 
 from app.settings import Settings
 from app.store import schema
 from app.store.database import Database
 from app.store.records import IncumbentRecord, ProblemRecord, Setup, Totals
-from optimizer.errors import InputError
+from optimizer.errors import NotFoundError
 from optimizer.values import Goal, Origin, Status, Strategy
 
 Document = dict[str, Any]
+_HEADS = select(*(c for c in schema.campaigns.c if c.name not in ("evaluation", "progress"))).order_by(
+    schema.campaigns.c.id
+)
+
+
+def storable(text: str) -> str:
+    """PostgreSQL holds no NUL."""
+    return text.replace("\0", "")
 
 
 class Campaign:
@@ -28,6 +34,10 @@ class Campaign:
         self.name: str = row.name
         self.prover_key: str | None = row.prover_key
         self.finished: bool = row.finished
+        self.created: float = row.created
+        self.wanted: str | None = row.wanted
+        self.extension: float = row.extension  # train time that was added, and that no driver has yet taken up
+        self.error: str | None = row.error
         self.settings = Settings(**{**row.settings, "goal": Goal(row.settings["goal"])})
         incumbents = [IncumbentRecord(**entry) for entry in row.setup["incumbents"]]
         self.setup = Setup(**{**row.setup, "incumbents": incumbents})
@@ -35,7 +45,7 @@ class Campaign:
     @classmethod
     def all(cls, database: Database, *conditions: ColumnElement[bool]) -> list["Campaign"]:
         with database.reading() as connection:
-            rows = connection.execute(select(schema.campaigns).where(*conditions).order_by(schema.campaigns.c.id))
+            rows = connection.execute(_HEADS.where(*conditions))
             return [cls(database, row) for row in rows]
 
     @classmethod
@@ -43,7 +53,7 @@ class Campaign:
         for campaign in cls.all(database, schema.campaigns.c.name == name):
             return campaign
         names = ", ".join(campaign.name for campaign in cls.all(database)) or "none"
-        raise InputError(f"no campaign is named {name!r} in {database.path}; it has {names}")
+        raise NotFoundError(f"no campaign is named {name!r} in {database.label}; it has {names}")
 
     def owns(self, table: Table) -> ColumnElement[bool]:
         return table.c.campaign_id == self.id
@@ -57,26 +67,30 @@ class Campaign:
     def _update(self, connection: Connection, **values: Any) -> None:
         connection.execute(update(schema.campaigns).where(schema.campaigns.c.id == self.id).values(**values))
 
-    def _column(self, name: str) -> Any:
+    def change(self, **values: Any) -> None:
+        with self.database.writing() as connection:
+            self._update(connection, **values)
+
+    def current(self, name: str) -> Any:
         with self.database.reading() as connection:
             return connection.scalar(select(schema.campaigns.c[name]).where(schema.campaigns.c.id == self.id))
 
     def reopen(self, settings: Settings) -> None:
-        """Marks it as in training. The held-out result belonged to the schedule as it was."""
-        with self.database.writing() as connection:
-            self._update(connection, settings=asdict(settings), finished=False, evaluation=None)
-        self.settings, self.finished = settings, False
+        """Marks it as in training, and takes up its extension. The held-out result belonged to the old schedule."""
+        settings, columns = replace(settings, train_time=settings.train_time + self.extension), schema.campaigns.c
+        left = columns.extension - self.extension
+        self.change(settings=asdict(settings), extension=left, finished=False, evaluation=None, error=None)
+        self.settings, self.finished, self.extension = settings, False, 0.0
 
     def finish(self, evaluation: Document | None) -> None:
-        with self.database.writing() as connection:
-            self._update(connection, finished=True, evaluation=evaluation)
+        self.change(finished=True, evaluation=evaluation)
         self.finished = True
 
     def evaluation(self) -> Document | None:
-        return self._column("evaluation")
+        return self.current("evaluation")
 
     def check_seconds(self) -> float:
-        return float(self._column("check_seconds"))
+        return float(self.current("check_seconds"))
 
     @cached_property
     def problems(self) -> list[ProblemRecord]:
@@ -98,6 +112,14 @@ class Campaign:
     def training(self) -> list[ProblemRecord]:
         return [problem for problem in self.problems if not problem.held_out]
 
+    def problem_counts(self) -> tuple[int, int]:
+        """Those that train, and those that are held out."""
+        table = schema.problems
+        query = select(func.count(), func.count().filter(table.c.held_out)).where(self.owns(table))
+        with self.database.reading() as connection:
+            total, held_out = connection.execute(query).one()
+        return total - held_out, held_out
+
     def refusals(self) -> dict[int, str]:
         return {
             row.position: row.refusal for row in self._rows(schema.problems, schema.problems.c.refusal.is_not(None))
@@ -107,7 +129,7 @@ class Campaign:
         table = schema.problems
         with self.database.writing() as connection:
             connection.execute(
-                update(table).where(self.owns(table), table.c.position == problem).values(refusal=message)
+                update(table).where(self.owns(table), table.c.position == problem).values(refusal=storable(message))
             )
 
     def strategies(self) -> list[Strategy]:
@@ -121,43 +143,54 @@ class Campaign:
         table = schema.strategies
         with self.database.writing() as connection:
             chosen = update(table).where(self.owns(table), table.c.name == strategy.name)
-            connection.execute(chosen.values(checked=True, fault=fault))
+            connection.execute(chosen.values(checked=True, fault=fault and storable(fault)))
             self._update(connection, check_seconds=schema.campaigns.c.check_seconds + seconds)
 
     def totals(self) -> Totals:
-        runs = schema.runs.c
-        query = select(runs.reused, runs.status, func.count(), func.sum(runs.seconds)).where(self.owns(schema.runs))
-        with self.database.reading() as connection:
-            groups = connection.execute(query.group_by(runs.reused, runs.status)).all()
-        own = Counter({status: count for reused, status, count, _ in groups if not reused})
-        seconds = sum(seconds for reused, _, _, seconds in groups if not reused)
-        return Totals(own.total(), seconds, sum(count for reused, _, count, _ in groups if reused), dict(own))
+        tallies = self._rows(schema.tallies)
+        own = {row.status: row.runs for row in tallies if not row.reused}
+        seconds = sum(row.seconds for row in tallies if not row.reused)
+        return Totals(sum(own.values()), seconds, sum(row.runs for row in tallies if row.reused), own)
 
     def run_count(self) -> int:
         with self.database.reading() as connection:
-            last = connection.scalar(select(func.max(schema.runs.c.number)).where(self.owns(schema.runs)))
-        return 0 if last is None else int(last) + 1
+            return count_runs(connection, self.id)
 
-    def stored_schedule(self, budget: float, kind: str) -> Row[Any] | None:
-        """Its `document` and `arrays`, unless runs were added since it was built."""
+    def stored_versions(self, kind: str) -> dict[float, int]:
+        """By budget, the number of runs that each stored delivery of this kind rests on."""
         table = schema.deliveries
-        rows = self._rows(table, table.c.kind == kind, table.c.budget == budget, table.c.runs == self.run_count())
+        with self.database.reading() as connection:
+            query = select(table.c.budget, table.c.runs).where(self.owns(table), table.c.kind == kind)
+            return {row.budget: row.runs for row in connection.execute(query)}
+
+    def stored_schedule(self, budget: float, kind: str, even_stale: bool = False) -> Row[Any] | None:
+        """Its `document`, `arrays` and `runs`, unless runs were added since it was built."""
+        table = schema.deliveries
+        fresh = [] if even_stale else [table.c.runs == self.run_count()]
+        rows = self._rows(table, table.c.kind == kind, table.c.budget == budget, *fresh)
         return rows[0] if rows else None
 
     def store_schedule(
         self, budget: float, kind: str, runs: int, document: Document, arrays: bytes | None = None
     ) -> None:
         values = {"runs": runs, "document": document, "arrays": arrays}
-        statement = insert(schema.deliveries).values(campaign_id=self.id, kind=kind, budget=budget, **values)
+        statement = self.database.backend.insert(schema.deliveries).values(
+            campaign_id=self.id, kind=kind, budget=budget, **values
+        )
         with self.database.writing() as connection:
             connection.execute(
                 statement.on_conflict_do_update(index_elements=schema.deliveries.primary_key, set_=values)
             )
 
 
+def count_runs(connection: Connection, campaign_id: int) -> int:
+    tallies = schema.tallies.c
+    return int(connection.scalar(select(func.sum(tallies.runs)).where(tallies.campaign_id == campaign_id)) or 0)
+
+
 def insert_rows(connection: Connection, table: Table, campaign_id: int, rows: Iterable[Mapping[str, Any]]) -> None:
     if filled := [{"campaign_id": campaign_id, **row} for row in rows]:
-        connection.execute(insert(table).on_conflict_do_nothing(), filled)
+        connection.execute(insert(table), filled)
 
 
 def insert_strategies(connection: Connection, campaign_id: int, strategies: Iterable[Strategy], first: int = 0) -> None:

@@ -1,6 +1,7 @@
 """Storing a new campaign, whole or not at all."""
 
 import re
+import time
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from itertools import count
@@ -13,10 +14,10 @@ from app.store.campaigns import Campaign, insert_rows, insert_strategies
 from app.store.database import Database
 from app.store.records import ProblemRecord, Setup
 from app.store.runs import insert_runs
-from optimizer.errors import InputError
+from optimizer.errors import InputError, TakenError
 from optimizer.table import Runs
 
-_NAME = re.compile(r"\w[\w.+ -]{0,99}")
+NAME = re.compile(r"\w[\w.+ -]{0,99}")
 
 
 @dataclass(frozen=True)
@@ -33,12 +34,12 @@ class Draft:
 
 
 def _refuse_name(name: str, taken: Sequence[str]) -> None:
-    if not _NAME.fullmatch(name):
+    if not NAME.fullmatch(name):
         raise InputError(
             f"--name {name!r}: use up to 100 letters, digits, blanks and . _ + -, starting with a letter or digit"
         )
     if name in taken:
-        raise InputError(
+        raise TakenError(
             f"a campaign named {name!r} exists; continue it with `slicewise resume`, or choose another --name"
         )
 
@@ -49,8 +50,8 @@ def check_name(database: Database, name: str | None) -> None:
         _refuse_name(name, [campaign.name for campaign in Campaign.all(database)])
 
 
-def create(database: Database, name: str | None, draft: Draft) -> Campaign:
-    imported = not (draft.settings.prover or draft.settings.replay)
+def create(database: Database, name: str | None, draft: Draft, wanted: str | None = None) -> Campaign:
+    imported = not draft.settings.can_train
     with database.writing() as connection:
         taken = connection.scalars(select(schema.campaigns.c.name)).all()
         if name is None:
@@ -63,11 +64,13 @@ def create(database: Database, name: str | None, draft: Draft) -> Campaign:
             settings=asdict(draft.settings),
             setup=asdict(draft.setup),
             finished=imported,
+            created=time.time(),
+            wanted=wanted,
             check_seconds=draft.check_seconds,
         )
         campaign_id = connection.execute(statement.returning(schema.campaigns.c.id)).scalar_one()
         problems = ({"position": position, **vars(problem)} for position, problem in enumerate(draft.problems))
         insert_rows(connection, schema.problems, campaign_id, problems)
         insert_strategies(connection, campaign_id, draft.runs.strategies)
-        insert_runs(connection, campaign_id, draft.runs, 0, reused=not imported)
+        insert_runs(database, connection, campaign_id, draft.runs, 0, reused=not imported)
     return Campaign.named(database, name)

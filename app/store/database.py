@@ -1,124 +1,94 @@
-"""Opening the database: its place, its settings, its migrations and its locks."""
+"""Opening the database: its migrations, its transactions and the lock on a campaign."""
 
-import fcntl
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any
 
-import psutil
-from platformdirs import user_data_path
-from sqlalchemy import URL, Connection, create_engine, event, inspect, make_url, text
-from sqlalchemy.exc import ArgumentError, DBAPIError
+from sqlalchemy import Connection, inspect, text
+from sqlalchemy.exc import DBAPIError
 
+from app.store.backends import MIGRATION_LOCK, Postgresql, backend_for
 from app.store.schema import REVISION
-from optimizer.errors import InputError, SlicewiseError
+from optimizer.errors import BusyError, InputError, SlicewiseError, UnavailableError
 
 MIGRATIONS = Path(__file__).parents[1] / "migrations"
-_NETWORK_FILE_SYSTEMS = ("nfs", "cifs", "smb", "lustre", "gpfs", "beegfs", "ceph", "afs", "9p", "fuse")
-_BUSY_SECONDS = 120
-
-
-def _file(url: str | None) -> Path:
-    if not url:
-        return user_data_path("slicewise") / "slicewise.db"
-    try:
-        parsed = make_url(url) if "://" in url else URL.create("sqlite", database=url)
-    except (ArgumentError, ValueError) as error:
-        raise InputError("--db takes a file, or a URL such as sqlite:///runs.db") from error
-    if parsed.get_backend_name() != "sqlite" or parsed.database in (None, "", ":memory:"):
-        raise InputError(f"--db {parsed}: the store must be a SQLite file")
-    return Path(str(parsed.database)).expanduser().resolve()
-
-
-def _on_network(path: Path) -> bool:
-    mounts = [mount for mount in psutil.disk_partitions(all=True) if path.is_relative_to(mount.mountpoint)]
-    return bool(mounts) and max(mounts, key=lambda m: len(m.mountpoint)).fstype.startswith(_NETWORK_FILE_SYSTEMS)
 
 
 class Database:
     def __init__(self, url: str | None = None) -> None:
-        self.path = _file(url)
-        self.files = self.path.with_name(f"{self.path.name}-files")  # locks and exported schedules
-        self.path.parent.mkdir(parents=True, exist_ok=True)
-        self._engine = create_engine(
-            URL.create("sqlite", database=str(self.path)), connect_args={"timeout": _BUSY_SECONDS}
-        )
-        event.listen(self._engine, "connect", self._configure)
+        self.url, self.backend = url, backend_for(url)
+        self.label, self.files = self.backend.label, self.backend.files
+        self._lock_holder: Connection | None = None
+        self._one_writer = threading.Lock()
         with self.reading() as connection:
             revision = self._revision(connection)
         if revision != REVISION:
-            self._migrate()
-
-    @staticmethod
-    def _configure(connection: Any, _: object) -> None:
-        connection.isolation_level = None  # `_transaction` says how each one begins
-        connection.execute("PRAGMA foreign_keys = ON")
+            self.migrate()
 
     def _revision(self, connection: Connection) -> str | None:
         tables = inspect(connection).get_table_names()
         if tables and not {"alembic_version", "campaigns"} <= set(tables):
-            raise InputError(f"{self.path} is not a Slicewise database")
+            raise InputError(f"{self.label} is not a Slicewise database")
         return connection.scalar(text("SELECT version_num FROM alembic_version")) if tables else None
 
-    def _migrate(self) -> None:
+    def migrate(self) -> None:
         from alembic import command, config, script
 
         settings = config.Config()
         settings.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
         known = {step.revision for step in script.ScriptDirectory.from_config(settings).walk_revisions()}
-        with self._lock("migration", wait=True):
+        with self._translated(), self.backend.lock(MIGRATION_LOCK, wait=True):
             with self.writing() as connection:
                 if self._revision(connection) not in (None, *known):
-                    raise SlicewiseError(f"{self.path} was written by a newer Slicewise; upgrade to open it")
+                    raise SlicewiseError(f"{self.label} was written by a newer Slicewise; upgrade to open it")
                 settings.attributes["connection"] = connection
                 command.upgrade(settings, "head")
-            if not _on_network(self.path):  # WAL needs shared memory
-                with self._engine.connect() as connection:
-                    connection.exec_driver_sql("PRAGMA journal_mode = WAL")
+            self.backend.prepare()
 
     @contextmanager
-    def _transaction(self, begin: str) -> Iterator[Connection]:
+    def _translated(self) -> Iterator[None]:
+        driver = self.backend.engine.dialect.loaded_dbapi
         try:
-            with self._engine.begin() as connection:
-                connection.exec_driver_sql(begin)
-                yield connection
-        except DBAPIError as error:
-            kind = InputError if "not a database" in str(error.orig) else SlicewiseError
-            raise kind(f"{self.path}: {error.orig}") from error
+            yield
+        except (DBAPIError, driver.Error) as error:
+            cause = error.orig if isinstance(error, DBAPIError) else error
+            lost = isinstance(self.backend, Postgresql) and isinstance(cause, driver.OperationalError)
+            kind = InputError if "not a database" in str(cause) else UnavailableError if lost else SlicewiseError
+            raise kind(f"{self.label}: {str(cause).splitlines()[0]}") from error
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:
-        with self._transaction("BEGIN") as connection:
+        with self._translated(), self.backend.engine.begin() as connection:
+            self.backend.begin(connection, writing=False)
             yield connection
 
     @contextmanager
     def writing(self) -> Iterator[Connection]:
-        with self._transaction("BEGIN IMMEDIATE") as connection:
+        """A driver writes through the connection that holds its lock, so it cannot write once that is lost."""
+        with self._translated(), ExitStack() as stack:
+            if connection := self._lock_holder:
+                stack.enter_context(self._one_writer)
+                if connection.invalidated:
+                    raise UnavailableError(f"{self.label}: the connection was lost")
+                stack.enter_context(connection.begin())
+            else:
+                connection = stack.enter_context(self.backend.engine.begin())
+            self.backend.begin(connection, writing=True)
             yield connection
-
-    @contextmanager
-    def _lock(self, name: str, wait: bool = False) -> Iterator[bool]:
-        """Whether the lock was taken. It dies with its process."""
-        self.files.mkdir(exist_ok=True)
-        with (self.files / f".{name}.lock").open("a") as file:
-            try:
-                fcntl.flock(file, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
-                taken = True
-            except BlockingIOError:
-                taken = False
-            yield taken
 
     @contextmanager
     def driving(self, campaign_id: int) -> Iterator[None]:
         """Held by the one process that trains a campaign."""
-        # A second lock shows that it is held, so that a look at the status never makes a driver fail.
-        with self._lock(f"driver-{campaign_id}") as taken:
+        with self._translated(), self.backend.lock(campaign_id, wait=False) as taken:
             if not taken:
-                raise SlicewiseError("another process is training this campaign")
-            with self._lock(f"sign-{campaign_id}", wait=True):
+                raise BusyError("another process is training this campaign")
+            self._lock_holder = taken if isinstance(taken, Connection) else None
+            try:
                 yield
+            finally:
+                self._lock_holder = None
 
     def is_driven(self, campaign_id: int) -> bool:
-        with self._lock(f"sign-{campaign_id}") as taken:
-            return not taken
+        with self.reading() as connection:
+            return self.backend.is_locked(connection, campaign_id)

@@ -40,6 +40,7 @@ class Setup:
     library: str | None = None  # $TPTP as it was
     include_root: str | None = None  # where most includes were found
     notes: Sequence[str] = ()
+    calibration: float | None = None  # the seconds of a fixed task on the machine that made it
 
 
 @dataclass(frozen=True)

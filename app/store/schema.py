@@ -2,7 +2,7 @@
 
 from sqlalchemy import JSON, Boolean, Column, Double, ForeignKey, Integer, LargeBinary, MetaData, String, Table
 
-REVISION = "0002"
+REVISION = "0003"
 metadata = MetaData()
 
 
@@ -21,6 +21,11 @@ campaigns = Table(
     Column("finished", Boolean, nullable=False),
     Column("check_seconds", Double, nullable=False),
     Column("evaluation", JSON),
+    Column("created", Double, nullable=False, server_default="0"),
+    Column("wanted", String),
+    Column("extension", Double, nullable=False, server_default="0"),
+    Column("error", String),
+    Column("progress", JSON),
 )
 
 problems = Table(
@@ -63,7 +68,20 @@ runs = Table(
     Column("time_limit", Double, nullable=False),
     Column("detail", String, nullable=False),
     Column("reused", Boolean, nullable=False),
+    Column("raw_seconds", Double),
+    Column("host", String),
     sqlite_with_rowid=False,
+)
+
+# Sums over `runs`, kept in the same transactions.
+tallies = Table(
+    "tallies",
+    metadata,
+    _campaign(),
+    Column("reused", Boolean, primary_key=True),
+    Column("status", String, primary_key=True),
+    Column("runs", Integer, nullable=False),
+    Column("seconds", Double, nullable=False),
 )
 
 deliveries = Table(

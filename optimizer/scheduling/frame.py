@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from optimizer.arrays import Floats, Ints
-from optimizer.scheduling.greedy import slice_lengths
-from optimizer.values import Slice, Strategy
+from optimizer.scheduling.steps import interleave, slice_lengths, stretch
+from optimizer.values import Slice, Strategy, places
 
 _LENGTH_RATIO = 1.5
 _MOST_SLICES = 64
@@ -60,6 +60,15 @@ class Frame:
                 kept.append(Slice(part.strategy, self.seconds(steps)))
                 left[left.argmax()] -= steps
         return kept
+
+    def filled(self, slices: Sequence[Slice]) -> list[Slice]:
+        """With each core's slices scaled to the budget. One that comes to less than a step is dropped."""
+        cores = np.array([core for _, core in places([part.seconds for part in slices], self.cores)])
+        steps, lanes = np.array([round(part.seconds / self.grid) for part in slices]), []
+        for core in np.unique(cores):
+            members = np.flatnonzero(cores == core)
+            lanes.append(list(zip(members.tolist(), stretch(steps[members], self.steps).tolist(), strict=True)))
+        return [replace(slices[index], seconds=self.seconds(length)) for index, length in interleave(lanes) if length]
 
     def credits(self, strategies: Sequence[Strategy], problems: int) -> Floats:
         """How many of `problems` a rival must gain over each strategy to take its place.

@@ -14,11 +14,6 @@ _TINY, _ROUNDING = 1e-12, 1e-5
 EXPONENT = 1.3  # of a step's gain: favouring big steps guards against the luck of single problems
 
 
-def slice_lengths(budget: int, shortest: int, ratio: float) -> Ints:
-    count = 1 + int(np.ceil(np.log(budget / shortest) / np.log(ratio)))
-    return np.unique(np.geomspace(budget, shortest, count).round().astype(int))
-
-
 def unsolved(failure: Floats, allocation: Allocation) -> Floats:
     """Each problem's chance of being left unsolved."""
     return failure[list(allocation), list(allocation.values())].prod(axis=0)
@@ -118,12 +113,3 @@ def exchange(
             if loss(trial) < loss(allocation) - 10 * _ROUNDING * weights.sum():
                 allocation, improved = trial, True
     return allocation
-
-
-def stretch(lengths: Ints, budget: int) -> Ints:
-    """Shares out the unused time in proportion."""
-    if not len(lengths):
-        return lengths
-    stretched = lengths * budget // lengths.sum()
-    stretched[np.argsort(-(lengths * budget % lengths.sum()), kind="stable")[: budget - stretched.sum()]] += 1
-    return stretched

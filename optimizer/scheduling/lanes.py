@@ -1,13 +1,10 @@
 """Schedules for several cores. A lane is what one core runs, and a free core takes the next slice of the list."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from optimizer.arrays import Floats, Ints
 from optimizer.scheduling.greedy import Allocation, exchange, greedy, unsolved
 
-Steps = list[tuple[int, int]]  # slices, as a strategy's row and a number of steps
 _BARRED = -1e30  # as a credit
 
 
@@ -32,13 +29,3 @@ def allocate_lanes(
         task = failure, lengths, budget, weights * unsolved(failure, others), open_credits
         lanes[index] = exchange(*task, greedy(*task, lane, exponent), exponent)
     return lanes
-
-
-def interleave(lanes: Sequence[Steps]) -> Steps:
-    """All slices, listed by the time at which their lane starts them."""
-    timed = [
-        (sum(steps for _, steps in lane[:place]), number, part)
-        for number, lane in enumerate(lanes)
-        for place, part in enumerate(lane)
-    ]
-    return [part for _, _, part in sorted(timed)]

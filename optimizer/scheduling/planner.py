@@ -11,10 +11,11 @@ from optimizer.arrays import Bools, Floats, Ints
 from optimizer.holdout import folds_of
 from optimizer.scheduling.curves import Curves, between, trace
 from optimizer.scheduling.frame import Frame
-from optimizer.scheduling.greedy import EXPONENT, greedy, stretch
-from optimizer.scheduling.lanes import Steps, allocate_lanes, interleave
+from optimizer.scheduling.greedy import EXPONENT, greedy
+from optimizer.scheduling.lanes import allocate_lanes
 from optimizer.scheduling.ordering import quickest_first, reaching
 from optimizer.scheduling.restarts import soonest, staged
+from optimizer.scheduling.steps import Steps, interleave, stretch
 from optimizer.values import Objective
 
 _FOLDS = 5

@@ -7,9 +7,10 @@ import numpy as np
 from optimizer.arrays import Floats
 from optimizer.scheduling.curves import Curves
 from optimizer.scheduling.frame import Frame
-from optimizer.scheduling.greedy import EXPONENT, slice_lengths, stretch
-from optimizer.scheduling.lanes import Steps, allocate_lanes, interleave
+from optimizer.scheduling.greedy import EXPONENT
+from optimizer.scheduling.lanes import allocate_lanes
 from optimizer.scheduling.ordering import quickest_first, time_spent
+from optimizer.scheduling.steps import Steps, interleave, slice_lengths, stretch
 
 _STAGE_RATIO, _STAGE_SLICES = 4.0, 16
 _FINEST = 2**-16  # of the budget

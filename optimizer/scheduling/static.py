@@ -9,9 +9,9 @@ from optimizer.arrays import Bools, Floats
 from optimizer.model import ModelName, fit_model
 from optimizer.model.base import has_solves
 from optimizer.scheduling.frame import Frame
-from optimizer.scheduling.lanes import Steps
 from optimizer.scheduling.modelled import ModelledCurves
 from optimizer.scheduling.planner import Planner
+from optimizer.scheduling.steps import Steps
 from optimizer.table import RunTable
 from optimizer.values import Objective, Slice
 

@@ -9,21 +9,13 @@ from scipy.stats import rankdata
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
 from optimizer.arrays import Floats
-from optimizer.selection.published import Published, PublishedOptions
+from optimizer.selection.published import Published, PublishedOptions, complementary
 from optimizer.simulator import Slices
-
-
-def complementary(par10: Floats, count: int) -> list[int]:
-    """Forward selection of the solvers that lower an oracle's PAR10 most."""
-    chosen, best = list[int](), np.full(par10.shape[1], np.inf)
-    while len(chosen) < count and (totals := np.minimum(par10, best).sum(axis=1)).min() < best.sum():
-        chosen.append(int(totals.argmin()))
-        best = np.minimum(best, par10[chosen[-1]])
-    return chosen
 
 
 class SatzillaOptions(PublishedOptions, frozen=True):
     presolve: float = Field(0.02, ge=0, le=0.5)
+    presolvers: int | None = Field(2, ge=1)
     solvers: int = Field(10, ge=1)  # the pairs grow with its square
     trees: int = Field(32, ge=1)
 

@@ -22,6 +22,7 @@ Setting = TypeVar("Setting")
 
 class PublishedOptions(SchedulerOptions, frozen=True):
     presolve: float = Field(0, ge=0, le=0.5)  # the share of the cutoff for a static pre-schedule
+    presolvers: int | None = Field(None, ge=1)  # the most solvers in it
     presolve_limit: float = Field(1, ge=0)  # seconds for the exact solver to find it
     steps: int | None = Field(None, ge=1)  # only the first so many feature steps
 
@@ -40,6 +41,9 @@ class Published(Scheduler[PublishedT]):
         if options.presolve:
             unit = options.presolve * scenario.cutoff / _LEVELS
             levels = np.ceil(scenario.times / unit).clip(1)
+            if options.presolvers:
+                openers = complementary(1.0 * (levels > _LEVELS / options.presolvers), options.presolvers)
+                levels[np.setdiff1d(range(len(levels)), openers)] = np.inf
             self.opening = shortest_first(fewest_timeouts(levels, _LEVELS, options.presolve_limit).seconds * unit)
         probed = scenario.probe(self.steps, FEATURE_SHARE * scenario.cutoff)
         self._varied = np.ma.masked_invalid(probed.features).std(axis=0).filled(0) > 0
@@ -105,3 +109,12 @@ class Published(Scheduler[PublishedT]):
 def nearest(distances: Floats, count: int) -> Ints:
     found = np.argpartition(distances, min(count, len(distances)) - 1)[:count]
     return found[np.isfinite(distances[found])]
+
+
+def complementary(par10: Floats, count: int) -> list[int]:
+    """Forward selection of the solvers that lower an oracle's PAR10 most."""
+    chosen, best = list[int](), np.full(par10.shape[1], np.inf)
+    while len(chosen) < count and (totals := np.minimum(par10, best).sum(axis=1)).min() < best.sum():
+        chosen.append(int(totals.argmin()))
+        best = np.minimum(best, par10[chosen[-1]])
+    return chosen

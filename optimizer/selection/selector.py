@@ -9,9 +9,8 @@ from optimizer.arrays import Floats, Ints
 from optimizer.model.trees import Trees
 from optimizer.scheduling.curves import Outlook, trace
 from optimizer.scheduling.frame import Frame
-from optimizer.scheduling.greedy import stretch
-from optimizer.scheduling.lanes import interleave
 from optimizer.scheduling.ordering import quickest_first
+from optimizer.scheduling.steps import interleave, stretch
 from optimizer.scheduling.transfer import transfer
 
 _NEIGHBOURS, _SHARPNESS = 80, 1.5

@@ -1,11 +1,18 @@
 """Prover adapters."""
 
+import shutil
+from collections.abc import Sequence
 from pathlib import Path
 
 from optimizer.errors import InputError
 from prover_runner.provers.base import Prover
 from prover_runner.provers.e import EProver
 from prover_runner.provers.vampire import Vampire
+
+
+def offered_provers(names: Sequence[str]) -> list[str]:
+    """Those that an operator names, or else those on PATH."""
+    return list(names) or [name for name, binary in (("vampire", "vampire"), ("e", "eprover")) if shutil.which(binary)]
 
 
 def load_prover(name: str, binary: str | None = None) -> Prover:

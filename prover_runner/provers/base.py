@@ -9,7 +9,7 @@ import signal
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from types import MappingProxyType
 from typing import ClassVar
@@ -26,6 +26,11 @@ _SZS_LINE = re.compile(SZS_PREFIX + r"(\w+)", re.MULTILINE)
 _OUTSIDE_SIGNALS = {-number for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL)}
 _PROBE_SECONDS = 10.0
 _PROBE_OUTPUT_BYTES = 2**21
+
+
+@lru_cache(maxsize=16)
+def _content_hash(versions: tuple[tuple[Path, int], ...]) -> str:
+    return hashlib.sha256(b"".join(path.read_bytes() for path, _ in versions)).hexdigest()
 
 
 def szs_word(output: str) -> str:
@@ -121,7 +126,7 @@ class Prover(ABC):
     @cached_property
     def key(self) -> str:
         """The content hash under which results are stored."""
-        return hashlib.sha256(b"".join(path.read_bytes() for path in self._identity())).hexdigest()
+        return _content_hash(tuple((path, path.stat().st_ctime_ns) for path in self._identity()))
 
     def _ask(self, *arguments: str) -> str:
         with Supervisors() as supervisors:
@@ -178,6 +183,10 @@ class Prover(ABC):
     def schedule_command(self, file: Path, schedule: Schedule, proof: bool = False) -> list[str]:
         """Runs a file in `export_format`."""
         return ["sh", str(file), *([] if proof else ["--no-proof"])]
+
+    def calibration_command(self) -> list[str] | None:
+        """Does a fixed amount of work, whatever the machine."""
+        return None
 
     def shuffled(self, command: Sequence[str], seed: int) -> list[str] | None:
         """The command with the prover's own shuffling, if it has any."""

@@ -63,6 +63,7 @@ class _Description(_Table):
     name: str | None = None
     command: Annotated[list[str], BeforeValidator(lambda text: shlex.split(text) if isinstance(text, str) else text)]
     proof_arguments: list[str] = []
+    calibration_arguments: list[str] = []
     grid: float = Field(0.01, ge=0.001)
     options: dict[str, _OptionTable] = Field(min_length=1)
     results: _Results = _Results()
@@ -134,7 +135,14 @@ class DescribedProver(Prover):
     def command(self, strategy: Strategy, proof: bool = False) -> list[str]:
         flags = [word for name, value in strategy.options.items() for word in self._arguments_for(name, value)]
         flags += self._description.proof_arguments if proof else []
+        return self._with_options(flags)
+
+    def _with_options(self, flags: list[str]) -> list[str]:
         return [self.binary, *(part for word in self._arguments for part in (flags if word == "{options}" else [word]))]
+
+    def calibration_command(self) -> list[str] | None:
+        flags = self._description.calibration_arguments
+        return self._with_options(flags) if flags else None
 
     def with_problem(self, command: Sequence[str], problem: str) -> list[str]:
         if "{problem}" not in command:  # an exported script

@@ -119,6 +119,9 @@ class EProver(Prover):
             commands["auto-schedule"] = [*self._common(proof), "--auto-schedule", f"--cpu-limit={int(budget)}"]
         return commands
 
+    def calibration_command(self) -> list[str]:
+        return [*self._common(proof=False), "--processed-clauses-limit=1500"]
+
     def built_in_settings(self, needs: Needs) -> list[Mapping[str, str]]:
         return [read_pairs(text) for text in table.STARTING_STRATEGIES]
 

@@ -230,6 +230,9 @@ class Vampire(Prover):
     def schedule_command(self, file: Path, schedule: Schedule, proof: bool = False) -> list[str]:
         return [*self._common(proof), *self._file_mode(str(file), schedule)]
 
+    def calibration_command(self) -> list[str]:
+        return [*self._common(proof=False), "--saturation_algorithm", "discount", "--activation_limit", "700"]
+
     def shuffled(self, command: Sequence[str], seed: int) -> list[str]:
         """Forced options override those of a strategy, in portfolio mode too."""
         return [*command, "--forced_options", f"si=on:rtra=on:random_seed={seed}"]

@@ -102,6 +102,7 @@ class Scan:
     signature: NDArray[np.int32]  # twice the arity, plus one for a predicate
     formula: NDArray[np.int32]
     includes: tuple[Include, ...]
+    directives: int  # vampire(...) statements
 
 
 @njit(cache=True, nogil=True)
@@ -251,5 +252,7 @@ def scan(text: bytes) -> Scan:
     if fault >= 0:
         raise TptpSyntaxError(text, Fault.OPERATOR, tokens.start[fault])
     token, signature, formula = uses[:used].T.copy()
-    words = tokens.word
-    return Scan(words[heads], words[heads + 2], words[heads + 4], counts, words[token], signature, formula, includes)
+    words, directives = tokens.word, int((keywords == _DIRECTIVE).sum())
+    return Scan(
+        words[heads], words[heads + 2], words[heads + 4], counts, words[token], signature, formula, includes, directives
+    )

@@ -1,0 +1,107 @@
+"""The application, and the routes that are about the server itself."""
+
+import multiprocessing
+import socket
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+from importlib.resources import files
+from typing import Any
+
+import uvicorn
+from fastapi import APIRouter, FastAPI, Response, Security
+from fastapi.responses import FileResponse
+from fastapi.security import HTTPBearer
+from fastapi.staticfiles import StaticFiles
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+
+from app.api import campaigns, models, problems, schedules
+from app.api.context import Served
+from app.api.errors import DOCUMENTED, handle_errors
+from app.api.guard import Access, Guard
+from app.api.metrics import Timing, registry_for
+from app.machine import core_count
+from app.service import Service
+from optimizer.errors import SlicewiseError, UnavailableError
+from optimizer.trainers import TRAINERS
+
+_about = APIRouter(tags=["server"])
+
+
+@_about.get("/server", response_model=models.Server)
+def read_server(service: Served) -> Any:
+    return {"provers": list(service.provers), "methods": list(TRAINERS), "upload_bytes": service.uploads.limit_bytes}
+
+
+@_about.get("/workers", response_model=models.Workers)
+def list_workers(service: Served) -> Any:
+    """Those of the cluster, or else the server's own cores."""
+    if not (cluster := service.resources.cluster):
+        own = {"name": "local", "host": socket.gethostname(), "cores": service.resources.jobs or core_count()}
+        return {"cluster": False, "workers": [own | {"provers": list(service.provers)}]}
+    try:
+        return {"cluster": True, "workers": cluster.workers()}
+    except (SlicewiseError, OSError) as error:
+        raise UnavailableError(str(error)) from error
+
+
+def application_for(service: Service, access: Access) -> FastAPI:
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        service.start()
+        yield
+        service.stop()
+        for child in multiprocessing.active_children():
+            child.kill()
+
+    # The usual pages about the API load their scripts from other sites.
+    application = FastAPI(
+        title="Slicewise",
+        version=version("slicewise"),
+        openapi_url="/openapi.json",
+        docs_url=None,
+        redoc_url=None,
+        lifespan=lifespan,
+        generate_unique_id_function=lambda route: route.name,
+    )
+    application.state.service, registry = service, registry_for(service.database)
+    bearer = [Security(HTTPBearer(auto_error=False))] if access.token else []  # for the description; `Guard` checks it
+    for router in (campaigns.router, schedules.router, problems.router, _about):
+        application.include_router(router, prefix="/api/v1", responses=DOCUMENTED, dependencies=bearer)
+
+    @application.get("/healthz", tags=["server"], responses=DOCUMENTED)
+    def check_health() -> dict[str, str]:
+        with service.database.reading() as connection:
+            connection.exec_driver_sql("SELECT 1")
+        return {"status": "ok"}
+
+    @application.get("/metrics", tags=["server"], response_class=Response, dependencies=bearer)
+    def read_metrics() -> Response:
+        return Response(generate_latest(registry), media_type=CONTENT_TYPE_LATEST)
+
+    @application.get("/api/v1/openapi.json", include_in_schema=False)
+    def read_description() -> dict[str, Any]:
+        return application.openapi()
+
+    @application.get("/plotly.js", include_in_schema=False)
+    def read_plotly() -> FileResponse:
+        return FileResponse(str(files("plotly") / "package_data/plotly.min.js"), media_type="text/javascript")
+
+    @application.get("/", include_in_schema=False)
+    def read_dashboard() -> FileResponse:
+        return FileResponse(str(files("app") / "dashboard/index.html"))
+
+    application.mount("/dashboard", StaticFiles(packages=[("app", "dashboard")]))
+    handle_errors(application)
+    application.add_middleware(Guard, access=access, upload_bytes=service.uploads.limit_bytes)
+    application.add_middleware(Timing, registry=registry)
+    return application
+
+
+def run_server(service: Service, access: Access, host: str, port: int, started: Callable[[str], None]) -> None:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    with socket.create_server((host, port), family=family, backlog=1024) as listener:
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        application = application_for(service, access)
+        started(f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}")
+        uvicorn.Server(uvicorn.Config(application, log_level="warning", timeout_graceful_shutdown=3)).run([listener])

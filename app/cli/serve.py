@@ -1,0 +1,47 @@
+"""The command that runs the server."""
+
+import os
+import signal
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from app.cli import display
+from app.cli.cluster import resources_of
+from app.cli.options import ClusterAddress, Credentials, Db, Jobs, Json, Provers
+
+
+def serve(
+    host: Annotated[str, typer.Option(help="Any address but loopback needs a token.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535)] = 8000,
+    token_file: Annotated[Path | None, typer.Option(metavar="FILE", help="Default: $SLICEWISE_TOKEN.")] = None,
+    allowed_hosts: Annotated[
+        list[str] | None, typer.Option("--allow-host", metavar="NAME", help="Another name that clients use for it.")
+    ] = None,
+    upload_limit: Annotated[int, typer.Option(min=1, metavar="MB", help="Of one set of problems, unpacked.")] = 512,
+    provers: Provers = None,
+    jobs: Jobs = None,
+    cluster: ClusterAddress = None,
+    credentials: Credentials = None,
+    db: Db = None,
+    as_json: Json = False,
+) -> None:
+    """Run the REST API and the dashboard, and train the campaigns that they start."""
+    from app.api.guard import Access
+    from app.api.server import run_server
+    from app.service import Service
+    from app.store.database import Database
+    from prover_runner.provers import offered_provers
+    from prover_runner.text_files import read_text
+
+    token = read_text(token_file) if token_file else os.environ.get("SLICEWISE_TOKEN", "")
+    access = Access.of(host, token.strip() or None, allowed_hosts or ())
+    resources = resources_of(jobs, cluster, credentials)
+    service = Service(Database(db), offered_provers(provers or ()), resources, upload_limit * 2**20)
+    for number in (signal.SIGINT, signal.SIGTERM):  # the server stops, and then raises it again
+        signal.signal(number, lambda *_: sys.exit(0))
+    run_server(
+        service, access, host, port, lambda url: display.show({"url": url}, as_json, lambda _: [f"Serving {url}"])
+    )

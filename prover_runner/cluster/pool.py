@@ -1,0 +1,181 @@
+"""The coordinator's side: an executor that feeds each core of each worker with batches of runs."""
+
+import logging
+import threading
+import uuid
+from collections import deque
+from collections.abc import Callable, Iterable, Mapping
+from concurrent.futures import Future
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cache, partial
+from typing import Any
+
+from optimizer.errors import InputError, UnavailableError
+from optimizer.values import Trial
+from prover_runner.cluster.credentials import Cluster
+from prover_runner.cluster.workshop import Contract, Parcel, on_worker
+from prover_runner.executors import Executor, Result
+
+_BATCH_SECONDS, _BATCH_RUNS = 4.0, 64  # of limits; most runs end sooner
+_POLL_SECONDS = 0.5
+_FAILURES = 5  # in a row, after which a worker is given no more
+
+Waiting = tuple[Trial, Future[Result]]
+Packed = tuple[Parcel, Mapping[str, bytes]]
+
+
+@dataclass
+class _Member:
+    address: str
+    name: str
+    cores: int
+    client: Any
+    slowness: float | None = None  # known once it is accepted
+    refusal: str | None = None
+    gone: bool = False
+    runs: int = 0
+    failures: int = 0
+    files: set[str] = field(default_factory=set)
+    sending: threading.Lock = field(default_factory=threading.Lock)
+
+
+class DaskPool(Executor):
+    """It places tasks itself, since only it knows which workers were accepted and which files each one has."""
+
+    def __init__(
+        self, cluster: Cluster, contract: Contract, pack: Callable[[int], Packed], say: Callable[[str], None]
+    ) -> None:
+        logging.getLogger("distributed").setLevel(logging.CRITICAL)
+        self._cluster, self._contract, self._pack, self._say = cluster, contract, pack, say
+        self._parcel = cache(lambda problem: pack(problem)[0])
+        self._queue: deque[Waiting] = deque()
+        self._members: dict[str, _Member] = {}
+        self._changed, self._closed = threading.Condition(), threading.Event()
+        self._client = cluster.client()
+        self._count_cores()
+        self._keeper = threading.Thread(target=self._keep_members, daemon=True)
+        self._keeper.start()
+
+    def _count_cores(self) -> None:
+        self.cores = sum(m.cores for m in list(self._members.values()) if m.slowness and not m.refusal)
+        self.room = 2 * _BATCH_RUNS * max(self.cores, 1)
+
+    def workers(self) -> list[dict[str, Any]]:
+        shown = ("name", "cores", "slowness", "refusal", "runs")
+        return [{key: getattr(member, key) for key in shown} for member in list(self._members.values())]
+
+    def submit(self, trial: Trial) -> Future[Result]:
+        future: Future[Result] = Future()
+        self._enqueue([(trial, future)], self._queue.extend)
+        return future
+
+    def _enqueue(self, batch: list[Waiting], extend: Callable[[Iterable[Waiting]], None]) -> None:
+        with self._changed:
+            extend(batch)
+            self._changed.notify(len(batch))
+
+    def _present(self) -> dict[str, Any]:
+        try:
+            self._client = self._client or self._cluster.client()
+            return self._client.sync(self._client.scheduler.identity, n_workers=-1, callback_timeout=30)["workers"]
+        except Exception as error:  # Dask has many ways to say that the scheduler has gone
+            if self._client:
+                self._say(f"Lost the scheduler ({error}); waiting for it.")
+                with suppress(Exception):
+                    self._client.close(timeout=2)
+            self._client = None
+            return {}
+
+    def _keep_members(self) -> None:
+        alone = False
+        while not self._closed.is_set():
+            present = self._present()
+            for address in self._members.keys() - present.keys():
+                self._members[address].gone = True
+                self._say(f"Worker {self._members.pop(address).name} has left; its runs are queued again.")
+            for address in present.keys() - self._members.keys():
+                member = _Member(address, str(present[address]["name"]), present[address]["nthreads"], self._client)
+                self._members[address] = member
+                threading.Thread(target=self._welcome, args=(member,), daemon=True).start()
+            self._count_cores()
+            was_alone, alone = alone, all(member.refusal for member in self._members.values())
+            if alone and not was_alone:
+                self._say(f"Waiting for workers: slicewise worker {self._cluster.address}")
+            self._closed.wait(_POLL_SECONDS)
+
+    def _call(self, member: _Member, method: str, *arguments: Any) -> Any:
+        # Inside a partial, the arguments are not searched for futures.
+        work = partial(on_worker, method, *arguments)
+        task = member.client.submit(work, key=f"{method}-{uuid.uuid4().hex}", workers=[member.address])
+        try:
+            while not (member.gone or self._closed.is_set()):
+                with suppress(TimeoutError):
+                    return task.result(timeout=1)
+            raise UnavailableError("it has left")
+        finally:
+            task.release()
+
+    def _refuse(self, member: _Member, error: BaseException) -> None:
+        if not (member.gone or member.refusal or self._closed.is_set()):
+            member.refusal = str(error) or type(error).__name__
+            self._say(f"Worker {member.name} is refused: {member.refusal}")
+
+    def _welcome(self, member: _Member) -> None:
+        try:
+            member.slowness = self._call(member, "accept", self._contract)
+        except Exception as error:
+            return self._refuse(member, error)
+        self._say(f"Worker {member.name} joins with {member.cores} cores, at a slowness of {member.slowness:.2f}.")
+        self._count_cores()
+        for _ in range(member.cores):
+            threading.Thread(target=self._feed, args=(member,), daemon=True).start()
+        return None
+
+    def _take(self) -> list[Waiting]:
+        """No more than a core's share, so that the last runs of a round are spread out."""
+        with self._changed:
+            self._changed.wait_for(lambda: self._queue, _POLL_SECONDS)
+            batch, seconds = list[Waiting](), 0.0
+            share = min(len(self._queue) // max(self.cores, 1) + 1, _BATCH_RUNS)
+            while self._queue and len(batch) < share and seconds < _BATCH_SECONDS:
+                batch.append(self._queue.popleft())
+                seconds += batch[-1][0].limit
+            return batch
+
+    def _send_files(self, member: _Member, problems: set[int]) -> None:
+        with member.sending:
+            owners = {name: p for p in problems for name in self._parcel(p).files if name not in member.files}
+            if owners and (missing := self._call(member, "missing", list(owners))):
+                packs = {problem: self._pack(problem)[1] for problem in {owners[name] for name in missing}}
+                self._call(member, "receive", {name: packs[owners[name]][name] for name in missing})
+            member.files.update(owners)
+
+    def _run(self, member: _Member, batch: list[Waiting]) -> None:
+        self._send_files(member, {trial.problem for trial, _ in batch})
+        results = self._call(member, "run", self._contract, [(t, self._parcel(t.problem)) for t, _ in batch])
+        member.runs, member.failures = member.runs + len(batch), 0
+        for (trial, future), result in zip(batch, results, strict=True):
+            future.set_result(replace(result, trial=trial))
+
+    def _feed(self, member: _Member) -> None:
+        while not (member.gone or member.refusal or self._closed.is_set()):
+            if not (batch := self._take()):
+                continue
+            try:
+                self._run(member, batch)
+            except InputError as error:  # a problem can no longer be read here
+                batch[0][1].set_exception(error)
+            except Exception as error:
+                self._enqueue(batch[::-1], self._queue.extendleft)
+                member.failures += 1
+                self._closed.wait(2 * _POLL_SECONDS)  # long enough to see whether it has left
+                if member.failures >= _FAILURES * member.cores:
+                    self._refuse(member, error)
+
+    def close(self) -> None:
+        self._closed.set()
+        self._keeper.join(10)
+        if self._client:
+            with suppress(Exception):
+                self._client.close(timeout=2)
