@@ -77,6 +77,13 @@ def chooser_for(campaign: Campaign, aim: Aim, binary: str | None = None) -> Choo
     return build_chooser(Evidence(campaign), aim, binary)
 
 
+def might_choose(campaign: Campaign, aim: Aim) -> bool:
+    """False if it is known that choosing by the problem gains nothing."""
+    aim = selector_aim(campaign, aim)
+    stored = campaign.stored_schedule(aim.budget, selector_kind(aim.cores))
+    return stored is None or stored.arrays is not None
+
+
 def can_choose(campaign: Campaign, features: Features, aim: Aim) -> bool:
     """An import may have features that Slicewise does not compute."""
     if aim.objective is not Objective.COVERAGE:

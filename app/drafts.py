@@ -28,6 +28,7 @@ from prover_runner.provers.base import Needs, Portfolio
 from prover_runner.restrictions import read_strategies, restricted_space
 from prover_runner.run_sets import RunSet, read_run_set
 from prover_runner.runner import Runner
+from prover_runner.spaces import read_space
 
 
 def _inherited(earlier: Campaign, space: Space, records: Sequence[ProblemRecord]) -> list[Strategy]:
@@ -71,6 +72,15 @@ def _starting_strategies(
     return list(positions), incumbents
 
 
+def with_space(settings: Settings, path: Path | None, watcher: Watcher) -> Settings:
+    if path is None:
+        return settings
+    space, notes = read_space(path, load_prover(str(settings.prover), settings.binary))
+    for note in notes:
+        watcher.say(note)
+    return replace(settings, space=space)
+
+
 def live_draft(
     database: Database,
     settings: Settings,
@@ -88,7 +98,7 @@ def live_draft(
     split = split_problems(selection, settings.seed, watcher)
     training = split.training
     needs = Needs.of(training, settings.goal)
-    space = restricted_space(prover, needs, settings.fix, settings.forbid)
+    space = restricted_space(prover, needs, settings.fix, settings.forbid, settings.space)
 
     given: list[Strategy] = []
     notes: list[str] = []
@@ -124,7 +134,7 @@ def live_draft(
         needs={name: value for name, value in asdict(needs).items() if name != "goal"},
         starters=list(range(len(starters))),
         incumbents=incumbents,
-        portfolio=None if settings.fix or settings.forbid else prover.portfolio_to_beat(needs),
+        portfolio=None if settings.restricted else prover.portfolio_to_beat(needs),
         library=os.path.abspath(library) if (library := selection.library or os.environ.get("TPTP")) else None,
         include_root=max(roots, key=roots.__getitem__, default=None),
         notes=split.notes + notes,

@@ -15,7 +15,7 @@ from app.exports import Export
 from app.watch import Watcher
 from optimizer.holdout import paired_interval
 from optimizer.values import ANSWERS, Aim, Goal, Outcome, Status
-from prover_runner.problems import Problem
+from prover_runner.problem import Problem
 from prover_runner.runner import Runner
 
 Contender = Callable[[Problem], Outcome]

@@ -5,8 +5,8 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import NamedTemporaryFile
 
+from app.files import replace_file
 from app.provers import needs_of, prover_of
 from app.store.campaigns import Campaign
 from optimizer.errors import InputError
@@ -48,7 +48,7 @@ class Export:
             return shell_script(self.prover, needs_of(self.campaign), self.rule or self.schedule)
         settings = self.campaign.settings
         restricted = {self.prover.setting(text.partition("=")[0], "")[0] for text in (*settings.fix, *settings.forbid)}
-        return self.prover.native_schedule(self.schedule, restricted)
+        return self.prover.native_schedule(self.schedule, None if settings.space else restricted)
 
     def saved(self, folder: Path | None = None) -> Path:
         """The prover's own form, by default beside the database. Its name holds a hash of its content."""
@@ -59,11 +59,8 @@ class Export:
         if path.exists() and path.read_bytes() != text:
             raise InputError(f"{path} was edited; move it away, so that it is not overwritten")
         if not path.exists():
-            path.parent.mkdir(exist_ok=True)
-            with NamedTemporaryFile(dir=path.parent, delete=False) as draft:  # a reader never sees half a file
-                draft.write(text)
-            Path(draft.name).chmod(0o644)
-            Path(draft.name).replace(path)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            replace_file(path, text)
         return path
 
     @property

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 from app.watch import Watcher
 from optimizer.errors import InputError
 from prover_runner.collection import Collection, collect, describe_skipped, find_problems
-from prover_runner.problems import Problem, ProblemReader
+from prover_runner.problem import Problem
+from prover_runner.problems import ProblemReader
 
 if TYPE_CHECKING:
     from app.store.campaigns import Campaign

@@ -1,7 +1,8 @@
 """What a user chooses for a campaign."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from optimizer.values import Goal
 
@@ -25,6 +26,11 @@ class Settings:
     forbid: Sequence[str] = ()
     memory_mb: int = DEFAULT_MEMORY_MB
     eval_time: float | None = None
+    space: Mapping[str, Any] | None = None  # the user's own, as it was read
+
+    @property
+    def restricted(self) -> bool:
+        return bool(self.fix or self.forbid or self.space)
 
     @property
     def can_train(self) -> bool:

@@ -14,7 +14,7 @@ from optimizer.errors import InputError
 from optimizer.holdout import hold_out
 from prover_runner.collection import describe_skipped
 from prover_runner.families import find_families
-from prover_runner.problems import Problem
+from prover_runner.problem import Problem
 
 _FAMILIES_SHOWN = 12
 

@@ -16,14 +16,16 @@ from app.store.records import ProblemRecord
 from app.store.runs import RunLog
 from app.watch import Watcher
 from optimizer.errors import InputError
+from optimizer.pool import Pool
 from optimizer.soundness import Conflict
-from optimizer.space import Pool, Source
+from optimizer.space import Source
 from optimizer.trainers import Method
 from optimizer.trainers.base import Task
 from optimizer.values import Strategy
 from prover_runner.cluster.credentials import Cluster
 from prover_runner.executors import Executor, LocalPool, ReplayPool, Result
-from prover_runner.problems import Problem, ProblemReader
+from prover_runner.problem import Problem
+from prover_runner.problems import ProblemReader
 from prover_runner.provers.base import Prover
 from prover_runner.replay import Replay
 from prover_runner.restrictions import restricted_space
@@ -121,7 +123,7 @@ def train_live(
     campaign: Campaign, prover: Prover, problems: Sequence[Problem], resources: Resources, watcher: Watcher
 ) -> None:
     settings, needs = campaign.settings, needs_of(campaign)
-    space = restricted_space(prover, needs, settings.fix, settings.forbid)
+    space = restricted_space(prover, needs, settings.fix, settings.forbid, settings.space)
     built_in = list(
         dict.fromkeys(found for entry in prover.built_in_settings(needs) if (found := space.strategy(entry)))
     )

@@ -1,4 +1,4 @@
-"""Writing a campaign's runs out as a run set."""
+"""Writing a campaign's runs out as a run set or an ASlib scenario."""
 
 import tempfile
 from pathlib import Path
@@ -9,17 +9,19 @@ from app.evidence import Evidence
 from app.store.campaigns import Campaign
 from app.store.runs import load_runs
 from optimizer.errors import InputError
+from prover_runner import aslib_export
 from prover_runner.run_sets import FILES, RunSet, write_run_set
 
 
-def export_runs(campaign: Campaign, folder: Path, overwrite: bool) -> tuple[int, int]:
+def export_runs(campaign: Campaign, folder: Path, overwrite: bool, aslib_cutoff: float | None) -> tuple[int, int]:
     """The numbers of runs written and left out. A run set cannot mark a strategy as banned, so its runs stay behind."""
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is not a folder")
+    files = aslib_export.FILES if aslib_cutoff else FILES
     folder.mkdir(parents=True, exist_ok=True)
-    present = [path for path in folder.iterdir() if path.name.lower().removesuffix(".gz") in FILES]
+    present = [path for path in folder.iterdir() if path.name.lower().removesuffix(".gz") in files]
     if present and not overwrite:
-        raise InputError(f"{present[0]} exists; choose another folder, or replace the run set with --force")
+        raise InputError(f"{present[0]} exists; choose another folder, or replace it with --force")
     problems, runs, bans = campaign.problems, load_runs(campaign), Evidence(campaign).bans
     trusted = np.array([strategy not in bans for strategy in runs.strategies], bool)[runs.strategy]
     run_set = RunSet(
@@ -29,10 +31,16 @@ def export_runs(campaign: Campaign, folder: Path, overwrite: bool) -> tuple[int,
         np.array([problem.features for problem in problems], float),
         runs.where(trusted),
     )
+    written = len(run_set.runs.problem)
     with tempfile.TemporaryDirectory(dir=folder) as draft:  # a full disk must not cost the old files
-        write_run_set(run_set, Path(draft))
+        if aslib_cutoff:
+            written = aslib_export.write_aslib(
+                run_set, campaign.name, aslib_cutoff, campaign.settings.goal, Path(draft)
+            )
+        else:
+            write_run_set(run_set, Path(draft))
         for path in present:
             path.unlink()
-        for name in FILES:
+        for name in files:
             Path(draft, name).replace(folder / name)
-    return int(trusted.sum()), int((~trusted).sum())
+    return written, int((~trusted).sum())

@@ -1,19 +1,21 @@
-"""Where strategies come from: a conditional space of options, or a finite pool."""
+"""Where strategies come from, and the usual source: a conditional space of options."""
+
+from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
-
-import numpy as np
+from typing import TYPE_CHECKING, Any
 
 from optimizer.errors import InputError
 from optimizer.values import Origin, Strategy
 
+if TYPE_CHECKING:  # `prove` loads this module, and has no time for NumPy
+    import numpy as np
+
 # The prior chance of an option's default. With 100 options, a sample still changes about 15.
 DEFAULT_SHARE = 0.8
-_NAME = "strategy"  # no option of a pool is called so
 
 
 @dataclass(frozen=True)
@@ -49,9 +51,12 @@ class Option:
     when: tuple[Condition, ...] = ()
     default_share: float = DEFAULT_SHARE
     accepts: Callable[[str], object] = field(default=lambda _: False, compare=False)
+    weights: tuple[float, ...] = ()  # of `values`, in place of `default_share`
 
     @property
     def prior(self) -> list[float]:
+        if self.weights:
+            return [weight / sum(self.weights) for weight in self.weights]
         others = len(self.values) - 1
         return [self.default_share, *[(1 - self.default_share) / others] * others] if others else [1.0]
 
@@ -92,47 +97,6 @@ class Source(ABC):
             return None
 
 
-class Pool(Source):
-    def __init__(self, strategies: Sequence[Strategy]) -> None:
-        self.strategies = list(strategies)
-        settings = sorted({setting for strategy in strategies for setting in strategy.options.items()})
-        self._columns = {setting: column for column, setting in enumerate(settings)}
-        self._has = np.zeros((len(strategies), len(settings)), np.float32)
-        for row, strategy in zip(self._has, strategies, strict=True):
-            row[self._columns_of(strategy.options)] = 1
-
-    def _columns_of(self, settings: Mapping[str, str]) -> list[int]:
-        return [self._columns[setting] for setting in settings.items() if setting in self._columns]
-
-    def _by_likeness(self, settings: Mapping[str, str], count: int, rng: np.random.Generator) -> list[Strategy]:
-        shared = self._has[:, self._columns_of(settings)].sum(axis=1) + rng.random(len(self.strategies))
-        return [self.strategies[index] for index in np.argsort(-shared)[:count]]
-
-    def sample(self, count: int, rng: np.random.Generator) -> list[Strategy]:
-        return [self.strategies[index] for index in rng.permutation(len(self.strategies))[:count]]
-
-    def neighbours(self, strategy: Strategy, count: int, rng: np.random.Generator) -> list[Strategy]:
-        return [other for other in self._by_likeness(strategy.options, count + 1, rng) if other != strategy][:count]
-
-    def nearest(self, settings: Mapping[str, str], rng: np.random.Generator) -> Strategy:
-        named = [strategy for strategy in self.strategies if strategy.name == settings.get(_NAME)]
-        return (named or self._by_likeness(settings, 1, rng))[0]
-
-    @cached_property
-    def configuration_space(self) -> Any:
-        """Each value is as likely as it is common. A pool with no options is a choice among its names."""
-        import ConfigSpace as cs
-
-        choices: dict[str, dict[str, float]] = {}
-        for (name, value), count in zip(self._columns, self._has.sum(axis=0).tolist(), strict=True):
-            choices.setdefault(name, {})[value] = count
-        choices = {name: counts for name, counts in choices.items() if len(counts) > 1}
-        choices = choices or {_NAME: {strategy.name: 1 for strategy in self.strategies}}
-        space = cs.ConfigurationSpace()
-        space.add([cs.Categorical(name, list(counts), weights=[*counts.values()]) for name, counts in choices.items()])
-        return space
-
-
 class Space(Source):
     """Options, each after those that it depends on.
 
@@ -160,23 +124,26 @@ class Space(Source):
         return [value for value in values if condition.holds({condition.option: value})]
 
     def strategy(self, chosen: Mapping[str, str], origin: Origin = Origin.GIVEN) -> Strategy | None:
-        """Fills in defaults and drops what is inactive or unknown. None if the result is not allowed."""
+        options = self.completed(chosen)
+        return Strategy(self.encode(options), options, origin) if self.allows(options) else None
+
+    def completed(self, chosen: Mapping[str, str]) -> dict[str, str]:
+        """Fills in defaults and drops what is inactive or unknown."""
         options: dict[str, str] = {}
         for name, option in self.options.items():
             if all(condition.holds(options) for condition in option.when):
                 value = chosen.get(name, option.values[0])
                 options[name] = value if value in option.values or option.accepts(value) else option.values[0]
+        return options
+
+    def allows(self, options: Mapping[str, str]) -> bool:
         broken = any(all(condition.holds(options) for condition in clause) for clause in self.forbidden)
-        if broken or not all(condition.holds(options) for condition in self.required):
-            return None
-        return Strategy(self.encode(options), options, origin)
+        return not broken and all(condition.holds(options) for condition in self.required)
 
     def nearest(self, settings: Mapping[str, str], rng: np.random.Generator) -> Strategy:
         return self.strategy(settings) or self.sample(100, rng)[0]
 
-    def restricted(
-        self, fixed: Mapping[str, str], held: Mapping[str, str], banned: Iterable[tuple[str, str]]
-    ) -> "Space":
+    def restricted(self, fixed: Mapping[str, str], held: Mapping[str, str], banned: Iterable[tuple[str, str]]) -> Space:
         """A fixed option always has its value, a held one has it when active, and no banned value is used."""
         options = dict(self.options)
         required: list[Condition] = []
@@ -246,6 +213,8 @@ class Space(Source):
 
     def neighbours(self, strategy: Strategy, count: int, rng: np.random.Generator) -> list[Strategy]:
         """Strategies that differ in a few options. A change falls more often where the prior is less sure."""
+        import numpy as np
+
         names = [name for name in strategy.options if name in self.options and len(self.options[name].values) > 1]
         if not names:
             return []

@@ -1,6 +1,6 @@
 """How long a machine takes for a fixed amount of a prover's work."""
 
-from prover_runner.problems import Problem
+from prover_runner.problem import Problem
 from prover_runner.runner import Runner
 
 # Satisfiable, and it never saturates.

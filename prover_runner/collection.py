@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from optimizer.errors import InputError
-from prover_runner.problems import Problem, ProblemReader
+from prover_runner.problem import Problem
+from prover_runner.problems import ProblemReader
 from prover_runner.text_files import read_entries
 
-PROBLEM_SUFFIXES = (".p", ".tptp", ".fof", ".cnf", ".tff", ".thf")
+PROBLEM_SUFFIXES = (".p", ".tptp", ".fof", ".cnf", ".tff", ".thf", ".smt2")
 LIST_SUFFIXES = (".txt", ".list", ".lst")
 
 
@@ -56,7 +57,7 @@ def find_problems(paths: Iterable[Path]) -> list[Path]:
         if path.is_dir():
             files = sorted(_in_folder(path))
         else:
-            files = list(_in_list(path)) if path.suffix.lower() in LIST_SUFFIXES else [path]
+            files = list(_in_list(path)) if path.name.lower().removesuffix(".gz").endswith(LIST_SUFFIXES) else [path]
         if not files:
             raise InputError(f"{path}: holds no problems (files ending in {', '.join(PROBLEM_SUFFIXES)})")
         found += files
@@ -75,6 +76,8 @@ def collect(
             good.append(file)
         except InputError as error:
             skipped[str(error)].append(file)
+        except MemoryError:
+            skipped["there is not enough memory to read it"].append(file)
         progress(done)
     if files and not problems:
         raise InputError("no problem could be read:\n" + "\n".join(describe_skipped(skipped)[:10]))

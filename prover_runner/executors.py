@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from optimizer.values import Outcome, Status, Trial
-from prover_runner.problems import Problem
+from prover_runner.problem import Problem
 from prover_runner.provers.base import Needs
 from prover_runner.replay import START_UP_SECONDS, Replay
 from prover_runner.runner import Runner

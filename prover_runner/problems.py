@@ -1,49 +1,26 @@
-"""A problem: a TPTP file with its includes resolved, hashed and measured."""
+"""Reading problems, and copying them to where a prover can read them."""
 
-import codecs
-import gzip
 import hashlib
 import os
 import re
-import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
 from optimizer.errors import InputError
 from optimizer.values import SZS_ANSWERS, Status
+from prover_runner.problem import Problem
+from prover_runner.problem_files import SMT_SUFFIX, find_include, is_smtlib, normalised, read_problem_text
+from prover_runner.smtlib import scan_smtlib
 from prover_runner.tptp.features import Summary, features, summarise
 from prover_runner.tptp.scanner import Include, Scan, scan
 from prover_runner.tptp.tokenizer import TptpSyntaxError
 
-MAX_FILE_BYTES = 2**30
 MAX_INCLUDE_DEPTH = 32
 MAX_INCLUDES = 10_000
 _STATUS_HEADER = re.compile(rb"^%\s*Status\s*:\s*(\w+)", re.MULTILINE)
 _HEADER_BYTES = 2**16
-
-
-@dataclass(frozen=True)
-class Problem:
-    path: Path
-    root: Path  # the prover's working directory and its $TPTP
-    digest: str
-    features: Mapping[str, float]
-    expected: Status | None  # from the `Status` header
-    needs_copy: bool  # a prover could not read it, or find its includes, where it lies
-    library: str | None
-    shuffle: int = 0  # the seed with which it is run shuffled
-
-    def shuffled(self, seed: int) -> "Problem":
-        """To all else it is a problem of its own."""
-        digest = hashlib.sha256(f"{self.digest} {seed}".encode()).hexdigest()
-        return replace(self, digest=digest, shuffle=seed) if seed else self
-
-    @property
-    def has_arithmetic(self) -> bool:
-        typed = self.features["tff_formulas"] or self.features["thf_formulas"]
-        return bool(self.features["arithmetic_occurrences"] or (typed and self.features["numerals"]))
 
 
 @dataclass(frozen=True)
@@ -54,30 +31,7 @@ class _File:
     plain: bool
 
 
-def read_problem_text(path: Path) -> tuple[bytes, bool]:
-    """A file's text, and whether it is stored just so."""
-    packed = path.suffix.lower() == ".gz"
-    try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise InputError(f"{path}: larger than the limit of {MAX_FILE_BYTES} bytes")
-        with gzip.open(path) if packed else path.open("rb") as file:
-            stored = file.read(MAX_FILE_BYTES if packed else -1)
-            if file.read(1):
-                raise InputError(f"{path}: unpacks to more than the limit of {MAX_FILE_BYTES} bytes")
-    except (OSError, EOFError, zlib.error) as error:
-        raise InputError(f"{path}: {getattr(error, 'strerror', None) or error}") from error
-    return _normalised(stored, not packed)
-
-
-def _normalised(stored: bytes, plain: bool) -> tuple[bytes, bool]:
-    text = stored.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
-    bare_returns = b"\r" in text
-    plain = plain and not (bare_returns or stored.startswith(codecs.BOM_UTF8))
-    return text.replace(b"\r", b"\n") if bare_returns else text, plain
-
-
-def _read_file(path: Path, content: bytes | None = None) -> _File:
-    text, plain = read_problem_text(path) if content is None else _normalised(content, True)
+def _parse(path: Path, text: bytes, plain: bool) -> _File:
     try:
         statements = scan(text)
     except TptpSyntaxError as error:
@@ -85,6 +39,22 @@ def _read_file(path: Path, content: bytes | None = None) -> _File:
     header = _STATUS_HEADER.search(text, 0, _HEADER_BYTES)
     expected = SZS_ANSWERS.get(header[1].decode()) if header else None
     return _File(hashlib.sha256(text).digest(), statements, expected, plain)
+
+
+def _read_include(path: Path) -> _File:
+    return _parse(path, *read_problem_text(path))
+
+
+def _read_own(path: Path, content: bytes | None) -> _File:
+    """The content tells the language. Provers go by the suffix, so a file with the wrong one is copied."""
+    text, plain = read_problem_text(path) if content is None else normalised(content)
+    plain &= is_smtlib(text) == (path.suffix.lower() == SMT_SUFFIX)
+    if not is_smtlib(text):
+        return _parse(path, text, plain)
+    try:
+        return _File(hashlib.sha256(text).digest(), *scan_smtlib(text), plain)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
 
 
 def _narrowed(own: frozenset[int] | None, outer: frozenset[int] | None) -> frozenset[int] | None:
@@ -97,15 +67,11 @@ class ProblemReader:
     def __init__(self, library: str | None = None) -> None:
         """`library` stands in for `$TPTP`."""
         self._library = library or os.environ.get("TPTP")
-        self._included = lru_cache(maxsize=1024)(_read_file)
+        self._included = lru_cache(maxsize=1024)(_read_include)
         self._summary = lru_cache(maxsize=4096)(self._summarise)
 
     def _locate(self, include: Include, including: Path, problem: Path, library: str | None) -> Path:
-        """The folder that holds an include: the including file's, `$TPTP`, or the nearest one above the problem."""
-        for folder in (including.parent, *([Path(library).absolute()] if library else []), *problem.parents):
-            if os.path.isfile(folder / include.name):
-                return folder
-        raise InputError(f"include {include.name!r} not found; set TPTP to the folder that holds it")
+        return find_include(include.name, including, problem, library)
 
     def _summarise(self, path: Path, selection: frozenset[int] | None) -> Summary:
         return summarise(self._included(path).scan, selection)
@@ -130,7 +96,7 @@ class ProblemReader:
         path = Path(os.path.abspath(path))
         if re.search("[\ud800-\udfff]", str(path)):
             raise InputError(f"{path}: its path is not valid UTF-8; rename it")
-        file = _read_file(path, content)
+        file = _read_own(path, content)
         digest, parts = hashlib.sha256(file.digest), [summarise(file.scan, None)]
         roots, plain = set(), file.plain
         for folder, included, selection in self._walk(file, (path,), None):
@@ -164,6 +130,8 @@ class ProblemReader:
                 yield from pieces(included, _narrowed(include.selection, selection))
             yield read_problem_text(source)[0], selection
 
+        if is_smtlib(read_problem_text(problem.path)[0]):  # only Vampire reads it, and shuffles by itself
+            return self.runnable(problem, scratch)
         path = scratch / f"{problem.digest}.p"
         path.write_bytes(shuffled_text(pieces(problem.path, None), problem.shuffle))
         return replace(problem, path=path, root=scratch, needs_copy=False)
@@ -174,10 +142,12 @@ class ProblemReader:
 
         def pack(source: Path) -> str:
             text, _ = read_problem_text(source)
-            for include in reversed(self._included(source).scan.includes):
+            for include in reversed(() if is_smtlib(text) else self._included(source).scan.includes):
                 name = pack(self._locate(include, source, problem.path, problem.library) / include.name)
                 text = text[: include.span[0]] + f"'{name}'".encode() + text[include.span[1] :]
-            name = hashlib.sha256(text).hexdigest() + (".p" if source == problem.path else ".ax")
+            name = hashlib.sha256(text).hexdigest() + (
+                SMT_SUFFIX if is_smtlib(text) else ".p" if source == problem.path else ".ax"
+            )
             files[name] = text
             return name
 
@@ -189,7 +159,7 @@ class ProblemReader:
         if not problem.needs_copy:
             return problem
         folder, (*includes, own) = scratch / problem.digest, self.packed(problem).items()
-        path = folder / (problem.path.stem if problem.path.suffix.lower() == ".gz" else problem.path.name)
+        path = folder / (problem.path.name.partition(".")[0] + Path(own[0]).suffix)
         folder.mkdir(exist_ok=True)
         for name, text in (*includes, (path.name, own[1])):
             (folder / name).write_bytes(text)

@@ -38,7 +38,9 @@ class Finished:
 class Supervisors:
     """Runs jobs under limits, one for each calling thread at a time. Closing it kills what still runs."""
 
-    def __init__(self, memory_mb: int = 4096) -> None:
+    def __init__(self, memory_mb: int = 4096, platform: str = sys.platform) -> None:
+        script = os.fspath(Path(__file__).with_name("supervisor.py"))
+        self._command = [sys.executable, *(["-I", "-S"] if platform == "linux" else ["-P"]), script, platform]
         self._memory_bytes = memory_mb * 2**20
         self._idle: SimpleQueue[subprocess.Popen[bytes]] = SimpleQueue()
         self._all: list[subprocess.Popen[bytes]] = []
@@ -52,9 +54,8 @@ class Supervisors:
             if not self._idle.empty():
                 return self._idle.get()
             # Its own session keeps it alive through a signal to the owner's group, so that it can clean up.
-            command = [sys.executable, "-I", "-S", os.fspath(Path(__file__).with_name("supervisor.py"))]
             pipe = subprocess.PIPE
-            self._all.append(subprocess.Popen(command, stdin=pipe, stdout=pipe, start_new_session=True))
+            self._all.append(subprocess.Popen(self._command, stdin=pipe, stdout=pipe, start_new_session=True))
             return self._all[-1]
 
     def run(self, job: Job) -> Finished:

@@ -1,17 +1,17 @@
 """A prover's space as the user narrows it, and the strategies that the user brings."""
 
 import difflib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from optimizer.errors import InputError
 from optimizer.space import Option, Space
-from optimizer.values import Goal, Strategy
-from prover_runner.provers.base import Needs, Prover
+from optimizer.values import Strategy
+from prover_runner.provers.base import EVERYTHING, Needs, Prover
+from prover_runner.spaces.own import OwnSpace, widened
 from prover_runner.text_files import read_entries
-
-EVERYTHING = Needs(Goal.ANY, satisfiable=True, arithmetic=True, higher_order=True)
 
 
 def _option(space: Space, name: str) -> Option:
@@ -22,12 +22,20 @@ def _option(space: Space, name: str) -> Option:
     return space.options[name]
 
 
-def restricted_space(prover: Prover, needs: Needs, fix: Sequence[str], forbid: Sequence[str]) -> Space:
-    """`fix` holds `NAME=VALUE`, and `forbid` that or a bare `NAME`, which is then never set."""
+def restricted_space(
+    prover: Prover, needs: Needs, fix: Sequence[str], forbid: Sequence[str], own: Mapping[str, Any] | None = None
+) -> Space:
+    """`fix` holds `NAME=VALUE`, and `forbid` that or a bare `NAME`, which is then never set. `own` is a user's space."""
+    if own:
+        whole = widened(prover, own)
+        return OwnSpace(own, _restricted(prover, needs, whole, whole, fix, forbid) if fix or forbid else whole)
     space = prover.space(needs)
-    if not (fix or forbid):
-        return space
-    whole = prover.space(EVERYTHING)
+    return _restricted(prover, needs, space, prover.space(EVERYTHING), fix, forbid) if fix or forbid else space
+
+
+def _restricted(
+    prover: Prover, needs: Needs, space: Space, whole: Space, fix: Sequence[str], forbid: Sequence[str]
+) -> Space:
     fixed: dict[str, str] = {}
     for text in fix:
         name, equals, value = text.partition("=")

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,7 @@ from optimizer.values import ANSWERS, Strategy
 from prover_runner.tables import Table
 
 FILES = ("runs.csv", "strategies.csv", "problems.csv")
+_RUN_COLUMNS = ("problem", "strategy", "status", "seconds", "limit")
 _ABSENT = "off"
 # Text that a spreadsheet would take for a formula is written behind an apostrophe, and read back without it.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
@@ -108,13 +110,25 @@ def read_run_set(folder: Path) -> RunSet:
     names = sorted(name for name in table.frame if name not in ("problem", "family"))
     features = np.array([table.numbers(name) for name in names]).reshape(len(names), len(problems)).T
 
-    table = _open(folder, "runs.csv", ["problem", "strategy", "status", "seconds", "limit"], ["seed"])
+    bare = RunSet(problems, families, [_unguarded(name) for name in names], features, Runs.of([]))
+    return _with_runs(bare, strategies, _open(folder, "runs.csv", _RUN_COLUMNS, ["seed"]))
+
+
+def run_set_of(frame: Any) -> RunSet:
+    """From a data frame with the columns of `runs.csv`. It is read as that file would be."""
+    table = Table(Path("runs"), _RUN_COLUMNS, ["seed"], frame.to_csv(index=False).encode(errors="replace"))
+    problems, names = ([_unguarded(name) for name in table.frame[column].unique()] for column in _RUN_COLUMNS[:2])
+    bare = RunSet(problems, problems, [], np.empty((len(problems), 0)), Runs.of([]))
+    return _with_runs(bare, [Strategy(name, {}) for name in names], table)
+
+
+def _with_runs(bare: RunSet, strategies: Sequence[Strategy], table: Table) -> RunSet:
     if table.frame.empty:
         raise InputError(f"{table.path}: holds no runs")
     runs = Runs(
         strategies,
         _positions(table, "strategy", [strategy.name for strategy in strategies], "is not in strategies.csv"),
-        _positions(table, "problem", problems, "is not in problems.csv"),
+        _positions(table, "problem", bare.problems, "is not in problems.csv"),
         _positions(table, "status", STATUSES, f"is none of {', '.join(STATUSES)}"),
         table.numbers("seconds"),
         table.numbers("limit"),
@@ -123,7 +137,7 @@ def read_run_set(folder: Path) -> RunSet:
     untimed = np.isnan(runs.seconds) & ~runs.has_status(ANSWERS)
     runs.seconds[untimed] = runs.limit[untimed]
     table.refuse(~(runs.seconds >= 0), "seconds", "must be 0 or more")
-    run_set = RunSet(problems, families, [_unguarded(name) for name in names], features, runs)
+    run_set = replace(bare, runs=runs)
     return _by_seed(run_set, np.nan_to_num(table.numbers("seed"))) if "seed" in table.frame else run_set
 
 

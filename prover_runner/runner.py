@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Self
 
 from optimizer.values import Outcome
-from prover_runner.problems import Problem, ProblemReader
+from prover_runner.problem import Problem
 from prover_runner.processes import OUTPUT_BYTES, Finished, Job, Supervisors
 from prover_runner.provers.base import Prover
 
@@ -30,6 +30,8 @@ class Runner:
         permute = problem.shuffle and self.prover.shuffled([], problem.shuffle) is None
         if not (permute or problem.needs_copy):
             return problem
+        from prover_runner.problems import ProblemReader  # slow to load
+
         with self._copying:
             if problem.digest not in self._copies:
                 reader = ProblemReader()

@@ -7,6 +7,7 @@ from pathlib import Path, PurePosixPath
 import numpy as np
 
 from optimizer.errors import InputError
+from prover_runner.problem_files import is_smtlib
 from prover_runner.problems import ProblemReader
 from prover_runner.tptp.scanner import Include, scan
 from prover_runner.tptp.tokenizer import Token, tokenize
@@ -26,6 +27,8 @@ def check_relative(name: str) -> None:
 
 def screen(text: bytes) -> None:
     """Also refuses what a prover might split into other statements than Slicewise does."""
+    if is_smtlib(text):  # Vampire takes no paths or options from it, and it can never be an include
+        return
     tokens, statements = tokenize(text), scan(text)
     if statements.directives:
         raise UnsafeError("a vampire(...) statement sets options, which an upload may not")

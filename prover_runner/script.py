@@ -19,6 +19,7 @@ prover=${{PROVER:-$prover}}
 proof=yes
 if [ "$1" = --no-proof ]; then proof=; shift; fi
 if [ $# -ne 1 ]; then echo "usage: sh $0 [--no-proof] PROBLEM" >&2; exit 2; fi
+timeout=$(command -v timeout || command -v gtimeout) || {{ echo "$0: needs timeout, from GNU coreutils" >&2; exit 2; }}
 case $1 in -*) problem=./$1 ;; *) problem=$1 ;; esac
 {counting}
 answered() {{
@@ -31,7 +32,7 @@ slice() {{
     number=$((number + 1)) && output=$work/$number
     kill -0 $$ 2>/dev/null || exit
     {{ true >"$output"; }} 2>/dev/null || return 0
-    timeout -s KILL "$@" </dev/null >>"$output" 2>&1 &
+    "$timeout" -s KILL "$@" </dev/null >>"$output" 2>&1 &
     wait $! 2>/dev/null
     status=$?
     if [ $status = 137 ]; then true >|"$work/timed_out"

@@ -1,7 +1,8 @@
 """A small process that runs provers one at a time, under limits. All Linux-only calls are here.
 
-It is started as a script and uses only the standard library. It reads a job a line on stdin and writes a result a
-line on stdout. When stdin closes, as it does however the owner dies, it kills the prover with every descendant.
+It is started as a script, with the name of the platform. On Linux it uses only the standard library, and elsewhere
+psutil. It reads a job a line on stdin and writes a result a line on stdout.
+When stdin closes, as it does however the owner dies, it kills the prover with every descendant.
 """
 
 import ctypes
@@ -21,13 +22,33 @@ from typing import Any
 _PR_SET_CHILD_SUBREAPER = 36
 _TICKS_PER_SECOND = os.sysconf("SC_CLK_TCK")
 _PAGE_BYTES = os.sysconf("SC_PAGE_SIZE")
+_LINUX = sys.argv[1:] == ["linux"]
 # The CPU clock of a group may run as many times faster than the wall as it has cores.
-_CORES = min(len(os.sched_getaffinity(0)), 8)
+_CORES = min(os.cpu_count() or 1, 8)
 _SHORTEST_WAIT, _LONGEST_WAIT = 0.001, 0.05
+
+
+def _portable_descendants() -> list[Any]:
+    import psutil
+
+    return psutil.Process().children(recursive=True)
+
+
+def _portable_usage() -> tuple[float, int]:
+    import psutil
+
+    seconds, resident = 0.0, 0
+    for process in _portable_descendants():
+        with suppress(psutil.Error):
+            seconds, resident = seconds + sum(process.cpu_times()[:4]), resident + process.memory_info().rss
+    return seconds, resident
 
 
 def _descendants(pid: int) -> Iterator[int]:
     """Parents first. Orphans come to this process, so one that leaves its group or session is still found."""
+    if not _LINUX:  # where an orphan is found only by its group
+        yield from (process.pid for process in _portable_descendants())
+        return
     children: list[bytes] = []
     with suppress(OSError):
         for thread in os.listdir(f"/proc/{pid}/task"):
@@ -45,6 +66,8 @@ def _reaped_seconds() -> float:
 
 def _live_usage() -> tuple[float, int]:
     """CPU seconds and resident bytes of all descendants, and the seconds of those that they have reaped."""
+    if not _LINUX:
+        return _portable_usage()
     seconds, pages = 0.0, 0
     for pid in _descendants(os.getpid()):
         with suppress(OSError), open(f"/proc/{pid}/stat", "rb", buffering=0) as stat:
@@ -63,9 +86,9 @@ def _end_all(leader: subprocess.Popen[bytes]) -> int:
             with suppress(ProcessLookupError):
                 os.kill(pid, signal.SIGKILL)
 
-    with suppress(ProcessLookupError):
-        os.killpg(leader.pid, signal.SIGKILL)
     kill()
+    with suppress(ProcessLookupError, PermissionError):  # macOS raises the second for a group of zombies
+        os.killpg(leader.pid, signal.SIGKILL)
     code = leader.wait()
     with suppress(ChildProcessError):
         while True:
@@ -91,35 +114,37 @@ class _Output:
         return self._kept.decode(errors="replace")
 
 
-def _watch(job: dict[str, Any], pid: int, pipe: int, output: _Output) -> str | None:
-    """Waits for the prover's end. Returns the limit that it reached, if any."""
-    exited = os.pidfd_open(pid)
-    watched = [sys.stdin.fileno(), exited, pipe]
-    started = time.monotonic()
-    next_look = started + min(job["cpu_seconds"] / _CORES, _LONGEST_WAIT)
-    try:
-        while True:
-            ready = select.select(watched, [], [], max(next_look - time.monotonic(), 0))[0]
-            if sys.stdin.fileno() in ready:
-                sys.exit()
-            if exited in ready:
-                return None
-            if pipe in ready and not output.read_from(pipe):
-                watched.remove(pipe)
-            if (now := time.monotonic()) >= next_look:
-                seconds, memory = _live_usage()
-                if seconds >= job["cpu_seconds"]:
-                    return "cpu"
-                if memory > job["memory_bytes"]:
-                    return "memory"
-                if now - started > job["wall_seconds"]:
-                    return "wall"
-                next_look = now + min(max((job["cpu_seconds"] - seconds) / _CORES, _SHORTEST_WAIT), _LONGEST_WAIT)
-    finally:
-        os.close(exited)
+def _watch(
+    job: dict[str, Any], leader: subprocess.Popen[bytes], child_ended: int, output: _Output
+) -> tuple[str | None, float]:
+    """Waits for the prover's end. Returns the limit that it reached, if any, and the CPU seconds last seen."""
+    assert leader.stdout
+    pipe, started, seconds = leader.stdout.fileno(), time.monotonic(), 0.0
+    watched, next_look = (
+        [sys.stdin.fileno(), child_ended, pipe],
+        started + min(job["cpu_seconds"] / _CORES, _LONGEST_WAIT),
+    )
+    while True:
+        ready = select.select(watched, [], [], max(next_look - time.monotonic(), 0))[0]
+        if sys.stdin.fileno() in ready:
+            sys.exit()
+        if child_ended in ready and os.read(child_ended, 4096) and leader.poll() is not None:
+            return None, seconds
+        if pipe in ready and not output.read_from(pipe):
+            watched.remove(pipe)
+        if (now := time.monotonic()) >= next_look:
+            seconds, memory = _live_usage()
+            reached = {
+                "cpu": seconds >= job["cpu_seconds"],
+                "memory": memory > job["memory_bytes"],
+                "wall": now - started > job["wall_seconds"],
+            }
+            if any(reached.values()):
+                return max(reached, key=reached.__getitem__), seconds
+            next_look = now + min(max((job["cpu_seconds"] - seconds) / _CORES, _SHORTEST_WAIT), _LONGEST_WAIT)
 
 
-def _run(job: dict[str, Any]) -> dict[str, Any]:
+def _run(job: dict[str, Any], child_ended: int) -> dict[str, Any]:
     before = _reaped_seconds()
     os.environ.update(job["environment"])
     try:
@@ -137,16 +162,22 @@ def _run(job: dict[str, Any]) -> dict[str, Any]:
     output = _Output(job["output_bytes"])
     with leader.stdout as pipe:
         try:
-            limit = _watch(job, leader.pid, pipe.fileno(), output)
+            limit, seen = _watch(job, leader, child_ended, output)
         finally:
             code = _end_all(leader)
-        while output.read_from(pipe.fileno()):
+        while select.select([pipe], [], [], 0)[0] and output.read_from(pipe.fileno()):
             pass
-    return {"exit_code": code, "seconds": _reaped_seconds() - before, "output": output.text(), "limit": limit}
+    seconds = max(_reaped_seconds() - before, 0 if _LINUX else seen)  # only on Linux are orphans reaped here
+    return {"exit_code": code, "seconds": seconds, "output": output.text(), "limit": limit}
 
 
 def main() -> None:
-    ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    if _LINUX:
+        ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    child_ended, wake = os.pipe()
+    os.set_blocking(wake, False)
+    signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
+    signal.signal(signal.SIGCHLD, lambda *_: None)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # a crash must leave nothing among the user's problems
     for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
         signal.signal(number, lambda *_: sys.exit())
@@ -155,7 +186,7 @@ def main() -> None:
         os.environ["TMPDIR"] = scratch
         with open(sys.stdout.fileno(), "w", buffering=1, closefd=False) as replies:
             for line in sys.stdin:
-                print(json.dumps(_run(json.loads(line))), file=replies)
+                print(json.dumps(_run(json.loads(line), child_ended)), file=replies)
 
 
 if __name__ == "__main__":

@@ -20,10 +20,13 @@ _HEAD_BYTES = 2**18
 class Table:
     """Cells are text. The header is the first line that names all `required` columns, in any case and order."""
 
-    def __init__(self, path: Path, required: Sequence[str], optional: Sequence[str] = ()) -> None:
+    def __init__(
+        self, path: Path, required: Sequence[str], optional: Sequence[str] = (), content: bytes | None = None
+    ) -> None:
         self.path = path
         try:
-            content = gzip.decompress(path.read_bytes()) if path.suffix.lower() == ".gz" else path.read_bytes()
+            if content is None:
+                content = gzip.decompress(path.read_bytes()) if path.suffix.lower() == ".gz" else path.read_bytes()
             skipped, self._separator, names = self._find_header(content[:_HEAD_BYTES], required)
             # Categories keep the work on a column of millions to its distinct values.
             frame = pd.read_csv(

@@ -107,3 +107,14 @@ def test_a_run_killed_from_outside_is_made_again(tmp_path):
 def test_a_missing_program_is_named():
     with Supervisors() as supervisors, pytest.raises(SlicewiseError, match="cannot start no-such-prover"):
         supervisors.run(Job(["no-such-prover"], Path.cwd(), 1))
+
+
+@pytest.mark.parametrize(
+    ("script", "limit", "code"), [(f"({SPIN}) & {SPIN}", "cpu", -9), ("echo done; sleep 600 & exit 3", None, 3)]
+)
+def test_the_path_for_other_systems_meters_and_ends_a_run(tmp_path, script, limit, code):
+    with Supervisors(platform="darwin") as supervisors:
+        finished = supervisors.run(Job(["sh", "-c", script, str(tmp_path)], Path.cwd(), 0.2))
+    assert (finished.limit, finished.exit_code) == (limit, code)
+    assert finished.seconds >= 0.2 if limit else finished.output == "done\n"
+    wait_until(lambda: not processes_with(str(tmp_path)), 10)

@@ -11,8 +11,9 @@ from app.comparison.cells import Case
 from app.comparison.replayed import ReplayedContest
 from app.settings import Settings
 from optimizer.errors import InputError
+from optimizer.pool import Pool
 from optimizer.scheduling.frame import Frame
-from optimizer.space import Option, Pool, Space, conditions
+from optimizer.space import Option, Space, conditions
 from optimizer.table import STATUSES, Runs, RunTable
 from optimizer.trainers import Method
 from optimizer.trainers.base import Task

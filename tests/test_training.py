@@ -6,9 +6,10 @@ import numpy as np
 from support import specialist_run_set, strategy
 
 from app.loop import Loop
+from optimizer.pool import Pool
 from optimizer.scheduling.frame import Frame
 from optimizer.scheduling.static import learn_slices
-from optimizer.space import Option, Pool, Space
+from optimizer.space import Option, Space
 from optimizer.table import Runs, RunTable
 from optimizer.trainers import Method
 from optimizer.trainers.base import Task

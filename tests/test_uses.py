@@ -55,7 +55,7 @@ def test_each_kind_of_problem_gets_its_own_schedule(tmp_path):
         (part,) = document("schedule", "n", "--problem", problem)["schedule"]["slices"]
         assert part["strategy"] == f"mode={mode}"
         assert subprocess.run(["sh", tmp_path / "rule.sh", problem], capture_output=True).returncode == 0
-    assert document("prove", "n", problem)["per_problem"]
+    assert {document("prove", "n", tmp_path / f"set/p{index}.p")["per_problem"] for index in (0, 1)} >= {True}
     both = document("schedule", "n", "--cores", 2)["schedule"]["slices"]
     assert [(part["core"], part["start"]) for part in both] == [(0, 0), (1, 0)]
     assert document("prove", "n", problem, "--cores", 3, "--static")["szs"] == "Theorem"

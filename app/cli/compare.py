@@ -72,6 +72,7 @@ def compare(
     goal: GoalOption = Goal.ANY,
     fix: inputs.Fix = None,
     forbid: inputs.Forbid = None,
+    space: inputs.OwnSpace = None,
     strategies: inputs.Strategies = None,
     earlier: inputs.Earlier = None,
     holdout: inputs.Holdout = DEFAULT_HOLDOUT,
@@ -85,7 +86,7 @@ def compare(
     """Compare trainers by held-out coverage against prover time."""
     from optimizer.trainers import Method
 
-    inputs.check_source(replay, paths, prover, [binary, fix, forbid, strategies, earlier, test, family])
+    inputs.check_source(replay, paths, prover, [binary, fix, forbid, space, strategies, earlier, test, family])
     if not (holdout or test):
         raise InputError("--holdout 0 leaves no problems to compare on")
     if not all(1 <= ratio <= _LARGEST_RATIO for ratio in ratios or ()):
@@ -98,7 +99,7 @@ def compare(
     from app.comparison import contest
     from app.comparison.live import LiveContest
     from app.comparison.replayed import ReplayedContest
-    from app.drafts import check_run_set
+    from app.drafts import check_run_set, with_space
     from app.machine import core_count
     from app.splitting import Selection
     from app.store.database import Database
@@ -114,6 +115,7 @@ def compare(
             check_run_set(run_set, settings)
             chosen = ReplayedContest(run_set, settings, holdout)
         else:
+            settings = with_space(settings, space, watcher)
             selection = Selection(paths or (), holdout, test or (), family)
             chosen = LiveContest(Database(db), settings, selection, strategies or (), earlier or (), watcher)
         document = contest.compare(chosen, design, out, jobs or core_count(), watcher)

@@ -12,7 +12,7 @@ from optimizer.errors import InputError
 METHOD = "NAME[,OPTION=VALUE...]"
 
 Budget = Annotated[float, time_option("The time that the schedule gets for one problem.")]
-Paths = Annotated[list[Path] | None, typer.Argument(help="TPTP files, folders, or .txt lists of them.")]
+Paths = Annotated[list[Path] | None, typer.Argument(help="TPTP or SMT-LIB files, folders, or .txt lists of them.")]
 Prover = Annotated[str | None, typer.Option(metavar="vampire|e|FILE.toml", help="The prover to tune.")]
 Replay = Annotated[Path | None, typer.Option(metavar="RUNSET", help="Train on recorded runs instead.")]
 Fix = Annotated[list[str] | None, typer.Option(metavar="NAME=VALUE", help="Give every strategy this setting.")]
@@ -20,6 +20,10 @@ Forbid = Annotated[
     list[str] | None, typer.Option(metavar="NAME[=VALUE]", help="Never use this value, or never set this option.")
 ]
 Strategies = Annotated[list[Path] | None, typer.Option(metavar="FILE", help="Also start from these, one a line.")]
+OwnSpace = Annotated[
+    Path | None,
+    typer.Option("--space", metavar="FILE", help="Search this: ConfigSpace JSON or YAML, or a .smp sampler."),
+]
 Earlier = Annotated[
     list[str] | None, typer.Option("--from", metavar="CAMPAIGN", help="Also start from its schedule's strategies.")
 ]

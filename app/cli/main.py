@@ -55,6 +55,9 @@ def main() -> None:
     except (SlicewiseError, OSError) as error:
         print(f"Error: {printable(str(error))}", file=sys.stderr)
         sys.exit(2 if isinstance(error, InputError | FileNotFoundError | IsADirectoryError | NotADirectoryError) else 1)
+    except MemoryError:
+        print("Error: out of memory", file=sys.stderr)
+        sys.exit(1)
     except _Interrupted:
         print("Interrupted. Finished runs are stored, and `slicewise resume` continues a campaign.", file=sys.stderr)
         sys.exit(1)

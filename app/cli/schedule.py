@@ -10,6 +10,7 @@ import typer
 
 from app.cli import display, inputs
 from app.cli.options import Binary, Budget, Cores, Db, Force, Json, Name, ObjectiveOption
+from app.files import replace_file
 from optimizer.errors import InputError
 from optimizer.values import Aim, Objective
 
@@ -109,10 +110,7 @@ def schedule(
         for line in caveats:
             typer.echo(display.printable(line), err=True)
     if output:
-        with output.open("w" if force else "x", encoding="utf-8", errors="surrogateescape") as file:
-            file.write(text)
-        if form is Format.SH:
-            output.chmod(output.stat().st_mode | 0o100)
+        replace_file(output, text.encode(errors="surrogateescape"), executable=form is Format.SH)
     if as_json:
         display.show(document, as_json, display.schedule_lines)
     elif not output:

@@ -54,6 +54,7 @@ def optimize(
     goal: GoalOption = Goal.ANY,
     fix: inputs.Fix = None,
     forbid: inputs.Forbid = None,
+    space: inputs.OwnSpace = None,
     strategies: inputs.Strategies = None,
     earlier: inputs.Earlier = None,
     holdout: inputs.Holdout = DEFAULT_HOLDOUT,
@@ -78,13 +79,13 @@ def optimize(
     from optimizer.trainers import Method
 
     inputs.check_source(
-        replay, paths, prover, [binary, fix, forbid, strategies, earlier, test, family, shuffle, cluster]
+        replay, paths, prover, [binary, fix, forbid, space, strategies, earlier, test, family, shuffle, cluster]
     )
     Method.parse(method).check()
 
     from app.campaigns import drive
     from app.cli.progress import TerminalWatcher
-    from app.drafts import live_draft, replay_draft
+    from app.drafts import live_draft, replay_draft, with_space
     from app.splitting import Selection
     from app.store.creation import check_name, create
     from app.store.database import Database
@@ -99,6 +100,7 @@ def optimize(
             draft = replay_draft(replace(settings, replay=str(replay)), run_set, holdout, watcher)
         else:
             settings = replace(settings, prover=prover, binary=binary, fix=fix or (), forbid=forbid or ())
+            settings = with_space(settings, space, watcher)
             selection = Selection(paths or (), holdout, test or (), family, shuffles=shuffle)
             draft = live_draft(database, settings, selection, strategies or (), earlier or (), watcher)
         campaign = create(database, name, draft)

@@ -1,5 +1,6 @@
 """The commands that use a campaign. Each imports what it needs when it runs, which keeps `--help` quick."""
 
+from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -25,6 +26,11 @@ from optimizer.values import Goal, Objective
 
 if TYPE_CHECKING:
     from app.store.campaigns import Campaign
+
+
+class Layout(StrEnum):
+    RUNSET = "runset"
+    ASLIB = "aslib"
 
 
 def _campaign(db: str | None, name: str) -> "Campaign":
@@ -88,7 +94,7 @@ def validate(
 
 def prove(
     name: Name,
-    file: Annotated[Path, typer.Argument(help="A TPTP problem.")],
+    file: Annotated[Path, typer.Argument(help="A TPTP or SMT-LIB problem.")],
     budget: Budget = None,
     cores: Cores = 1,
     static: Annotated[bool, typer.Option("--static", help="Run the schedule that is for all problems.")] = False,
@@ -107,7 +113,7 @@ def prove(
 
 
 def features(
-    files: Annotated[list[Path], typer.Argument(help="TPTP files, folders, or .txt lists of them.")],
+    files: Annotated[list[Path], typer.Argument(help="TPTP or SMT-LIB files, folders, or .txt lists of them.")],
     db: Db = None,
     as_json: Json = False,
 ) -> None:
@@ -151,14 +157,21 @@ def import_runs(
 def export(
     name: Name,
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where the run set goes.")],
+    form: Annotated[Layout, typer.Option("--format", help="A run set, or an ASlib scenario.")] = Layout.RUNSET,
+    budget: Annotated[
+        float | None, time_option("The cutoff of an ASlib scenario. Default: the campaign's budget.")
+    ] = None,
     force: Force = False,
     db: Db = None,
     as_json: Json = False,
 ) -> None:
-    """Write a campaign's runs as a run set."""
+    """Write a campaign's runs as a run set or an ASlib scenario."""
     from app.transfer import export_runs
 
-    written, banned = export_runs(_campaign(db, name), folder, force)
+    campaign = _campaign(db, name)
+    cutoff = (budget or campaign.settings.budget) if form is Layout.ASLIB else None
+    written, banned = export_runs(campaign, folder, force, cutoff)
     left_out = f", leaving out {banned} of banned strategies" if banned else ""
+    left_out += f". Timeouts before the cutoff of {cutoff:g} s (--budget) are left out." if cutoff else ""
     document = {"folder": str(folder), "runs": written, "banned_runs": banned}
     display.show(document, as_json, lambda _: [f"Wrote {written} runs to {folder}{left_out}"])

@@ -50,6 +50,7 @@ class LiveContest:
             "holdout": selection.holdout,
             "family": selection.family,
             **{key: asdict(settings)[key] for key in ("budget", "goal", "fix", "forbid", "memory_mb")},
+            **({"space": settings.space} if settings.space else {}),
         }
 
     def _digests(self, paths: Sequence[Path]) -> list[str]:

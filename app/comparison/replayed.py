@@ -15,9 +15,9 @@ from app.parallel import in_processes
 from app.settings import Settings
 from app.steering import Steering
 from app.store.records import Setup
+from optimizer.pool import Pool
 from optimizer.scheduling.frame import Frame
 from optimizer.scheduling.static import learn_slices
-from optimizer.space import Pool
 from optimizer.table import STATUSES, Runs, RunTable
 from optimizer.trainers import Method
 from optimizer.trainers.base import Task

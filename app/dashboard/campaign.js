@@ -21,7 +21,8 @@ function figures(progress, details, insights) {
   ];
 }
 
-function evaluationTable({ evaluation, held_out_problems: heldOut }) {
+function evaluationTable({ evaluation, held_out_problems: heldOut, state }) {
+  if (!evaluation?.problems && heldOut && state === "finished") return empty("They were not run. `slicewise validate` runs them.");
   if (!evaluation?.problems) return empty(heldOut ? "The held-out problems are run when training ends." : "No problems are held out.");
   const points = (share) => `${share < 0 ? "" : "+"}${(100 * share).toFixed(1)}`;
   const rows = Object.entries(evaluation.contenders).map(([name, result]) => [

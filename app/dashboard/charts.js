@@ -23,7 +23,7 @@ function draw(element, nothing, figure) {
     return refill(element, empty(nothing));
   }
   element.querySelector(".empty")?.remove();
-  const axis = { gridcolor: themed("--line"), linecolor: themed("--line"), zeroline: false, automargin: true };
+  const axis = { gridcolor: themed("--line"), linecolor: themed("--line"), zeroline: false, ticks: "", automargin: true };
   const layout = {
     height: 310,
     margin: { l: 10, r: 14, t: 10, b: 10 },
@@ -58,7 +58,7 @@ export function coverageChart(element, { discovery = [] }, { estimates }, evalua
     const share = result.solved / evaluation.problems;
     traces.push({ x: [0, end], y: [share, share], mode: "lines", line: { dash: "dot", width: 1.5 }, name: `${name}, held out` });
   }
-  const axes = { xaxis: { title: { text: "prover seconds" } }, yaxis: { tickformat: ".0%", rangemode: "tozero" } };
+  const axes = { xaxis: { title: { text: "prover seconds" } }, yaxis: { tickformat: ".0%", rangemode: "tozero" }, showlegend: true };
   draw(element, "No problem has been solved yet.", () => ({ traces, ...axes }));
 }
 

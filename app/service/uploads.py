@@ -14,7 +14,7 @@ from typing import IO, Any
 from app.store.creation import NAME
 from optimizer.errors import InputError, NotFoundError, TakenError, TooLargeError
 from prover_runner.collection import is_problem
-from prover_runner.problems import read_problem_text
+from prover_runner.problem_files import read_problem_text
 from prover_runner.screening import ConfinedReader, UnsafeError, check_relative, screen
 from prover_runner.tptp.tokenizer import TptpSyntaxError
 

@@ -4,7 +4,8 @@ from functools import cache
 from pathlib import Path
 
 from optimizer.values import ANSWERS, Status, Strategy
-from prover_runner.problems import Problem, ProblemReader
+from prover_runner.problem import Problem
+from prover_runner.problems import ProblemReader
 from prover_runner.provers.base import Needs
 from prover_runner.runner import Runner
 

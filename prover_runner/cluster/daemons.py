@@ -13,6 +13,7 @@ from typing import Any
 import dask
 from dask.system import CPU_COUNT
 from distributed import Scheduler, Worker
+from distributed.comm import get_address_host, get_local_address_for
 from distributed.system import MEMORY_LIMIT
 
 from prover_runner.cluster.credentials import Cluster, security
@@ -71,7 +72,7 @@ def run_worker(cluster: Cluster, workshop: Workshop, host: str | None, port: int
         worker = Worker(
             cluster.address,
             name=f"{socket.gethostname()}-{os.getpid()}",
-            host=host,
+            host=host or get_address_host(get_local_address_for(cluster.address)),  # Dask would listen on all
             port=port,
             protocol="tls",
             security=keys,

@@ -12,7 +12,7 @@ from optimizer.errors import InputError
 from optimizer.values import Trial
 from prover_runner.calibration import calibrate
 from prover_runner.executors import Result, TrialRunner
-from prover_runner.problems import Problem
+from prover_runner.problem import Problem
 from prover_runner.provers.base import Prover
 from prover_runner.runner import Runner
 

@@ -17,7 +17,7 @@ from typing import ClassVar
 from optimizer.errors import InputError
 from optimizer.space import Option, Space
 from optimizer.values import SZS_ANSWERS, Goal, Outcome, Schedule, Status, Strategy
-from prover_runner.problems import Problem
+from prover_runner.problem import Problem
 from prover_runner.processes import Finished, Job, Supervisors
 
 # Patterns that both Python and `grep -E` read, since exported scripts use them too.
@@ -93,6 +93,9 @@ class Needs:
         )
 
 
+EVERYTHING = Needs(Goal.ANY, satisfiable=True, arithmetic=True, higher_order=True)
+
+
 @dataclass(frozen=True)
 class Portfolio:
     """What the prover's own portfolio runs on some of the problems: settings and seconds, in order."""
@@ -145,6 +148,13 @@ class Prover(ABC):
         """An option's name and value as the space spells them."""
         return name, value
 
+    def open_option(self, option: Option | None, name: str) -> Option | None:
+        """An option as a user's own space may have it, given that of the built-in space, if there is one."""
+        return option
+
+    def default_value(self, name: str, option: Option | None) -> str:
+        return option.values[0] if option else ""
+
     def unset_value(self, option: Option) -> str:
         """The value that stands for leaving the option alone."""
         return option.values[0]
@@ -176,8 +186,8 @@ class Prover(ABC):
         """More strategies to start from, the most promising first."""
         return []
 
-    def native_schedule(self, schedule: Schedule, restricted: Collection[str]) -> str:
-        """`restricted` names the options that the user fixed or forbade."""
+    def native_schedule(self, schedule: Schedule, restricted: Collection[str] | None) -> str:
+        """`restricted` names the options that the user fixed or forbade; None stands for all."""
         raise InputError(f"{self.name} cannot read a schedule file; use --format sh")
 
     def schedule_command(self, file: Path, schedule: Schedule, proof: bool = False) -> list[str]:

@@ -4,6 +4,7 @@ import re
 import shlex
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import cached_property
 from types import MappingProxyType
 
 from optimizer.errors import InputError
@@ -15,6 +16,11 @@ from prover_runner.provers.base import Needs, Prover, last_lines, read_pairs, sp
 
 _PROBED = ("literal-selection-strategy", "order-precedence-generation", "order-weight-generation")
 _COMPOSED = ("paramod", "sine-", "queue-", *(f"{queue}-" for queue in table.QUEUES))
+# Files, limits, input and output, and what changes the problem.
+_NOT_FOR_SEARCH = re.compile(
+    r"file|watchlist|parse|output|print|proof|limit|format|-in$|-out$|schedule|free-|question|answer|heuristic"
+    r"|weight-function|help|version|verbose|silent|cnf$|prune|assume|resources|error"
+)
 _MEMORY_EXIT = 2
 _SHORTEST_AUTO_SCHEDULE = 10.0  # E rounds its own slices down to whole seconds
 
@@ -85,17 +91,32 @@ class EProver(Prover):
     default_settings = MappingProxyType({"auto": "on"})
     where_to_get = "On Debian: apt-get install eprover"
 
+    def _values_of(self, name: str) -> list[str]:
+        return re.findall(r"\w+", self._ask(f"--{name}=?"))  # a wrong value makes E list the right ones
+
     def _fitted(self, option: Option) -> Option:
         if option.name not in _PROBED:
             return option
-        known = re.findall(r"\w+", self._ask(f"--{option.name}=?"))  # a wrong value makes E list the right ones
+        known = self._values_of(option.name)
         return replace(option, values=tuple(value for value in option.values if value in known) or option.values)
 
-    def space(self, needs: Needs) -> Space:
+    @cached_property
+    def _flags(self) -> set[str]:
         manual = self._ask("--help")
         flags = set(re.findall(r"^ +--([\w-]+)", manual, re.MULTILINE))
         if "define-heuristic" not in flags:
             raise InputError(f"{self.binary} does not list E's options: {last_lines(manual)}")
+        return flags
+
+    def open_option(self, option: Option | None, name: str) -> Option | None:
+        if name in _PROBED and option:
+            return replace(option, accepts=self._values_of(name).__contains__)
+        if option or name not in self._flags or _NOT_FOR_SEARCH.search(name):
+            return option
+        return Option(name, ("off",), accepts=re.compile(r"[\w.-]+", re.ASCII).fullmatch)
+
+    def space(self, needs: Needs) -> Space:
+        flags = self._flags
         options = [option for option in table.OPTIONS if option.name in flags or option.name.startswith(_COMPOSED)]
         return Space(map(self._fitted, options), _encode)
 

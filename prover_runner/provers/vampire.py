@@ -11,7 +11,8 @@ from pathlib import Path
 from optimizer.errors import InputError
 from optimizer.space import Option, Space
 from optimizer.values import Goal, Schedule, Status, Strategy
-from prover_runner.problems import Problem
+from prover_runner.problem import Problem
+from prover_runner.problem_files import SMT_SUFFIX
 from prover_runner.processes import Finished, Job, Supervisors
 from prover_runner.provers import vampire_options as table
 from prover_runner.provers.base import Needs, Portfolio, Prover, last_lines, szs_answer, szs_word
@@ -130,6 +131,20 @@ class Vampire(Prover):
         name = self._short_names.get(name, name)
         return name, self._value(name, value)
 
+    def open_option(self, option: Option | None, name: str) -> Option | None:
+        listed = self._listed.get(name)
+        if not listed or (not option and table.NOT_FOR_SEARCH.fullmatch(listed.long_name)):
+            return None
+        if name in ("s", "awr", *table.ALWAYS_WRITTEN):  # Vampire itself would not object to a bad one
+            return option
+        values = listed.values or (["on", "off"] if listed.default in ("on", "off") else None)  # a switch lists none
+        accepts = values.__contains__ if values else table.NUMBERS
+        return replace(option or Option(name, (self.default_value(name, None),)), accepts=accepts)
+
+    def default_value(self, name: str, option: Option | None) -> str:
+        listed = self._listed.get(name)
+        return self._value(name, listed.default) if listed and not option else super().default_value(name, option)
+
     def unset_value(self, option: Option) -> str:
         if option.name in table.ALWAYS_WRITTEN:
             raise InputError(f"{option.name} is always set, so that a strategy searches alike in training and in use")
@@ -143,7 +158,12 @@ class Vampire(Prover):
         return {name: value for name, value in options.items() if name not in (*_LIMITS, "lftc")}
 
     def _common(self, proof: bool) -> list[str]:
-        return [self.binary, "--input_syntax", "tptp", "--proof", "tptp" if proof else "off"]
+        return [self.binary, "--proof", "tptp" if proof else "off"]
+
+    def with_problem(self, command: Sequence[str], problem: str) -> list[str]:
+        """Left to guess the syntax, Vampire gives misleading errors. It must for a path that is not yet known."""
+        syntax = "smtlib2" if problem.lower().endswith(SMT_SUFFIX) else "tptp"
+        return [*command, *["--input_syntax", syntax] * problem.startswith("/"), problem]
 
     def command(self, strategy: Strategy, proof: bool = False) -> list[str]:
         return [*self._common(proof), "--decode", f"{strategy.name}_0"]
@@ -162,7 +182,9 @@ class Vampire(Prover):
     def _list_slices(self, portfolio: str, problem: Problem, seconds: float, supervisors: Supervisors) -> Finished:
         """Runs a portfolio with every slice cut to one step, so that it prints many of them."""
         mode = ["--mode", "portfolio", "--schedule", portfolio, "--ignore_missing", "on", "--forced_options", "al=1"]
-        command = [*self._common(proof=False), *mode, "--statistics", "none", "-t", "1D", str(problem.path)]
+        command = self.with_problem(
+            [*self._common(False), *mode, "--statistics", "none", "-t", "1D"], str(problem.path)
+        )
         return supervisors.run(Job(command, problem.root, seconds, output_bytes=2**20))
 
     def started_slices(self, output: str) -> list[tuple[Mapping[str, str], float]]:
@@ -213,9 +235,9 @@ class Vampire(Prover):
                 found.append(self.settings(match[0].decode()))
         return found
 
-    def native_schedule(self, schedule: Schedule, restricted: Collection[str]) -> str:
+    def native_schedule(self, schedule: Schedule, restricted: Collection[str] | None) -> str:
         # When Vampire starts the list again it turns shuffling on, unless a line says otherwise.
-        unshuffled = {name: "off" for name in _SHUFFLING if name in restricted}
+        unshuffled = {name: "off" for name in _SHUFFLING if restricted is None or name in restricted}
         lines = [
             f"{encode(unshuffled | decode(f'{part.strategy.name}_0')[0])}_{round(part.seconds / self.grid)}"
             for part in schedule.slices

@@ -247,3 +247,11 @@ FORBIDDEN = [
 
 # Where the search's default is not the binary's, or where the binary's must not be relied on.
 ALWAYS_WRITTEN = frozenset({"random_seed", "stl", "lftc"})
+
+# A user's own space may have any other option of the binary, but for those about files, limits, input and output.
+NOT_FOR_SEARCH = re.compile(
+    r".*(file|output|print|proof|show|export|latex|directory|schedule|_limit|help|explain|statistics|sample|_options?).*"
+    r"|.*(_precedence|_weights)|include|input_syntax|mode|intent|cores|slowness|decode|encode|interactive|manual_cs"
+    r"|traceback|thanks|ignore_.*|problem_name|test_id|time_statistics"
+)
+NUMBERS = re.compile(r"-?\d{1,9}(\.\d{1,20})?(,-?\d{1,9}(\.\d{1,20})?)*", re.ASCII).fullmatch

@@ -48,9 +48,12 @@ class Fault(IntEnum):
     UNCLOSED = 5
     STATEMENT = 6
     OPERATOR = 7
+    DEPTH = 8
 
 
+MAX_DEPTH = 200_000
 FAULT_MESSAGES = {
+    Fault.DEPTH: f"brackets nest deeper than the limit of {MAX_DEPTH}",
     Fault.CHARACTER: "a character that TPTP does not allow here",
     Fault.COMMENT: "a comment that never ends",
     Fault.QUOTE: "a quotation that never ends",
@@ -105,6 +108,7 @@ _FIRST_OPERATOR = np.searchsorted(_OPERATOR_BYTES[:, 0], np.arange(257))
 _IN_WORD = np.array([bytes([byte]).isalnum() or byte in b"_$" for byte in range(256)])
 _IS_DIGIT = np.array([bytes([byte]).isdigit() for byte in range(256)])
 _PADDING = b"\n\n\n\n"  # lets the kernels look ahead without bounds checks
+_FIRST_ROOM = 2**21  # tokens; a longer text is counted before more is taken
 
 
 @njit(cache=True, nogil=True)
@@ -141,7 +145,8 @@ def _number_end(data: NDArray[np.uint8], position: int) -> int:
 
 @njit(cache=True, nogil=True)
 def _split(data: NDArray[np.uint8], size: int, tokens: Tokens) -> tuple[int, Fault, int]:
-    count = at = 0
+    """Counts all tokens, and keeps those that there is room for."""
+    count = at = depth = 0
     while at < size:
         byte = data[at]
         stop = at + 1
@@ -193,10 +198,15 @@ def _split(data: NDArray[np.uint8], size: int, tokens: Tokens) -> tuple[int, Fau
                     break
             if kind == Token.END.value:
                 return count, Fault.CHARACTER, at
-        tokens.kind[count], tokens.start[count], tokens.word[count] = kind, at, word
+            depth += int(kind == Token.OPEN.value or kind == Token.OPEN_LIST.value) - int(kind == Token.CLOSE.value)
+            if depth > MAX_DEPTH:
+                return count, Fault.DEPTH, at
+        if count < len(tokens.kind):
+            tokens.kind[count], tokens.start[count], tokens.word[count] = kind, at, word
         count += 1
         at = stop
-    tokens.kind[count], tokens.start[count] = Token.END.value, size
+    if count < len(tokens.kind):
+        tokens.kind[count], tokens.start[count] = Token.END.value, size
     return count + 1, Fault.NONE, size
 
 
@@ -227,9 +237,12 @@ class TptpSyntaxError(Exception):
 
 def tokenize(text: bytes) -> Tokens:
     data = np.frombuffer(text + _PADDING, np.uint8)
-    # Pages that no token reaches are never touched, so room for one token a byte costs nothing.
-    room = Tokens(*(np.empty(len(data), kind) for kind in (np.uint8, np.int32, np.int64, np.int32, np.int32)))  # type: ignore[arg-type]
-    count, fault, offset = _split(data, len(text), room)
+    count, size = min(len(data), _FIRST_ROOM), 0
+    fault, offset = Fault.NONE, 0
+    while count > size and not fault:
+        size = count
+        room = Tokens(*(np.empty(size, kind) for kind in (np.uint8, np.int32, np.int64, np.int32, np.int32)))  # type: ignore[arg-type]
+        count, fault, offset = _split(data, len(text), room)
     tokens = Tokens(*(column[:count] for column in room))  # type: ignore[arg-type]
     if not fault:
         fault, offset = _match_brackets(data, tokens)

@@ -1,0 +1,129 @@
+"""The Python API. It needs neither a store nor a prover."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from copy import deepcopy
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from app.steering import Steering
+from optimizer.errors import InputError, NoScheduleError
+from optimizer.model.base import has_solves
+from optimizer.pool import Pool
+from optimizer.scheduling.frame import Frame
+from optimizer.scheduling.static import Learner
+from optimizer.soundness import judge
+from optimizer.space import Source, Space
+from optimizer.table import Runs, RunTable
+from optimizer.trainers import Method
+from optimizer.trainers.base import Task
+from optimizer.values import Objective, Outcome, Schedule, Status, Strategy, Trial
+from prover_runner.executors import Result
+from prover_runner.run_sets import read_run_set, run_set_of
+
+Features = Mapping[str, Sequence[float]]
+
+
+def _frame(budget: float, grid: float, cores: int = 1) -> Frame:
+    if not (0 < grid <= budget < np.inf and cores >= 1):
+        raise InputError("the budget must be at least the grid, which must be above 0, and there must be a core")
+    return Frame(budget, grid, cores=cores)
+
+
+def _schedule(table: RunTable, frame: Frame, objective: str, seed: int) -> Schedule:
+    if objective not in list(Objective):
+        raise InputError(f"the objective is one of {', '.join(Objective)}")
+    judge(table, np.zeros(len(table.features), int)).apply(table)
+    solved = has_solves(table, frame.budget)
+    if not (slices := Learner(table, frame, frame.budget, seed).slices(Objective(objective)) if solved else []):
+        raise NoScheduleError(f"no trusted strategy has solved a problem within {frame.budget:g}s")
+    marked = (replace(part, extrapolated=part.seconds > table.longest_limit(part.strategy) + 1e-6) for part in slices)
+    return Schedule(frame.budget, tuple(marked), cores=frame.cores)
+
+
+def learn_schedule(
+    runs: Any, budget: float, *, cores: int = 1, objective: str = "coverage", grid: float = 0.01, seed: int = 0
+) -> Schedule:
+    """`runs` is the path of a run set, or a data frame or list of mappings with the columns of `runs.csv`."""
+    run_set = read_run_set(Path(runs)) if isinstance(runs, str | Path) else run_set_of(pd.DataFrame(runs))
+    table = RunTable(run_set.features)
+    table.add(run_set.runs)
+    table.families = np.unique(run_set.families, return_inverse=True)[1]
+    return _schedule(table, _frame(budget, grid, cores), objective, seed)
+
+
+@dataclass(frozen=True)
+class Request:
+    """A run to make, for at most `limit` seconds."""
+
+    problem: str
+    strategy: Strategy
+    limit: float
+
+
+def _source(strategies: Any) -> Source:
+    if hasattr(strategies, "forbidden_clauses"):
+        from prover_runner.spaces.configspace import Translation
+
+        space = Translation(strategies)
+        return Space(space.options(), lambda chosen: " ".join(map("=".join, chosen.items())), space.forbidden())
+    named = strategies if isinstance(strategies, Mapping) else dict.fromkeys(strategies, ())
+    return Pool([Strategy(str(name), {k: str(v) for k, v in dict(options).items()}) for name, options in named.items()])
+
+
+class Search:
+    """Ask and tell, for people with their own runner.
+
+    `problems` are names, or a mapping from names to features. `strategies` are names, a mapping from names to options,
+    or a `ConfigurationSpace`.
+    """
+
+    def __init__(
+        self,
+        problems: Iterable[str] | Features,
+        strategies: Any,
+        *,
+        budget: float,
+        train_time: float,
+        method: str = "smbo",
+        grid: float = 0.01,
+        seed: int = 0,
+    ) -> None:
+        described = problems if isinstance(problems, Mapping) else dict.fromkeys(problems, ())
+        if not (described and len(strategies) and train_time > 0) or len({len(row) for row in described.values()}) > 1:
+            raise InputError("a search needs train time, strategies, and problems that all have as many features")
+        self._problems, self._positions = list(described), {name: place for place, name in enumerate(described)}
+        self._table = RunTable(np.array(list(described.values()), float))
+        self._task = Task(_frame(budget, grid), _source(strategies), [], [], train_time, seed)
+        self._steering = Steering(Method.parse(method).start(self._task, self._table))
+        self._untold: list[Result] = []
+        self._waiting: list[Trial] = []
+        self.spent = 0.0
+
+    def ask(self) -> list[Request]:
+        """Runs whose limits together fit in the train time that is left. Tell them before asking again.
+
+        It is empty when training is over.
+        """
+        left = self._task.train_time - self.spent
+        if not self._waiting:
+            self._waiting, self._untold = self._steering.plan(self._untold, self.spent), []
+        fitting = int(np.searchsorted(np.cumsum([trial.limit for trial in self._waiting]), left, side="right"))
+        given, self._waiting = self._waiting[:fitting], self._waiting[fitting:]
+        return [Request(self._problems[trial.problem], trial.strategy, trial.limit) for trial in given]
+
+    def tell(self, request: Request, status: str, seconds: float) -> None:
+        if status not in list(Status) or not 0 <= seconds < np.inf:
+            raise InputError(f"a run has 0 or more seconds, and one of the statuses {', '.join(Status)}")
+        trial = Trial(self._positions[request.problem], request.strategy, request.limit)
+        self._untold.append(Result(trial, Outcome(Status(status), seconds)))
+        self.spent += seconds
+
+    def schedule(self, budget: float | None = None, *, cores: int = 1, objective: str = "coverage") -> Schedule:
+        """From all that was told, for any budget."""
+        table, frame = deepcopy(self._table), self._task.frame
+        table.add(Runs.of([(result.trial, result.outcome) for result in self._untold if result.outcome]))
+        return _schedule(table, _frame(budget or frame.budget, frame.grid, cores), objective, self._task.seed)

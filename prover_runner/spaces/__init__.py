@@ -1,0 +1,35 @@
+"""Search spaces that users bring."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from optimizer.errors import InputError
+from prover_runner.provers.base import Prover
+from prover_runner.spaces.own import OwnSpace, widened
+
+
+def read_space(path: Path, prover: Prover) -> tuple[dict[str, Any], list[str]]:
+    """The space as JSON, with names and values as the prover's adapter spells them, and notes on what was left out."""
+    from prover_runner.spaces.configspace import read_configspace
+    from prover_runner.spaces.sampler import read_sampler
+
+    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    if suffix not in (".json", ".yaml", ".yml", ".smp"):
+        raise InputError(f"--space {path}: expected ConfigSpace's .json or .yaml, or a Vampire .smp sampler")
+    try:
+        options, forbidden, notes = (read_sampler if suffix == ".smp" else read_configspace)(path, prover)
+        if not options:
+            raise InputError("it has no options")
+        document = {
+            "options": [
+                {"name": o.name, "values": o.values, "weights": o.weights, "when": [asdict(c) for c in o.when]}
+                for o in options
+            ],
+            "forbidden": [[asdict(condition) for condition in clause] for clause in forbidden],
+        }
+        if not OwnSpace(document, widened(prover, document)).offers_any():
+            raise InputError("the prover refuses every combination that it was tried with")
+    except InputError as error:
+        raise InputError(f"{path}: {str(error).removeprefix(f'{path}: ')}") from error
+    return document, [f"{path}: {note}" for note in notes]

@@ -1,0 +1,102 @@
+"""ConfigSpace's JSON and YAML."""
+
+import io
+import warnings
+from collections import Counter
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import ConfigSpace as cs
+import numpy as np
+import yaml
+
+from optimizer.errors import InputError
+from optimizer.space import Condition, Option
+from prover_runner.provers.base import Prover
+from prover_runner.text_files import read_text
+
+_LEVELS = 9  # that stand for a range of numbers
+
+Clause = tuple[Condition, ...]
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, bool | np.bool_):  # as which YAML also reads a bare `on`
+        return "on" if value else "off"
+    return np.format_float_positional(value, 4, fractional=False, trim="-") if isinstance(value, float) else str(value)
+
+
+def _weighted(parameter: Any) -> dict[Any, float]:
+    """The default first."""
+    if isinstance(parameter, cs.CategoricalHyperparameter):
+        weights = dict(zip(parameter.choices, map(float, parameter.probabilities), strict=True))
+    elif isinstance(parameter, cs.OrdinalHyperparameter | cs.Constant):
+        weights = dict.fromkeys(getattr(parameter, "sequence", [parameter.default_value]), 1.0)
+    else:
+        drawn = parameter.sample_value(1000, seed=np.random.RandomState(0))
+        inner = np.quantile(drawn, np.linspace(0, 1, _LEVELS)[1:-1], method="nearest").tolist()
+        weights = dict(Counter([parameter.lower, *inner, parameter.upper]))
+    return {parameter.default_value: 1.0} | weights
+
+
+class Translation:
+    def __init__(self, space: Any, prover: Prover | None = None) -> None:
+        self._space, self._setting = space, prover.setting if prover else lambda name, value: (name, value)
+        self._values = {name: _weighted(parameter) for name, parameter in space.items()}
+
+    def _condition(self, name: str, holds: Any) -> Condition:
+        values = (self._setting(name, _text(value))[1] for value in self._values[name] if holds(value))
+        return Condition(self._setting(name, "")[0], tuple(values))
+
+    def _when(self, rule: Any) -> Clause:
+        if isinstance(rule, cs.AndConjunction):
+            return tuple(condition for part in rule.components for condition in self._when(part))
+        if len(parents := {part.parent.name for part in getattr(rule, "dlcs", [rule])}) > 1:
+            raise InputError(f"the condition `{rule}` joins several options with OR, which is not supported")
+        name = parents.pop()
+        return (self._condition(name, lambda value: rule.satisfied_by_value({name: value})),)
+
+    def _forbidden(self, rule: Any) -> list[Clause]:
+        """Any one of which is forbidden."""
+        if parts := [self._forbidden(part) for part in getattr(rule, "components", ())]:
+            if isinstance(rule, cs.ForbiddenAndConjunction):
+                return [sum(clauses, ()) for clauses in product(*parts)]
+            return [clause for clauses in parts for clause in clauses]
+        if hasattr(rule, "left"):
+            left, right = rule.left.name, rule.right.name
+            return [
+                (
+                    self._condition(left, lambda value, fixed=fixed: value == fixed),
+                    self._condition(
+                        right, lambda value, fixed=fixed: rule.is_forbidden_value({left: fixed, right: value})
+                    ),
+                )
+                for fixed in self._values[left]
+            ]
+        name = rule.hyperparameter.name
+        return [(self._condition(name, lambda value: rule.is_forbidden_value({name: value})),)]
+
+    def options(self) -> list[Option]:
+        options = []
+        for name, weighted in self._values.items():
+            weights: dict[str, float] = {}
+            for value, weight in weighted.items():
+                text = self._setting(name, _text(value))[1]
+                weights[text] = weights.get(text, 0) + max(weight, 1e-6)
+            when = tuple(part for rule in self._space.parent_conditions_of[name] for part in self._when(rule))
+            options.append(Option(self._setting(name, "")[0], tuple(weights), when, weights=tuple(weights.values())))
+        return options
+
+    def forbidden(self) -> list[Clause]:
+        return [clause for rule in self._space.forbidden_clauses for clause in self._forbidden(rule)]
+
+
+def read_configspace(path: Path, prover: Prover) -> tuple[list[Option], list[Clause], list[str]]:
+    read = cs.ConfigurationSpace.from_json if ".json" in path.name.lower() else cs.ConfigurationSpace.from_yaml
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            translation = Translation(read(io.StringIO(read_text(path))), prover)
+    except (ValueError, TypeError, KeyError, AttributeError, RecursionError, yaml.YAMLError) as error:
+        raise InputError(f"not a ConfigSpace file: {' '.join(str(error).split())}") from error
+    return translation.options(), translation.forbidden(), []

@@ -1,0 +1,144 @@
+"""Vampire's `.smp` samplers. A sampler is a program, so it is run many times and its draws give the space."""
+
+import random
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+from functools import cache
+from math import log
+from pathlib import Path
+from typing import NamedTuple
+
+from optimizer.errors import InputError
+from optimizer.space import Condition, Option, conditions
+from prover_runner.provers.base import EVERYTHING, Prover
+from prover_runner.spaces.own import known_option
+from prover_runner.text_files import read_entries
+
+_DRAWS, _LEVELS = 3000, 12
+_EVIDENCE = 8  # two values exclude each other if they never met, where chance would have had this many meetings
+_LINE = re.compile(r"((?:\s*[^\s=>]+=[^\s=>]+)*+)\s*>\s*(\S+)\s+~(\w+)\s+(\S+)")
+
+Draw = dict[str, str]
+
+
+class _Rule(NamedTuple):
+    when: tuple[Condition, ...]
+    name: str
+    draw: Callable[[random.Random], str]
+
+
+def _distribution(kind: str, text: str) -> Callable[[random.Random], str]:
+    if kind == "set":
+        return lambda _: text
+    if kind == "cat":
+        values, _, weights = zip(*(entry.rpartition(":") for entry in text.split(",")), strict=True)
+        counts = [int(weight) for weight in weights]
+        return lambda rng: rng.choices(values, counts)[0]
+    if kind == "u2r":
+        least, most, separator = text.split(";")
+        powers = [float(least) + (float(most) - float(least)) * step / (_LEVELS - 1) for step in range(_LEVELS)]
+        ratios = [Fraction(2 ** abs(power)).limit_denominator(4) ** (1 if power >= 0 else -1) for power in powers]
+        return lambda rng: separator.join(map(str, rng.choice(ratios).as_integer_ratio()))
+    low, high = map(float, text.split(","))
+
+    def level(rng: random.Random) -> float:
+        return (rng.randrange(_LEVELS) + 0.5) / _LEVELS
+
+    return {
+        "ui": lambda rng: str(int(low + level(rng) * (high + 1 - low))),
+        "uf": lambda rng: f"{low + level(rng) * (high - low):.4g}",
+        "sgd": lambda rng: str(int(high) + int(log(1 - level(rng)) / log(max(1 - low, 1e-99)))),
+    }[kind]
+
+
+def _rules(path: Path, prover: Prover) -> list[_Rule]:
+    rules = []
+    for number, line in read_entries(path):
+        try:
+            if not (match := _LINE.fullmatch(line)):
+                raise ValueError
+            (draw := _distribution(match[3], match[4]))(random.Random(0))
+        except (ValueError, KeyError, ArithmeticError) as error:
+            raise InputError(
+                f"line {number}: expected `conditions > option ~set|cat|ui|uf|sgd|u2r arguments`"
+            ) from error
+        settings = [(*prover.setting(c.option, c.values[0]), c.negated) for c in conditions(match[1])]
+        when = tuple(Condition(name, (value,), negated) for name, value, negated in settings)
+        rules.append(_Rule(when, prover.setting(match[2], "")[0], draw))
+    return rules
+
+
+def _option(name: str, draws: Sequence[Draw], default: str, parents: Sequence[str], usual: Draw) -> Option:
+    """It is active only under the values of its parents with which it was ever set."""
+    setting, when = [draw for draw in draws if name in draw], []
+    for parent in parents:
+        seen = {draw.get(parent) for draw in setting}
+        if None not in seen and seen != {draw.get(parent) for draw in draws}:
+            when.append(Condition(parent, tuple(sorted(map(str, seen)))))
+    counts = Counter(draw.get(name, default) for draw in draws if all(condition.holds(draw) for condition in when))
+    first = usual.get(name, default)
+    values = sorted(counts, key=lambda value: (value != first, -counts[value]))
+    return Option(name, tuple(values), tuple(when), weights=tuple(counts[value] for value in values))
+
+
+def _exclusions(option: Option, parent: str, draws: Sequence[Draw], default: str) -> list[tuple[Condition, ...]]:
+    active = [draw for draw in draws if parent in draw and all(condition.holds(draw) for condition in option.when)]
+    pairs = Counter((draw[parent], draw.get(option.name, default)) for draw in active)
+    own, theirs = Counter(draw.get(option.name, default) for draw in active), Counter(draw[parent] for draw in active)
+    return [
+        (Condition(parent, (value,)), Condition(option.name, never))
+        for value, count in theirs.items()
+        if (never := tuple(v for v in own if not pairs[value, v]))
+        and sum(own[v] for v in never) * count >= _EVIDENCE * len(active)
+    ]
+
+
+def read_sampler(path: Path, prover: Prover) -> tuple[list[Option], list[tuple[Condition, ...]], list[str]]:
+    rules, whole, rng, left_out = _rules(path, prover), prover.space(EVERYTHING), random.Random(0), set[str]()
+
+    @cache
+    def option_of(name: str) -> Option | None:
+        try:
+            return known_option(prover, whole, name)
+        except InputError:
+            return None
+
+    def default(name: str) -> str:
+        return prover.default_value(name, option_of(name))
+
+    # Properties of the problem are not known here, so each takes any value that the file asks about, or another.
+    properties = {c.option: [""] for rule in rules for c in rule.when if c.option.startswith("@")}
+    for condition in (c for rule in rules for c in rule.when if c.option in properties):
+        properties[condition.option] += condition.values
+
+    def run() -> Draw:
+        state = {name: rng.choice(values) for name, values in properties.items()}
+        for when, name, draw in rules:
+            if all((state.get(c.option, default(c.option)) in c.values) != c.negated for c in when):
+                value, option = prover.setting(name, draw(rng))[1], option_of(name)
+                if name.startswith("$") or (option and (value in option.values or option.accepts(value))):
+                    state[name] = value
+                else:
+                    left_out.add(f"{name}={value}" if option and not value.isdecimal() else name)
+        return {name: value for name, value in state.items() if name[0] not in "$@"}
+
+    draws = [run() for _ in range(_DRAWS)]
+    frequency = Counter(setting for draw in draws for setting in draw.items())
+    usual = max(draws, key=lambda draw: sum(log(frequency[setting] / _DRAWS) for setting in draw.items()))
+    in_order = list(dict.fromkeys(rule.name for rule in rules[::-1]))[::-1]  # of their last rules
+    names = [name for name in in_order if any(name in draw for draw in draws)]
+    options, forbidden = [], []
+    for place, name in enumerate(names):
+        parents = [
+            p for p in names[:place] if any(c.option == p for rule in rules if rule.name == name for c in rule.when)
+        ]
+        options.append(_option(name, draws, default(name), parents, usual))
+        forbidden += [clause for parent in parents for clause in _exclusions(options[-1], parent, draws, default(name))]
+    return (
+        options,
+        forbidden,
+        [f"left out, as this binary lacks them or they do not steer the search: {', '.join(sorted(left_out))}"]
+        * bool(left_out),
+    )

@@ -1,0 +1,70 @@
+"""The Python API, and a researcher's own methods."""
+
+import os
+
+import pandas as pd
+import pytest
+from ConfigSpace import ConfigurationSpace
+from support import document, saved, slicewise, specialist_run_set, write
+
+import slicewise as library
+
+METHODS = """
+import slicewise
+
+class Sweep(slicewise.Trainer):
+    def plan(self, spent):
+        strategies = self.task.source.sample(100, self.rng)
+        trials = (slicewise.Trial(int(p), s, 0.5) for p in self.first_problems(12) for s in strategies)
+        return slicewise.Plan([trial for trial in trials if self.is_news(trial, 1)])
+
+class First(slicewise.Scheduler):
+    def fit(self):
+        self.settings = {"row": 0}
+
+    def schedules(self, probed, seconds):
+        return [[(0, self.scenario.cutoff)]]
+"""
+
+
+def test_a_table_in_and_a_schedule_out():
+    rows = [
+        {
+            "problem": f"p{n}",
+            "strategy": name,
+            "status": "proved" if n % 2 == kind else "timeout",
+            "seconds": 1,
+            "limit": 9,
+        }
+        for n in range(20)
+        for kind, name in enumerate("abc")
+    ]
+    for runs in (rows, pd.DataFrame(rows).rename(columns=str.upper)):
+        assert sorted(part.strategy.name for part in library.learn_schedule(runs, 4).slices) == ["a", "b"]
+    with pytest.raises(library.InputError, match="status 'fine'"):
+        library.learn_schedule([rows[0] | {"status": "fine"}], 4)
+
+
+@pytest.mark.parametrize(
+    "strategies",
+    [{kind: {"kind": kind} for kind in "abcd"}, ConfigurationSpace({"kind": list("abcd"), "x": (0.0, 1.0)})],
+)
+def test_ask_and_tell(strategies):
+    search = library.Search([f"{'abc'[n % 3]}{n}" for n in range(60)], strategies, budget=1, train_time=10)
+    while requests := search.ask():
+        for request in requests:
+            solves = request.strategy.options["kind"] == request.problem[0]
+            search.tell(request, *(("proved", 0.005) if solves else ("timeout", request.limit)))
+    assert search.spent <= 10 and {part.strategy.options["kind"] for part in search.schedule().slices} >= set("abc")
+
+
+def test_own_classes_are_loaded_by_name(tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(write(tmp_path / "mine.py", METHODS).parent), prepend=os.pathsep)
+    runs = saved(specialist_run_set(problems=60, strategies=6), tmp_path / "set")
+    assert (
+        document("optimize", "--replay", runs, "--budget", 1, "--train-time", 99, "--method", "mine:Sweep")["runs"]
+        == 72
+    )
+    result = document("crossval", runs, "--method", "mine:First", "--folds", 2, "--jobs", 1, "--out", tmp_path / "out")
+    assert result["methods"]["mine:First"]["solved"] == 16
+    assert "subclass of slicewise.Scheduler" in slicewise("crossval", runs, "--method", "mine:Sweep", code=2).stderr
