@@ -1,0 +1,99 @@
+"""Runs a second through `smbo`, Dask with TLS and the commit: with replay workers, and then with real subprocesses.
+
+python benchmarks/coordinator.py RUNSET
+"""
+
+import os
+import sys
+import tempfile
+import time
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+
+import synthetic  # noqa: F401 (it puts the tests' helpers on the path)
+
+from app.cli.cluster import say
+from app.drafts import replay_draft
+from app.settings import Settings
+from app.store.campaigns import Campaign
+from app.store.creation import create
+from app.store.database import Database
+from app.training import positions_in, train_on_replay
+from app.watch import Watcher
+from optimizer.values import Trial
+from prover_runner.cluster.credentials import Cluster
+from prover_runner.cluster.daemons import run_worker
+from prover_runner.cluster.pool import DaskPool
+from prover_runner.cluster.workshop import Contract, Parcel, Workshop
+from prover_runner.examples import write_examples
+from prover_runner.executors import ReplayPool, Result
+from prover_runner.replay import Replay
+from prover_runner.run_sets import read_run_set
+
+# isort: split
+from services import Daemon
+from support import slicewise, wait_until
+
+WORKERS, CORES, TRAIN_TIME = 2, 100, 16_000
+
+
+class ReplayWorkshop(Workshop):
+    """Answers at once from the record. A parcel's digest is the problem's place in it."""
+
+    def __init__(self, run_set: Path, folder: Path) -> None:
+        super().__init__([], CORES, 1, folder, say)
+        recorded = read_run_set(run_set)
+        self._pool = ReplayPool(Replay(recorded), range(len(recorded.problems)))
+
+    def accept(self, contract: Contract) -> float:
+        return 1.0
+
+    def run(self, contract: Contract, batch: Sequence[tuple[Trial, Parcel]]) -> list[Result]:
+        return [self._pool.submit(replace(trial, problem=int(parcel.digest))).result() for trial, parcel in batch]
+
+
+def replayed(run_set: Path, cluster: Cluster) -> None:
+    recorded, settings = read_run_set(run_set), Settings(30, TRAIN_TIME, replay=str(run_set))
+    campaign = create(Database(os.environ["SLICEWISE_DB"]), "replay", replay_draft(settings, recorded, 0.25, Watcher()))
+    places = positions_in(recorded, campaign, campaign.training)
+    with ExitStack() as workers:
+        for _ in range(WORKERS):
+            workers.enter_context(Daemon(__file__, run_set, cluster.address, program=[sys.executable]))
+        pool = DaskPool(
+            cluster, Contract("", "", 1, None), lambda problem: (Parcel(str(places[problem]), 0, []), {}), len
+        )
+        wait_until(lambda: pool.cores == WORKERS * CORES)
+        started = time.monotonic()
+        train_on_replay(campaign, recorded, Watcher(), pool)
+        seconds, totals = time.monotonic() - started, campaign.totals()
+    print(
+        f"replay workers: {totals.runs} runs of {totals.prover_seconds / totals.runs:.2f} s, {totals.runs / seconds:.0f} a second"
+    )
+
+
+def real(cluster: Cluster, folder: Path) -> None:
+    write_examples(folder)
+    arguments = ["--prover", "e", "--budget", 1, "--train-time", 40, "--eval-time", 0, "--cluster", cluster.address]
+    with Daemon("worker", cluster.address, "--prover", "e"), Daemon("optimize", folder, *arguments, "--name", "real"):
+        database = Database(os.environ["SLICEWISE_DB"])
+        (campaign,) = wait_until(lambda: [c for c in Campaign.all(database) if c.name == "real" and c.run_count()])
+        started = time.monotonic()
+        wait_until(lambda: campaign.totals().prover_seconds > 38, 300, pause=0.2)
+        seconds, totals = time.monotonic() - started, campaign.totals()
+    print(
+        f"E on {os.cpu_count()} cores: {totals.runs} runs of {totals.prover_seconds / totals.runs:.3f} s, {totals.runs / seconds:.0f} a second"
+    )
+
+
+with tempfile.TemporaryDirectory() as scratch:
+    if len(sys.argv) == 3:
+        run_worker(Cluster.at(sys.argv[2], None), ReplayWorkshop(Path(sys.argv[1]), Path(scratch)), None, 0, say)
+        sys.exit()
+    os.environ.update(XDG_DATA_HOME=scratch, SLICEWISE_DB=f"{scratch}/db")
+    slicewise("cluster", "init")
+    with Daemon("cluster", "start", "--port", 0, "--json") as scheduler:
+        joined = Cluster.at(scheduler.announcement()["address"], None)
+        replayed(Path(sys.argv[1]).resolve(), joined)
+        real(joined, Path(scratch, "set"))
