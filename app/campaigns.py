@@ -1,5 +1,6 @@
 """Driving a campaign to its end: training, delivery and the held-out result."""
 
+import fcntl
 import time
 from dataclasses import replace
 from pathlib import Path
@@ -11,6 +12,7 @@ from app.choosing import Chooser, chooser_for
 from app.delivery import aim_of, deliver
 from app.evaluation import Extras, default_cap, evaluate, summarise
 from app.exports import Export
+from app.files import file_lock
 from app.machine import core_count
 from app.provers import prover_of
 from app.pulse import PausingWatcher
@@ -93,7 +95,8 @@ def validate(
     # More provers than cores would slow those that go by the wall clock.
     jobs = min(jobs or core_count(), core_count() // aim.cores)
     extras = Extras(slices_too, shuffles, _chooser(campaign, aim, binary))
-    return evaluate(export, problems, families, cap, jobs, watcher, extras)
+    with file_lock(campaign.database.files / ".evaluation.lock", fcntl.LOCK_EX):  # nor may two evaluations overlap
+        return evaluate(export, problems, families, cap, jobs, watcher, extras)
 
 
 def _drive_replay(campaign: Campaign, settings: Settings, watcher: Watcher, run_set: RunSet | None) -> None:

@@ -1,11 +1,28 @@
-"""Writing a file so that a full disk or a crash leaves the old one, and a reader never sees half."""
+"""Files that several processes share."""
 
+import fcntl
 import os
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 
+@contextmanager
+def file_lock(path: Path, mode: int) -> Iterator[bool]:
+    """Whether it was taken. It dies with its process."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("a") as file:
+        try:
+            fcntl.flock(file, mode)
+            taken = True
+        except BlockingIOError:
+            taken = False
+        yield taken
+
+
 def replace_file(path: Path, content: bytes, executable: bool = False) -> None:
+    """A full disk or a crash leaves the old file, and a reader never sees half."""
     if path.exists() and not path.is_file():  # a device or a pipe
         path.write_bytes(content)
         return

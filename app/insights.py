@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from app.store.campaigns import Campaign
+from app.store.campaigns import Campaign, count_all_runs
 from app.store.runs import first_solves
 from optimizer.arrays import Bools, Floats, Ints
 from optimizer.table import Cell, RunTable
@@ -99,6 +99,8 @@ def _solve_times(table: RunTable) -> Floats:
 
 def build_insights(evidence: "Evidence", aim: Aim) -> None:
     campaign, table = evidence.campaign, evidence.table
+    # They show other campaigns too, so any new run makes them stale.
+    version = count_all_runs(campaign.database) - campaign.run_count() + evidence.run_count
     solve, known = _solve_times(table), (table.state != Cell.UNKNOWN) & table.trusted()[:, None]
     solved, refusals = np.isfinite(solve), campaign.refusals()
     leaders = np.argsort(-solved.sum(axis=1), kind="stable")[
@@ -126,4 +128,4 @@ def build_insights(evidence: "Evidence", aim: Aim) -> None:
         ],
         "soundness": evidence.soundness(),
     }
-    campaign.store_schedule(aim.budget, INSIGHTS, evidence.run_count, document)
+    campaign.store_schedule(aim.budget, INSIGHTS, version, document)

@@ -49,7 +49,8 @@ def prove(campaign: Campaign, path: Path, aim: Aim, static: bool, binary: str | 
                 finished = runner.finish(first, problem, min(_OPENING_SECONDS, aim.budget / 10), _PROOF_BYTES)
             if not (finished and prover.outcome(finished).status in ANSWERS):
                 own = deliver_for(campaign, problem.features or _read(campaign, path).features, aim, binary)
-                export, per_problem, finished = Export.of(campaign, own.schedule, binary), own.per_problem, None
+                per_problem, finished = own.per_problem, None
+                export = Export.of(campaign, own.schedule, binary) if per_problem else export
         finished = finished or _finish(export, problem, runner)
     outcome = prover.outcome(finished)
     if outcome.status is Status.ERROR:

@@ -46,7 +46,7 @@ class _Description(BaseModel):
     algorithm_cutoff_time: Annotated[
         Annotated[float, Field(gt=0, allow_inf_nan=False)] | None, BeforeValidator(lambda v: None if v == "?" else v)
     ] = None
-    feature_steps: dict[str, _Step] = {}
+    feature_steps: Annotated[dict[str, _Step], BeforeValidator(lambda v: v or {})] = {}
     default_steps: _Names = []
 
 
@@ -132,6 +132,17 @@ def _runs(frame: Any, measure: str, cutoff: float, problem: Ints) -> Runs:
     return runs.where((status >= 0) & ~(ok & np.isnan(seconds)))
 
 
+def _with_equal_repetitions(frame: Any) -> Any:
+    """A deterministic algorithm is often run once where others are repeated. Its run then stands for each of those."""
+    if frame[_REPETITION].nunique() == 1:
+        return frame
+    once = ~frame.duplicated([_ID, "algorithm"], keep=False)
+    repeated = frame[once].drop(columns=_REPETITION).merge(frame[[_ID, _REPETITION]].drop_duplicates(), on=_ID)
+    whole = pd.concat([frame[~once], repeated], ignore_index=True)
+    whole.attrs = frame.attrs
+    return whole
+
+
 def _default_steps(folder: Path, description: _Description) -> list[str]:
     """With those that they need, in the order in which they run."""
     steps, order = description.feature_steps, dict[str, None]()
@@ -185,6 +196,7 @@ def read_aslib(folder: Path, budget: float | None = None) -> Aslib:
     frame = _table(folder, "algorithm_runs.arff", "algorithm", measure, "runstatus")
     if frame.empty:
         raise InputError(f"{frame.attrs['path']}: holds no runs")
+    frame = _with_equal_repetitions(frame)
     problem, keys = pd.factorize(pd.MultiIndex.from_frame(frame[[_ID, _REPETITION]]), sort=True)
     instances, first = [name for name, _ in keys], frame[_REPETITION].min()
     problems = [name if repetition == first else f"{name} #{repetition:g}" for name, repetition in keys]

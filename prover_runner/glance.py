@@ -11,7 +11,6 @@ from prover_runner.problem_files import SMT_SUFFIX, find_include, read_problem_t
 _COMMENT_LINE = re.compile(rb"\n%[^\n]*")
 _INCLUDE = re.compile(rb"\ninclude\('([\w/+^=.-]+)'\)\.")
 _FORMULA = re.compile(rb"\n(?:cnf|fof|tff|thf)\(")
-_MOST_FILES = 1000
 
 
 def _glance(path: Path, library: str | None) -> Problem | None:
@@ -22,7 +21,11 @@ def _glance(path: Path, library: str | None) -> Problem | None:
         names = [name.decode() for name in _INCLUDE.findall(text)]
         conjectures += text.count(b"conjecture") - text.count(b"negated_conjecture")
         ordinary = plain and b"/*" not in text and text.count(b"include") == len(names)
-        if not (ordinary and _FORMULA.search(text)) or conjectures > 1 or len(files) > _MOST_FILES:
+        if (
+            not (ordinary and _FORMULA.search(text))
+            or conjectures > 1
+            or len(set(map(os.path.realpath, files))) < len(files)
+        ):
             return None
         for name in names:
             roots.add(folder := find_include(name, file, path, library))

@@ -12,7 +12,7 @@ from prover_runner.tptp.scanner import Count, Scan
 from prover_runner.tptp.tokenizer import MAX_DEPTH, word_hash
 
 _TOKEN = re.compile(rb'[()]|;[^\n]*|"(?:[^"]|"")*+"|\|[^|]*+\||[^\s()";|]+|["|]')
-_STATUS = re.compile(rb"^\s*\(set-info\s+:status\s+(unsat|sat)\s*\)", re.MULTILINE)
+_ANSWERS = {b"unsat": Status.PROVED, b"sat": Status.SATISFIABLE}
 _CONNECTIVES = {
     b"not": Count.NEGATIONS,
     b"or": Count.DISJUNCTIONS,
@@ -104,11 +104,14 @@ def _count(formula: Term, row: list[int], uses: list[tuple[bytes, int]]) -> None
 def scan_smtlib(text: bytes) -> tuple[Scan, Status | None]:
     """With the answer that its `:status` gives."""
     roles, rows, uses, checked = list[str](), list[list[int]](), list[list[tuple[bytes, int]]](), False
+    expected = None
     for command, offset in _commands(text):
         if not command or not isinstance(name := command[0], bytes):
             raise _error(text, offset, "expected the name of a command")
         if name in (b"push", b"pop", b"reset") or (checked and name.startswith((b"check-sat", b"assert"))):
             raise _error(text, offset, "the file is incremental, and a schedule answers one question; split it")
+        if command[:2] == [b"set-info", b":status"] and isinstance(command[-1], bytes):
+            expected = _ANSWERS.get(command[-1])
         checked |= name == b"check-sat"
         role = _ROLES.get(name) or ("definition" if name.startswith(b"define-fun") else None)
         if role or name.startswith((b"declare-", b"define-")):
@@ -131,5 +134,4 @@ def scan_smtlib(text: bytes) -> tuple[Scan, Status | None]:
         (),
         0,
     )
-    status = _STATUS.search(text)
-    return statements, {b"unsat": Status.PROVED, b"sat": Status.SATISFIABLE}[status[1]] if status else None
+    return statements, expected

@@ -107,10 +107,12 @@ class _Output:
     def read_from(self, pipe: int) -> bool:
         chunk = os.read(pipe, 2**16)
         self._kept += chunk
-        del self._kept[self._half : -self._half]
+        if len(self._kept) > 3 * self._half:  # not at every read, as it moves half of what is kept
+            del self._kept[self._half : -self._half]
         return bool(chunk)
 
     def text(self) -> str:
+        del self._kept[self._half : -self._half]
         return self._kept.decode(errors="replace")
 
 

@@ -106,6 +106,7 @@ def test_it_listens_on_loopback_alone_and_elsewhere_needs_a_token(server):
         {"a.p": f"include('b.ax'). {GOOD}", "b.ax": "vampire /**/ (option, pptf, 'out')."},
         {"a.p": "fof(a, axiom, p # '\n). include(x). fof(b, axiom, q # '\n)."},
         {"a.p": f"include('secret.ax'). {GOOD}"},
+        {"a.p": f"include('removed.p'). {GOOD}", "removed.p": "% no formula"},
     ],
 )
 def test_an_upload_cannot_reach_outside_itself(server, home, files):
@@ -123,7 +124,8 @@ def test_archives_are_unpacked_without_links_and_within_the_limit(server, home):
         tar.add(write(home / "A.ax", "fof(x, axiom, q)."), "Axioms/A.ax")
         (home / "link.p").symlink_to(write(home / "private.p", GOOD))
         tar.add(home / "link.p", "link.p")
-    assert server.upload("tar", {"set.tgz": packed.getvalue()})["problems"] == 1
+    uploaded = server.upload("tar", {"set.tgz": packed.getvalue()})
+    assert (uploaded["problems"], uploaded["skipped"][0]["path"]) == (1, "link.p")
     with zipfile.ZipFile(bomb := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("big.p", " " * 2**21)
     server.upload("bomb", {"set.zip": bomb.getvalue()}, 413)

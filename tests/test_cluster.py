@@ -53,8 +53,9 @@ def test_workers_are_admitted_by_credentials_and_binary(tmp_path, examples):
             assert [host for host, _ in listening(daemon)] == ["127.0.0.1"] * 2
         (plain,) = (port for _, port in listening(scheduler) if not address.endswith(f":{port}"))
         assert httpx.get(f"http://127.0.0.1:{plain}/json/identity.json", trust_env=False).status_code == 404
-        stack.enter_context(Daemon("worker", address, "--prover", "e", "--jobs", 2))
+        right = stack.enter_context(Daemon("worker", address, "--prover", "e", "--jobs", 2))
         assert training.process.wait(120) == 0, training.log()
+        wait_until(lambda: len(right.family()) == 1, 20)  # its supervisors end with the campaign
     runs = list_runs(Campaign.named(Database(str(tmp_path / "store/test.db")), "n"), 0, 10_000, None, None, None)
     assert {run["status"] for run in runs} >= {"proved"} and not any(run["status"] == "error" for run in runs)
 
@@ -68,7 +69,7 @@ def test_a_slow_worker_gets_more_time_and_reports_less(tmp_path):
     slowness = workshop.accept(contract)
     workshop.receive({"hard.p": hard})
     (result,) = workshop.run(contract, [(Trial(0, strategy(""), 0.05), Parcel("digest", 0, ["hard.p"]))])
-    workshop.stop_runs()
+    workshop.release(contract)
     assert slowness > 1.5 and result.outcome.status is Status.TIMEOUT and result.trial.limit == 0.05
     assert (
         result.outcome.raw_seconds == pytest.approx(result.outcome.seconds * slowness)

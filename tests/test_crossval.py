@@ -128,3 +128,20 @@ def test_a_run_that_is_missing_leaves_its_problem_undecided(tmp_path):
     result = document("crossval", saved(replace(run_set, runs=runs), tmp_path / "set"), *arguments)
     (scenario,) = result["scenarios"]
     assert scenario["undecided"] > 0 and result["methods"]["static"]["solved"] == scenario["problems"]
+
+
+def test_an_unsound_strategy_wins_nothing(tmp_path):
+    write(tmp_path / "problems.csv", "problem\n" + "".join(f"p{n}\n" for n in range(6)))
+    write(tmp_path / "strategies.csv", "strategy\na\nb\nc\nliar\n")
+    answers = {"a": "satisfiable,3", "b": "satisfiable,4", "c": "satisfiable,5", "liar": "proved,0.1"}
+    rows = (f"p{n},{name},{answer},9\n" for n in range(6) for name, answer in answers.items())
+    write(tmp_path / "runs.csv", "problem,strategy,status,seconds,limit\n" + "".join(rows))
+    benchmark = load_benchmark(tmp_path, None, 2, None, 0)
+    assert [s.name for s in benchmark.scenario.strategies] == ["a", "b", "c"] and "Banned liar" in benchmark.notes[0]
+
+
+def test_a_single_run_stands_for_each_repetition_and_they_share_a_fold(tmp_path):
+    rows = [f"{name},{row},ok" for name in ("b.p", "c.p") for row in ("1,once,1", "1,often,5", "2,often,6")]
+    benchmark = load_benchmark(small_aslib(tmp_path, rows), None, 2, "(.*)", 0)
+    assert benchmark.scenario.record.solve.tolist() == [[5, 6, 5, 6], [1] * 4]
+    assert benchmark.folds[0] == benchmark.folds[1] != benchmark.folds[2]

@@ -62,7 +62,7 @@ def test_slices_are_ordered_for_nearly_the_least_expected_time(seed):
 
 
 @quick
-@given(seeds, st.integers(1, 200), st.integers(1, 5), st.sampled_from(Objective))
+@given(seeds, st.integers(1, 200) | st.integers(3000, 9000), st.integers(1, 5), st.sampled_from(Objective))
 def test_every_core_keeps_to_the_budget(seed, steps, cores, objective):
     slices = planned(random_times(seed, 8, 40), steps / 10, cores, objective)
     lengths = [seconds for _, seconds in slices]

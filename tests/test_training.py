@@ -74,6 +74,9 @@ def test_planning_overlaps_with_runs_and_the_train_time_holds():
             return Result(trial, Outcome(Status.TIMEOUT, trial.limit))
 
     class Steering:
+        def tick(self, executor):
+            pass
+
         plans_ahead = True
 
         def plan(self, told, spent):

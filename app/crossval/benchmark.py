@@ -1,5 +1,6 @@
 """Scenarios and run sets, made ready for cross-validation."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +11,7 @@ from optimizer.arrays import Ints
 from optimizer.errors import InputError
 from optimizer.holdout import folds_of
 from optimizer.selection.scenario import Scenario
+from optimizer.soundness import judge
 from optimizer.table import RunTable
 from prover_runner.aslib import is_aslib, read_aslib
 from prover_runner.families import find_families
@@ -44,17 +46,21 @@ def load_benchmark(folder: Path, budget: float | None, folds: int | None, family
     longest = aslib.cutoff if aslib else float(run_set.runs.limit.max())
     if budget and budget > longest:
         raise InputError(f"--budget {budget:g}s: the runs of {folder} end at {longest:g}s")
-    families = find_families([Path(name) for name in run_set.problems], family)[0] if family else run_set.families
+    originals = [Path(re.sub(r" #[\d.]+$", "", name)) for name in run_set.problems]  # of repetitions and seeds
+    families = find_families(originals, family)[0] if family else run_set.families
     table = RunTable(run_set.features)
     table.add(run_set.runs)
     table.families = np.unique(families, return_inverse=True)[1]
+    (verdict := judge(table, np.zeros(len(families), int))).apply(table)
     scenario = Scenario.of(table, budget or longest, aslib.steps if aslib else None)
-    kept = np.flatnonzero(scenario.solved.any(axis=0))
+    kept = np.flatnonzero(scenario.solved.any(axis=0) & table.scored)
     if aslib and aslib.folds is not None and not (folds or family):
         assigned = aslib.folds[kept]
     else:
         assigned = 1 + folds_of(table.families[kept], folds or _FOLDS, np.random.default_rng(seed))
     if len(np.unique(assigned)) < 2:
         raise InputError(f"{folder}: the problems solved within {scenario.cutoff:g}s do not fill two folds")
-    names, notes = [run_set.problems[index] for index in kept.tolist()], aslib.notes if aslib else []
+    names, notes = [run_set.problems[index] for index in kept.tolist()], list(aslib.notes if aslib else [])
+    notes += [f"Banned {strategy.name}: {reason}" for strategy, reason in verdict.banned.items()]
+    notes += [f"{(~table.scored).sum()} problems are dropped, as their answers conflict."] * (not table.scored.all())
     return Benchmark(folder.resolve().name, scenario.on(kept), names, assigned, len(scenario) - len(kept), notes)

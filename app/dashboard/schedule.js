@@ -50,7 +50,7 @@ export function scheduleCard(path) {
     if (answer instanceof Error && ![409, 422].includes(answer.status)) throw answer;
     if (mine !== asked) return;
     const { schedule, provisional } = answer;
-    timeline(plot, schedule, answer.status === 409 ? "There is no schedule yet: nothing was solved within this budget." : answer.message);
+    timeline(plot, schedule, `There is no schedule: ${answer.message}`);
     refill(slices, schedule && table(["Slice", "Time", "Adds", "Strategy"], schedule.slices.map(row)));
     const kept = schedule?.learned === false && "Training has not yet beaten the prover's own schedule, so that is kept.";
     refill(remark, kept ? soft(kept) : provisional && soft("This follows the training, a few seconds behind."));

@@ -68,8 +68,12 @@ class Drivers:
 
     def _keep(self) -> None:
         while not self._stopped:
-            with suppress(SlicewiseError):  # the database may be away
+            try:
                 self._look()
+            except UnavailableError:
+                pass
+            except Exception:  # this thread must outlive a full disk or a failed fork
+                _log.exception("Campaigns cannot be started")
             self._wake.wait(_POLL_SECONDS)
             self._wake.clear()
 
@@ -86,7 +90,6 @@ class Drivers:
             room = (_AT_ONCE_ON_A_CLUSTER if self._resources.cluster else 1) - len(self._processes)
             if room and campaign.id not in self._processes and not self._database.is_driven(campaign.id):
                 arguments = self._database.url, campaign.name, self._resources
-                self._processes[campaign.id] = multiprocessing.get_context("spawn").Process(
-                    target=_train, args=arguments
-                )
-                self._processes[campaign.id].start()
+                process = multiprocessing.get_context("spawn").Process(target=_train, args=arguments)
+                process.start()
+                self._processes[campaign.id] = process

@@ -11,7 +11,7 @@ from app.choosing import Chooser, Features, can_choose, selector_aim, selector_k
 from app.delivery import Delivery, built_aim
 from app.insights import INSIGHTS
 from app.service.builder import Builder, Job
-from app.store.campaigns import Campaign
+from app.store.campaigns import Campaign, count_all_runs
 from app.store.database import Database
 from optimizer.errors import NoScheduleError, UnavailableError
 from optimizer.values import Aim
@@ -69,7 +69,9 @@ class Shelf:
             self._load_selector if product == "selector" else self._load,
         )
         versions = campaign.stored_versions(_KINDS[product](aim))
-        fresh = versions.get(aim.budget) == campaign.run_count()
+        fresh = versions.get(aim.budget) == (
+            count_all_runs(self._database) if product == "insights" else campaign.run_count()
+        )
         if fresh or (built and aim.budget in versions):
             return Served(*load(job, versions[aim.budget]), provisional=not fresh)
         if built:

@@ -2,6 +2,8 @@
 
 import gzip
 import json
+import lzma
+import os
 import tarfile
 import tempfile
 import zipfile
@@ -11,7 +13,7 @@ from functools import lru_cache
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
-from app.store.creation import NAME
+from app.store.creation import is_name
 from optimizer.errors import InputError, NotFoundError, TakenError, TooLargeError
 from prover_runner.collection import is_problem
 from prover_runner.problem_files import read_problem_text
@@ -21,26 +23,48 @@ from prover_runner.tptp.tokenizer import TptpSyntaxError
 MOST_FILES = 100_000
 _SUMMARY = ".summary.json"
 _TARS = (".tar", ".tar.gz", ".tgz", ".tar.xz", ".tar.bz2")
-_BROKEN = (tarfile.TarError, zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, RuntimeError, ValueError)
+_BROKEN = (
+    tarfile.TarError,
+    zipfile.BadZipFile,
+    OSError,
+    lzma.LZMAError,
+    zlib.error,
+    EOFError,
+    RuntimeError,
+    ValueError,
+)
 
 Named = tuple[str, IO[bytes]]
 
 
-def _members(name: str, file: IO[bytes]) -> Iterator[Named]:
-    """The regular files of an archive, or else the file itself."""
+def _members(name: str, file: IO[bytes]) -> Iterator[tuple[str, IO[bytes] | None, int]]:
+    """The entries of an archive, or else the file itself. A link has no content. With the bytes that passing it costs."""
     if name.lower().endswith(".zip"):
         with zipfile.ZipFile(file) as archive:
-            yield from ((entry.filename, archive.open(entry)) for entry in archive.infolist() if not entry.is_dir())
+            yield from ((entry.filename, archive.open(entry), 0) for entry in archive.infolist() if not entry.is_dir())
     elif name.lower().endswith(_TARS):
         with tarfile.open(fileobj=file, mode="r|*") as tar:
-            yield from ((entry.name, inner) for entry in tar if entry.isfile() and (inner := tar.extractfile(entry)))
+            for entry in (entry for entry in tar if not entry.isdir()):
+                yield entry.name, tar.extractfile(entry) if entry.isfile() else None, entry.size
     else:
-        yield name, file
+        yield name, file, 0
 
 
-def _screened(folder: Path) -> dict[str, Any]:
+def _unreadable(folder: Path, problems: Iterable[Path]) -> dict[Path, str]:
+    reader, causes = ConfinedReader(folder), {}
+    for path in problems:
+        try:
+            reader.read(path)
+        except UnsafeError as error:
+            raise UnsafeError(f"{path.relative_to(folder)}: {error}") from error
+        except InputError as error:
+            causes[path] = str(error)
+    return causes
+
+
+def _screened(folder: Path, links: Iterable[Path]) -> dict[str, Any]:
     """Removes each file that cannot be read, as a prover must never see what was not screened."""
-    skipped, problems = {}, 0
+    skipped = dict.fromkeys(links, "links are not followed")
     files = sorted(path for path in folder.rglob("*") if path.is_file())
     for path in files:
         try:
@@ -50,16 +74,13 @@ def _screened(folder: Path) -> dict[str, Any]:
         except (TptpSyntaxError, InputError) as error:
             skipped[path] = str(error)
             path.unlink()
-    reader = ConfinedReader(folder)
-    for path in (path for path in files if is_problem(path.name) and path not in skipped):
-        try:
-            problems += bool(reader.read(path))
-        except UnsafeError as error:
-            raise UnsafeError(f"{path.relative_to(folder)}: {error}") from error
-        except InputError as error:
-            skipped[path] = str(error)
-    for path in skipped:
-        path.unlink(missing_ok=True)
+    problems = [path for path in files if is_problem(path.name) and path not in skipped]
+    # A problem may include one that is removed, and would then look for it outside the set.
+    while unreadable := _unreadable(folder, problems):
+        skipped |= unreadable
+        problems = [path for path in problems if path not in unreadable]
+        for path in unreadable:
+            path.unlink()
     causes = [
         {"path": str(path.relative_to(folder)), "cause": cause.replace(f"{path}: ", "").replace(f"{folder}/", "")}
         for path, cause in skipped.items()
@@ -67,7 +88,7 @@ def _screened(folder: Path) -> dict[str, Any]:
     if not problems:
         first = f"; {causes[0]['path']}: {causes[0]['cause']}" if causes else ""
         raise InputError(f"the upload holds no problem that can be read{first}")
-    return {"problems": problems, "skipped": causes}
+    return {"problems": len(problems), "skipped": causes}
 
 
 class Uploads:
@@ -76,7 +97,7 @@ class Uploads:
         self._reader = lru_cache(maxsize=8)(lambda folder, _: ConfinedReader(folder))
 
     def folder(self, name: str) -> Path:
-        if not (NAME.fullmatch(name) and (self._root / name).is_dir()):
+        if not (is_name(name) and os.path.isdir(self._root / name)):
             raise NotFoundError(f"no set of problems is named {name!r}")
         return self._root / name
 
@@ -94,16 +115,21 @@ class Uploads:
     def summaries(self) -> list[dict[str, Any]]:
         return [self.summary(path.parent.name) for path in sorted(self._root.glob(f"[!.]*/{_SUMMARY}"))]
 
-    def _unpack(self, files: Iterable[Named], folder: Path) -> None:
-        room, count = self.limit_bytes, 0
-        for name, file in (member for upload in files for member in _members(*upload)):
+    def _unpack(self, files: Iterable[Named], folder: Path) -> list[Path]:
+        """Returns the links, which are left out."""
+        room, count, links = self.limit_bytes, 0, []
+        for name, file, size in (member for upload in files for member in _members(*upload)):
             check_relative(name)
-            if any(part.startswith(".") or part == "__MACOSX" for part in PurePosixPath(name).parts):
-                continue
-            content = (gzip.open(file) if name.lower().endswith(".gz") else file).read(room + 1)  # noqa: SIM115
-            room, count = room - len(content), count + 1
+            hidden = any(part.startswith(".") or part == "__MACOSX" for part in PurePosixPath(name).parts)
+            content = b""
+            if file and not hidden and size <= room:
+                content = (gzip.GzipFile(fileobj=file) if name.lower().endswith(".gz") else file).read(room + 1)
+            room, count = room - max(len(content), size), count + 1
             if room < 0 or count > MOST_FILES:
                 raise TooLargeError(f"an upload may unpack to {self.limit_bytes} bytes in {MOST_FILES} files")
+            if hidden or not file:
+                links += [folder / name] * (not hidden)
+                continue
             path = folder / (name[:-3] if name.lower().endswith(".gz") else name)
             if path.suffix.lower() == ".gz":
                 raise InputError(f"{name}: it is compressed twice")
@@ -115,9 +141,10 @@ class Uploads:
                 raise InputError(f"{name}: the upload has two things with this path") from error
             except OSError as error:
                 raise InputError(f"{name[:200]}: {error.strerror}") from error
+        return links
 
     def add(self, name: str, files: Iterable[Named]) -> dict[str, Any]:
-        if not NAME.fullmatch(name) or len(name.encode()) > 200:
+        if not is_name(name):
             raise InputError(
                 "a name has up to 100 letters, digits, blanks and . _ + -, and starts with a letter or digit"
             )
@@ -128,10 +155,10 @@ class Uploads:
         with tempfile.TemporaryDirectory(dir=self._root, prefix=".") as scratch:
             (draft := Path(scratch, "set")).mkdir()
             try:
-                self._unpack(files, draft)
+                links = self._unpack(files, draft)
             except _BROKEN as error:
                 raise InputError(f"an archive cannot be read: {error}") from error
-            (draft / _SUMMARY).write_text(json.dumps(_screened(draft)))
+            (draft / _SUMMARY).write_text(json.dumps(_screened(draft, links)))
             try:
                 draft.rename(self._root / name)
             except OSError as error:

@@ -12,6 +12,7 @@ from platformdirs import user_data_path
 from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, func, insert, make_url, select, text
 from sqlalchemy.exc import ArgumentError
 
+from app.files import file_lock
 from optimizer.errors import InputError
 
 MIGRATION_LOCK = 0  # other locks have their campaign's number
@@ -80,16 +81,8 @@ class Sqlite(Backend):
     def insert_many(self, connection: Connection, table: Table, rows: Iterable[tuple[Any, ...]]) -> None:
         connection.exec_driver_sql(str(insert(table).compile(connection)), list(rows))
 
-    @contextmanager
-    def _flock(self, name: str, mode: int) -> Iterator[bool]:
-        self.files.mkdir(exist_ok=True)
-        with (self.files / f".{name}.lock").open("a") as file:
-            try:
-                fcntl.flock(file, mode)
-                taken = True
-            except BlockingIOError:
-                taken = False
-            yield taken
+    def _flock(self, name: str, mode: int) -> AbstractContextManager[bool]:
+        return file_lock(self.files / f".{name}.lock", mode)
 
     @contextmanager
     def lock(self, number: int, wait: bool) -> Iterator[bool]:
@@ -109,7 +102,9 @@ class Sqlite(Backend):
 class Postgresql(Backend):
     def __init__(self, url: URL) -> None:
         self.label = url.set(query={}).render_as_string(hide_password=True)
-        self.files = Path(os.environ.get("SLICEWISE_FILES") or user_data_path("slicewise") / f"{url.database}-files")
+        self.files = Path(
+            os.environ.get("SLICEWISE_FILES") or user_data_path("slicewise") / f"{url.database}-files"
+        ).resolve()
         options = {} if "connect_timeout" in url.query else {"connect_timeout": _CONNECT_SECONDS}
         url = url.set(drivername="postgresql+psycopg")
         self.engine = create_engine(url, connect_args=options, pool_pre_ping=True, max_overflow=20)

@@ -177,7 +177,10 @@ class Campaign:
         statement = self.database.backend.insert(schema.deliveries).values(
             campaign_id=self.id, kind=kind, budget=budget, **values
         )
+        same = schema.campaigns.c.id == self.id, schema.campaigns.c.created == self.created
         with self.database.writing() as connection:
+            if not connection.scalar(select(func.count()).where(*same)):  # SQLite gives its number to the next one
+                raise NotFoundError(f"campaign {self.name} was deleted")
             connection.execute(
                 statement.on_conflict_do_update(index_elements=schema.deliveries.primary_key, set_=values)
             )
@@ -186,6 +189,11 @@ class Campaign:
 def count_runs(connection: Connection, campaign_id: int) -> int:
     tallies = schema.tallies.c
     return int(connection.scalar(select(func.sum(tallies.runs)).where(tallies.campaign_id == campaign_id)) or 0)
+
+
+def count_all_runs(database: Database) -> int:
+    with database.reading() as connection:
+        return int(connection.scalar(select(func.sum(schema.tallies.c.runs))) or 0)
 
 
 def insert_rows(connection: Connection, table: Table, campaign_id: int, rows: Iterable[Mapping[str, Any]]) -> None:

@@ -17,7 +17,7 @@ from app.store.runs import insert_runs
 from optimizer.errors import InputError, TakenError
 from optimizer.table import Runs
 
-NAME = re.compile(r"\w[\w.+ -]{0,99}")
+_NAME = re.compile(r"\w[\w.+ -]{0,99}")
 
 
 @dataclass(frozen=True)
@@ -33,8 +33,13 @@ class Draft:
     check_seconds: float = 0.0
 
 
+def is_name(name: str) -> bool:
+    """It must also do as part of a file's name."""
+    return bool(_NAME.fullmatch(name)) and len(name.encode()) <= 200
+
+
 def _refuse_name(name: str, taken: Sequence[str]) -> None:
-    if not NAME.fullmatch(name):
+    if not is_name(name):
         raise InputError(
             f"--name {name!r}: use up to 100 letters, digits, blanks and . _ + -, starting with a letter or digit"
         )
@@ -55,7 +60,9 @@ def create(database: Database, name: str | None, draft: Draft, wanted: str | Non
     with database.writing() as connection:
         taken = connection.scalars(select(schema.campaigns.c.name)).all()
         if name is None:
-            stem = "-".join(re.findall(r"\w+", draft.suggested_name))[:80] or "campaign"
+            stem = (
+                "-".join(re.findall(r"\w+", draft.suggested_name)).encode()[:80].decode(errors="ignore") or "campaign"
+            )
             name = next(n for n in (stem if copy == 1 else f"{stem}-{copy}" for copy in count(1)) if n not in taken)
         _refuse_name(name, taken)
         statement = insert(schema.campaigns).values(

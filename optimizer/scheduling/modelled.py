@@ -39,7 +39,7 @@ class ModelledCurves(Curves):
         self.families = families[self.problems]
         self._ranks = spread_ranks(self.worlds, len(self.problems), rng)
         self._beliefs = beliefs = Beliefs(model, self.strategies, self.problems)
-        self._typical = float((beliefs.time**2).sum() / max(beliefs.time.sum(), 1e-9))  # weighted by length
+        self._typical = max(float((beliefs.time**2).sum() / max(beliefs.time.sum(), 1e-9)), 1e-3)  # weighted by length
         self.reach_budget = self._typical > model.cutoff / 2
 
     @property

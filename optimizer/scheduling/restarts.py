@@ -11,15 +11,21 @@ from optimizer.scheduling.greedy import EXPONENT
 from optimizer.scheduling.lanes import allocate_lanes
 from optimizer.scheduling.ordering import quickest_first, time_spent
 from optimizer.scheduling.steps import Steps, interleave, slice_lengths, stretch
+from optimizer.values import places
 
 _STAGE_RATIO, _STAGE_SLICES = 4.0, 16
 _FINEST = 2**-16  # of the budget
 _LEAST_GAIN, _LEAST_SHARE = 0.3, 1 / 32  # problems that a slice adds; and its length, of the time before it
 
 
-def _running_on(slices: Steps, spare: int, cores: int) -> Steps:
-    """Where nothing was left to solve, the last slices get the spare time."""
-    return [(row, steps + spare * (place >= len(slices) - cores)) for place, (row, steps) in enumerate(slices)]
+def _running_on(slices: Steps, frame: Frame) -> Steps:
+    """Where nothing was left to solve, each core's last slice gets the spare time."""
+    placed = places([steps for _, steps in slices], frame.cores)
+    last = {core: place for place, (_, core) in enumerate(placed)}
+    return [
+        (row, frame.steps - round(start) if last[core] == place else steps)
+        for place, ((row, steps), (start, core)) in enumerate(zip(slices, placed, strict=True))
+    ]
 
 
 def staged(curves: Curves, frame: Frame, credits: Floats) -> Steps:
@@ -43,7 +49,7 @@ def staged(curves: Curves, frame: Frame, credits: Floats) -> Steps:
         for row, length in (chosen := interleave(lanes)):
             held[row] = max(held.get(row, 0), length)
         slices, done = slices + chosen, end if chosen else done
-    return _running_on(slices, frame.steps - done, frame.cores)
+    return _running_on(slices, frame)
 
 
 def soonest(curves: Curves, frame: Frame) -> Steps:
@@ -65,4 +71,4 @@ def soonest(curves: Curves, frame: Frame) -> Steps:
         failure[row] = np.minimum((failure[row] + np.float32(1e-9)) / given, 1)
         lanes[loads.argmin()].append((int(row), int(lengths[index])))
         loads[loads.argmin()] += lengths[index]
-    return interleave([_running_on(lane, frame.steps - int(load), 1) for lane, load in zip(lanes, loads, strict=True)])
+    return _running_on(interleave(lanes), frame)

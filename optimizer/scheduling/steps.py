@@ -18,8 +18,10 @@ def stretch(lengths: Ints, budget: int) -> Ints:
     """Shares out the unused time in proportion."""
     if not len(lengths):
         return lengths
-    stretched = lengths * budget // lengths.sum()
-    stretched[np.argsort(-(lengths * budget % lengths.sum()), kind="stable")[: budget - stretched.sum()]] += 1
+    stretched, remainders = np.array(
+        [divmod(length * int(budget), int(lengths.sum())) for length in lengths.tolist()]
+    ).T
+    stretched[np.argsort(-remainders, kind="stable")[: budget - stretched.sum()]] += 1
     return stretched
 
 

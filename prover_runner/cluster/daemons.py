@@ -13,7 +13,7 @@ from typing import Any
 import dask
 from dask.system import CPU_COUNT
 from distributed import Scheduler, Worker
-from distributed.comm import get_address_host, get_local_address_for
+from distributed.comm import get_local_address_for, parse_address
 from distributed.system import MEMORY_LIMIT
 
 from prover_runner.cluster.credentials import Cluster, security
@@ -72,7 +72,8 @@ def run_worker(cluster: Cluster, workshop: Workshop, host: str | None, port: int
         worker = Worker(
             cluster.address,
             name=f"{socket.gethostname()}-{os.getpid()}",
-            host=host or get_address_host(get_local_address_for(cluster.address)),  # Dask would listen on all
+            host=host
+            or parse_address(get_local_address_for(cluster.address))[1].strip("[]"),  # Dask would listen on all
             port=port,
             protocol="tls",
             security=keys,
@@ -87,12 +88,14 @@ def run_worker(cluster: Cluster, workshop: Workshop, host: str | None, port: int
         try:
             await worker
             say(f"Joined {cluster.address} with {workshop.cores} cores, for {', '.join(workshop.offers())}.")
-            await worker.finished()
+            ended = asyncio.ensure_future(worker.finished())
+            while not (await asyncio.wait([ended], timeout=_RETRY_SECONDS))[0]:
+                workshop.release_silent()
             say("The scheduler has gone.")
         except (OSError, RuntimeError) as error:
             say(f"Cannot join {cluster.address}: {error.__cause__ or error}")
         finally:
-            workshop.stop_runs()
+            workshop.release_silent(0)
             await worker.close(timeout=2, executor_wait=False)
 
     async def serve() -> None:

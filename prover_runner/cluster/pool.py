@@ -14,11 +14,11 @@ from typing import Any
 from optimizer.errors import InputError, UnavailableError
 from optimizer.values import Trial
 from prover_runner.cluster.credentials import Cluster
-from prover_runner.cluster.workshop import Contract, Parcel, on_worker
+from prover_runner.cluster.workshop import Contract, Parcel, between_tasks, on_worker
 from prover_runner.executors import Executor, Result
 
 _BATCH_SECONDS, _BATCH_RUNS = 4.0, 64  # of limits; most runs end sooner
-_POLL_SECONDS = 0.5
+_POLL_SECONDS, _RENEWAL_SECONDS = 0.5, 3
 _FAILURES = 5  # in a row, after which a worker is given no more
 
 Waiting = tuple[Trial, Future[Result]]
@@ -52,10 +52,12 @@ class DaskPool(Executor):
         self._queue: deque[Waiting] = deque()
         self._members: dict[str, _Member] = {}
         self._changed, self._closed = threading.Condition(), threading.Event()
-        self._client = cluster.client()
+        self._client: Any = None
+        self._reachable = True
         self._count_cores()
         self._keeper = threading.Thread(target=self._keep_members, daemon=True)
         self._keeper.start()
+        threading.Thread(target=self._renew_leases, daemon=True).start()
 
     def _count_cores(self) -> None:
         self.cores = sum(m.cores for m in list(self._members.values()) if m.slowness and not m.refusal)
@@ -77,14 +79,15 @@ class DaskPool(Executor):
 
     def _present(self) -> dict[str, Any]:
         try:
-            self._client = self._client or self._cluster.client()
+            self._client, self._reachable = self._client or self._cluster.client(), True
             return self._client.sync(self._client.scheduler.identity, n_workers=-1, callback_timeout=30)["workers"]
         except Exception as error:  # Dask has many ways to say that the scheduler has gone
+            if self._reachable:
+                self._say(f"Waiting for the scheduler: {error}")
             if self._client:
-                self._say(f"Lost the scheduler ({error}); waiting for it.")
                 with suppress(Exception):
                     self._client.close(timeout=2)
-            self._client = None
+            self._client, self._reachable = None, False
             return {}
 
     def _keep_members(self) -> None:
@@ -100,9 +103,19 @@ class DaskPool(Executor):
                 threading.Thread(target=self._welcome, args=(member,), daemon=True).start()
             self._count_cores()
             was_alone, alone = alone, all(member.refusal for member in self._members.values())
-            if alone and not was_alone:
+            if alone and not was_alone and self._client:
                 self._say(f"Waiting for workers: slicewise worker {self._cluster.address}")
             self._closed.wait(_POLL_SECONDS)
+
+    def _tell_all(self, method: str) -> None:
+        """At once, past the tasks that occupy the workers' threads."""
+        with suppress(Exception):
+            message = partial(self._client.run, between_tasks, method, self._contract, on_error="ignore")
+            self._client.sync(message, callback_timeout=_RENEWAL_SECONDS)
+
+    def _renew_leases(self) -> None:
+        while not self._closed.wait(_RENEWAL_SECONDS):
+            self._tell_all("renew")
 
     def _call(self, member: _Member, method: str, *arguments: Any) -> Any:
         # Inside a partial, the arguments are not searched for futures.
@@ -177,5 +190,6 @@ class DaskPool(Executor):
         self._closed.set()
         self._keeper.join(10)
         if self._client:
+            self._tell_all("release")
             with suppress(Exception):
                 self._client.close(timeout=2)

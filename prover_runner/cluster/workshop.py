@@ -2,9 +2,10 @@
 
 import socket
 import threading
+import time
+import uuid
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,6 +18,7 @@ from prover_runner.provers.base import Prover
 from prover_runner.runner import Runner
 
 _ALIKE = 1.1  # a calibration that differs by less is taken for noise
+_LEASE_SECONDS = 30  # after which a silent coordinator is taken for dead
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,7 @@ class Contract:
     prover_key: str
     memory_mb: int
     calibration: float | None  # seconds, on the machine that its times refer to
+    number: int = field(default_factory=lambda: uuid.uuid4().int)
 
 
 class Parcel(NamedTuple):
@@ -37,31 +40,49 @@ class Parcel(NamedTuple):
     files: Sequence[str]
 
 
+@dataclass
+class _Lease:
+    runner: Runner
+    trials: TrialRunner
+    slowness: float
+    renewed: float
+
+
 class Workshop:
     def __init__(
         self, provers: Sequence[Prover], cores: int, memory_mb: int, folder: Path, say: Callable[[str], None]
     ) -> None:
         self.cores, self.folder = cores, folder
         self._provers, self._memory_mb, self._say = {prover.key: prover for prover in provers}, memory_mb, say
-        self._runners: dict[Contract, tuple[TrialRunner, float]] = {}
-        self._open, self._lock = ExitStack(), threading.Lock()
+        self._leases, self._lock = dict[Contract, _Lease](), threading.Lock()
 
     def offers(self) -> list[str]:
         return [f"{prover.name} {key[:12]}" for key, prover in self._provers.items()]
 
-    def stop_runs(self) -> None:
-        self._runners.clear()
-        self._open.close()
+    def renew(self, contract: Contract) -> None:
+        if lease := self._leases.get(contract):
+            lease.renewed = time.monotonic()
 
-    def _runner(self, contract: Contract) -> tuple[TrialRunner, float]:
+    def release(self, contract: Contract) -> None:
+        """Kills what still runs for it."""
+        if lease := self._leases.pop(contract, None):
+            lease.runner.__exit__()
+
+    def release_silent(self, seconds: float = _LEASE_SECONDS) -> None:
+        for contract, lease in list(self._leases.items()):
+            if time.monotonic() - lease.renewed >= seconds:
+                self.release(contract)
+
+    def _lease(self, contract: Contract) -> _Lease:
         with self._lock:
-            if contract not in self._runners:
+            if not (lease := self._leases.get(contract)):
                 memory_mb = min(contract.memory_mb, max(self._memory_mb // self.cores, 1))
-                runner = self._open.enter_context(Runner(self._provers[contract.prover_key], memory_mb))
+                runner = Runner(self._provers[contract.prover_key], memory_mb)
                 seconds = contract.calibration and calibrate(runner)
                 slowness = seconds / contract.calibration if seconds and contract.calibration else 1.0
-                self._runners[contract] = TrialRunner(runner), 1.0 if 1 / _ALIKE < slowness < _ALIKE else slowness
-            return self._runners[contract]
+                slowness = 1.0 if 1 / _ALIKE < slowness < _ALIKE else slowness
+                lease = self._leases[contract] = _Lease(runner, TrialRunner(runner), slowness, time.monotonic())
+            return lease
 
     def accept(self, contract: Contract) -> float:
         """How many times slower this machine is than the campaign's own."""
@@ -70,7 +91,7 @@ class Workshop:
             reason = f"the campaign's prover binary is {wanted}, and this worker has {', '.join(self.offers())}"
             self._say(f"Refused: {reason}.")
             raise InputError(reason)
-        return self._runner(contract)[1]
+        return self._lease(contract).slowness
 
     def missing(self, names: Sequence[str]) -> list[str]:
         return [name for name in names if not (self.folder / name).exists()]
@@ -82,7 +103,8 @@ class Workshop:
             draft.replace(self.folder / name)
 
     def run(self, contract: Contract, batch: Sequence[tuple[Trial, Parcel]]) -> list[Result]:
-        (runner, slowness), host, results = self._runner(contract), socket.gethostname(), []
+        lease, host, results = self._lease(contract), socket.gethostname(), []
+        runner, slowness = lease.trials, lease.slowness
         for trial, (digest, shuffle, files) in batch:
             problem = Problem(self.folder / files[-1], self.folder, digest, {}, None, False, str(self.folder), shuffle)
             result = runner.run(replace(trial, limit=trial.limit * slowness), problem)
@@ -96,3 +118,7 @@ def on_worker(method: str, *arguments: Any) -> Any:
     from distributed import get_worker
 
     return getattr(get_worker().workshop, method)(*arguments)
+
+
+def between_tasks(method: str, contract: Contract, dask_worker: Any) -> None:
+    getattr(dask_worker.workshop, method)(contract)
