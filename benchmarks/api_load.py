@@ -60,9 +60,7 @@ with tempfile.TemporaryDirectory() as scratch:
         for case, futures in sorted(asked.items()):
             seconds, provisional = np.transpose([future.result() for future in futures])
             median, p95 = 1000 * np.quantile(seconds, [0.5, 0.95])
-            print(
-                f"{case}: median {median:.1f} ms, p95 {p95:.1f} ms, {provisional.mean():.0%} provisional, of {len(futures)}"
-            )
+            print(f"{case}: median {median:.1f} ms, p95 {p95:.1f} ms, {provisional.mean():.0%} provisional")
         print(
             "still",
             server.ask("/campaigns/live/progress")["state"],

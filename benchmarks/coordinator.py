@@ -20,6 +20,7 @@ from app.settings import Settings
 from app.store.campaigns import Campaign
 from app.store.creation import create
 from app.store.database import Database
+from app.store.records import Totals
 from app.training import positions_in, train_on_replay
 from app.watch import Watcher
 from optimizer.values import Trial
@@ -54,6 +55,11 @@ class ReplayWorkshop(Workshop):
         return [self._pool.submit(replace(trial, problem=int(parcel.digest))).result() for trial, parcel in batch]
 
 
+def report(label: str, totals: Totals, seconds: float) -> None:
+    mean, rate = totals.prover_seconds / totals.runs, totals.runs / seconds
+    print(f"{label}: {totals.runs} runs of {mean:.3f} s, {rate:.0f} a second", flush=True)
+
+
 def replayed(run_set: Path, cluster: Cluster) -> None:
     recorded, settings = read_run_set(run_set), Settings(30, TRAIN_TIME, replay=str(run_set))
     campaign = create(Database(os.environ["SLICEWISE_DB"]), "replay", replay_draft(settings, recorded, 0.25, Watcher()))
@@ -68,9 +74,7 @@ def replayed(run_set: Path, cluster: Cluster) -> None:
         started = time.monotonic()
         train_on_replay(campaign, recorded, Watcher(), pool)
         seconds, totals = time.monotonic() - started, campaign.totals()
-    print(
-        f"replay workers: {totals.runs} runs of {totals.prover_seconds / totals.runs:.2f} s, {totals.runs / seconds:.0f} a second"
-    )
+    report("replay workers", totals, seconds)
 
 
 def real(cluster: Cluster, folder: Path) -> None:
@@ -82,9 +86,7 @@ def real(cluster: Cluster, folder: Path) -> None:
         started = time.monotonic()
         wait_until(lambda: campaign.totals().prover_seconds > 38, 300, pause=0.2)
         seconds, totals = time.monotonic() - started, campaign.totals()
-    print(
-        f"E on {os.cpu_count()} cores: {totals.runs} runs of {totals.prover_seconds / totals.runs:.3f} s, {totals.runs / seconds:.0f} a second"
-    )
+    report(f"E on {os.cpu_count()} cores", totals, seconds)
 
 
 with tempfile.TemporaryDirectory() as scratch:

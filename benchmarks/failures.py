@@ -18,6 +18,4 @@ with tempfile.TemporaryDirectory() as scratch:
     os.environ["XDG_DATA_HOME"] = scratch
     write_examples(Path(scratch, "set"))
     progress, runs = survive(Path(scratch, "set"), rounds=20)
-    print(
-        f"{progress['state']}: {len(runs)} runs in {progress['prover_seconds']:.0f} of {progress['train_time']:g} prover seconds"
-    )
+    print(f"{progress['state']}: {len(runs)} runs in {progress['prover_seconds']:.0f} prover seconds")

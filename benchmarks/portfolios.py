@@ -1,6 +1,6 @@
-"""Vampire's own portfolios on the problems that `optimize` holds out by default.
+"""Vampire's own portfolios, or schedule files, on the problems that `optimize` holds out by default.
 
-python benchmarks/portfolios.py PROBLEMS SECONDS PORTFOLIO...
+python benchmarks/portfolios.py PROBLEMS SECONDS PORTFOLIO|FILE...
 """
 
 import sys
@@ -20,7 +20,9 @@ held_out, prover = split.problems[len(split.training) :], load_prover("vampire")
 with Runner(prover, DEFAULT_MEMORY_MB) as runner, ThreadPoolExecutor(2) as threads:
     for portfolio in sys.argv[3:]:
         mode = ["--mode", "casc"] if portfolio == "casc" else ["--mode", "portfolio", "--schedule", portfolio]
-        command = [prover.binary, "--input_syntax", "tptp", "--proof", "off", *mode, "-t", seconds]
+        if Path(portfolio).is_file():
+            mode = ["--mode", "portfolio", "--schedule", "file", "--schedule_file", str(Path(portfolio).absolute())]
+        command = [prover.binary, "--proof", "off", *mode, "-t", seconds]
         outcomes = threads.map(partial(runner.run, command, limit=float(seconds)), held_out)
         counts = Counter(outcome.status.value for outcome in outcomes)
         print(f"{portfolio} at {seconds} s, of {len(held_out)}: {dict(counts.most_common())}", flush=True)

@@ -20,7 +20,8 @@ from support import SLICEWISE, write
 
 # A child's peak memory starts at its parent's, so a small process stands between.
 METER = """import resource, subprocess, sys
-print(subprocess.call(sys.argv[1:], stdout=subprocess.DEVNULL), resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"""
+code = subprocess.call(sys.argv[1:], stdout=subprocess.DEVNULL)
+print(code, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"""
 
 
 def command(*arguments: str) -> None:

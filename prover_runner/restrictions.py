@@ -25,7 +25,7 @@ def _option(space: Space, name: str) -> Option:
 def restricted_space(
     prover: Prover, needs: Needs, fix: Sequence[str], forbid: Sequence[str], own: Mapping[str, Any] | None = None
 ) -> Space:
-    """`fix` holds `NAME=VALUE`, and `forbid` that or a bare `NAME`, which is then never set. `own` is a user's space."""
+    """`fix` holds `NAME=VALUE`, and `forbid` that or a bare `NAME`, which is never set. `own` is a user's space."""
     if own:
         whole = widened(prover, own)
         return OwnSpace(own, _restricted(prover, needs, whole, whole, fix, forbid) if fix or forbid else whole)

@@ -38,7 +38,7 @@ Named = tuple[str, IO[bytes]]
 
 
 def _members(name: str, file: IO[bytes]) -> Iterator[tuple[str, IO[bytes] | None, int]]:
-    """The entries of an archive, or else the file itself. A link has no content. With the bytes that passing it costs."""
+    """The entries of an archive, or else the file itself: name, content (none for a link), and bytes to pass it."""
     if name.lower().endswith(".zip"):
         with zipfile.ZipFile(file) as archive:
             yield from ((entry.filename, archive.open(entry), 0) for entry in archive.infolist() if not entry.is_dir())

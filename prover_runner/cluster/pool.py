@@ -1,11 +1,13 @@
 """The coordinator's side: an executor that feeds each core of each worker with batches of runs."""
 
+import asyncio
 import logging
 import threading
+import time
 import uuid
 from collections import deque
-from collections.abc import Callable, Iterable, Mapping
-from concurrent.futures import Future
+from collections.abc import Callable, Mapping
+from concurrent.futures import Future, wait
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
@@ -17,7 +19,8 @@ from prover_runner.cluster.credentials import Cluster
 from prover_runner.cluster.workshop import Contract, Parcel, between_tasks, on_worker
 from prover_runner.executors import Executor, Result
 
-_BATCH_SECONDS, _BATCH_RUNS = 4.0, 64  # of limits; most runs end sooner
+_LEAST_SECONDS, _MOST_SECONDS = 2.0, 4.0  # of the limits in a batch; most runs end sooner
+_BATCH_RUNS, _GATHERING_SECONDS = 64, 0.01
 _POLL_SECONDS, _RENEWAL_SECONDS = 0.5, 3
 _FAILURES = 5  # in a row, after which a worker is given no more
 
@@ -40,6 +43,10 @@ class _Member:
     sending: threading.Lock = field(default_factory=threading.Lock)
 
 
+async def _result_of(task: Any) -> Any:
+    return await task
+
+
 class DaskPool(Executor):
     """It places tasks itself, since only it knows which workers were accepted and which files each one has."""
 
@@ -51,7 +58,7 @@ class DaskPool(Executor):
         self._parcel = cache(lambda problem: pack(problem)[0])
         self._queue: deque[Waiting] = deque()
         self._members: dict[str, _Member] = {}
-        self._changed, self._closed = threading.Condition(), threading.Event()
+        self._taking, self._submitted, self._closed = threading.Lock(), threading.Event(), threading.Event()
         self._client: Any = None
         self._reachable = True
         self._count_cores()
@@ -69,13 +76,9 @@ class DaskPool(Executor):
 
     def submit(self, trial: Trial) -> Future[Result]:
         future: Future[Result] = Future()
-        self._enqueue([(trial, future)], self._queue.extend)
+        self._queue.append((trial, future))
+        self._submitted.set()
         return future
-
-    def _enqueue(self, batch: list[Waiting], extend: Callable[[Iterable[Waiting]], None]) -> None:
-        with self._changed:
-            extend(batch)
-            self._changed.notify(len(batch))
 
     def _present(self) -> dict[str, Any]:
         try:
@@ -121,13 +124,13 @@ class DaskPool(Executor):
         # Inside a partial, the arguments are not searched for futures.
         work = partial(on_worker, method, *arguments)
         task = member.client.submit(work, key=f"{method}-{uuid.uuid4().hex}", workers=[member.address])
-        try:
-            while not (member.gone or self._closed.is_set()):
-                with suppress(TimeoutError):
-                    return task.result(timeout=1)
-            raise UnavailableError("it has left")
-        finally:
-            task.release()
+        # Dask's own timeout would cancel a transfer that it shares among all waiting calls.
+        outcome = asyncio.run_coroutine_threadsafe(_result_of(task), member.client.loop.asyncio_loop)
+        while not (member.gone or self._closed.is_set()):
+            if wait([outcome], timeout=1).done:
+                return outcome.result()
+        task.release()
+        raise UnavailableError("it has left")
 
     def _refuse(self, member: _Member, error: BaseException) -> None:
         if not (member.gone or member.refusal or self._closed.is_set()):
@@ -145,15 +148,21 @@ class DaskPool(Executor):
             threading.Thread(target=self._feed, args=(member,), daemon=True).start()
         return None
 
-    def _take(self) -> list[Waiting]:
-        """No more than a core's share, so that the last runs of a round are spread out."""
-        with self._changed:
-            self._changed.wait_for(lambda: self._queue, _POLL_SECONDS)
-            batch, seconds = list[Waiting](), 0.0
-            share = min(len(self._queue) // max(self.cores, 1) + 1, _BATCH_RUNS)
-            while self._queue and len(batch) < share and seconds < _BATCH_SECONDS:
+    def _take(self, member: _Member) -> list[Waiting]:
+        """About a core's share, so that the last runs of a round are spread out."""
+        with self._taking:  # idle cores wait here, and only the first watches the queue
+            if member.gone or self._closed.is_set():
+                return []
+            if not self._queue:
+                self._submitted.clear()
+                if not self._queue and self._submitted.wait(_POLL_SECONDS):
+                    time.sleep(_GATHERING_SECONDS)  # trials come one by one
+            batch, seconds, share = list[Waiting](), 0.0, len(self._queue) / max(self.cores, 1)
+            while self._queue and len(batch) < _BATCH_RUNS:
                 batch.append(self._queue.popleft())
                 seconds += batch[-1][0].limit
+                if seconds >= (_MOST_SECONDS if len(batch) < share else _LEAST_SECONDS):
+                    break
             return batch
 
     def _send_files(self, member: _Member, problems: set[int]) -> None:
@@ -173,14 +182,15 @@ class DaskPool(Executor):
 
     def _feed(self, member: _Member) -> None:
         while not (member.gone or member.refusal or self._closed.is_set()):
-            if not (batch := self._take()):
+            if not (batch := self._take(member)):
                 continue
             try:
                 self._run(member, batch)
             except InputError as error:  # a problem can no longer be read here
                 batch[0][1].set_exception(error)
             except Exception as error:
-                self._enqueue(batch[::-1], self._queue.extendleft)
+                self._queue.extendleft(batch[::-1])
+                self._submitted.set()
                 member.failures += 1
                 self._closed.wait(2 * _POLL_SECONDS)  # long enough to see whether it has left
                 if member.failures >= _FAILURES * member.cores:
