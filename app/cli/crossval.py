@@ -60,7 +60,7 @@ def crossval(
     as_json: Json = False,
 ) -> None:
     """Compare schedulers by cross-validation on recorded runs."""
-    from app.cli.progress import TerminalWatcher
+    from app.cli.progress import TerminalWatcher, busy
     from app.crossval import report
     from app.crossval.benchmark import find_benchmarks, load_benchmark
     from app.crossval.folds import ORACLE, SINGLE_BEST, cross_validate
@@ -74,7 +74,8 @@ def crossval(
     out = out or next(path for n in count(1) if not (path := Path("crossval" + f"-{n}" * (n > 1))).exists())
     if not force and (present := [out / name for name in report.FILES if (out / name).exists()]):
         raise InputError(f"{present[0]} exists; choose another --out, or replace it with --force")
-    benchmarks = [load_benchmark(folder, budget, folds, family, seed) for folder in find_benchmarks(paths)]
+    with busy("Reading the runs"):
+        benchmarks = [load_benchmark(folder, budget, folds, family, seed) for folder in find_benchmarks(paths)]
     out.mkdir(parents=True, exist_ok=True)
     with TerminalWatcher() as watcher:
         results = cross_validate(benchmarks, methods, seed, jobs or core_count(), watcher)

@@ -1,10 +1,20 @@
 """Progress on stderr."""
 
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Self
 
 from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskID, TaskProgressColumn, TextColumn, TimeRemainingColumn
+from rich.progress import (
+    BarColumn,
+    Progress,
+    TaskID,
+    TaskProgressColumn,
+    TextColumn,
+    TimeElapsedColumn,
+    TimeRemainingColumn,
+)
 
 from app.cli.display import printable
 from app.watch import Watcher
@@ -55,3 +65,19 @@ class TerminalWatcher(Watcher):
     def __exit__(self, *_: object) -> None:
         if self._console.is_terminal:
             self._bars.stop()
+
+
+@contextmanager
+def busy(stage: str) -> Iterator[None]:
+    """For work that has no steps to count."""
+    with Progress(
+        TextColumn(stage),
+        BarColumn(bar_width=20),
+        TimeElapsedColumn(),
+        console=(console := Console(stderr=True)),
+        transient=True,
+        redirect_stdout=False,
+        disable=not console.is_terminal,
+    ) as bars:
+        bars.add_task(stage, total=None)
+        yield

@@ -76,6 +76,7 @@ def schedule(
     as_json: Json = False,
 ) -> None:
     """Give the schedule for any budget, without more training."""
+    from app.cli.progress import TerminalWatcher, busy
     from app.delivery import aim_of
     from app.exports import Export
     from app.reports import delivered, overview, rule_document
@@ -88,10 +89,10 @@ def schedule(
         raise InputError("--branch needs --format sh, and takes neither --problem nor --method")
     campaign = Campaign.named(Database(db), name)
     aim = aim_of(campaign, budget, cores, objective, slowness)
-    delivery, remarks = _delivery(campaign, aim, problem, method, binary)
+    with busy("Building the schedule"):
+        delivery, remarks = _delivery(campaign, aim, problem, method, binary)
     rule = None
     if branch:
-        from app.cli.progress import TerminalWatcher
         from app.evidence import Evidence
         from app.specialising import build_rule
 

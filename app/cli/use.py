@@ -144,6 +144,7 @@ def import_runs(
     as_json: Json = False,
 ) -> None:
     """Store recorded runs as a campaign."""
+    from app.cli.progress import busy
     from app.drafts import import_draft
     from app.reports import details
     from app.store.creation import check_name, create
@@ -151,7 +152,9 @@ def import_runs(
 
     database = Database(db)
     check_name(database, name)
-    display.show(details(create(database, name, import_draft(folder, budget, goal))), as_json, display.campaign_lines)
+    with busy("Importing"):
+        campaign = create(database, name, import_draft(folder, budget, goal))
+    display.show(details(campaign), as_json, display.campaign_lines)
 
 
 def export(
@@ -166,11 +169,13 @@ def export(
     as_json: Json = False,
 ) -> None:
     """Write a campaign's runs as a run set or an ASlib scenario."""
+    from app.cli.progress import busy
     from app.transfer import export_runs
 
     campaign = _campaign(db, name)
     cutoff = (budget or campaign.settings.budget) if form is Layout.ASLIB else None
-    written, banned = export_runs(campaign, folder, force, cutoff)
+    with busy("Exporting"):
+        written, banned = export_runs(campaign, folder, force, cutoff)
     left_out = f", leaving out {banned} of banned strategies" if banned else ""
     left_out += f". Timeouts before the cutoff of {cutoff:g} s (--budget) are left out." if cutoff else ""
     document = {"folder": str(folder), "runs": written, "banned_runs": banned}
