@@ -1,3 +1,3 @@
-from app.cli.main import main
+from app.cli.shortcut import main
 
 main()

@@ -8,6 +8,7 @@ from prover_runner.examples import write_examples
 def _own_environment(tmp_path, monkeypatch):
     monkeypatch.setenv("SLICEWISE_DB", str(tmp_path / "store" / "test.db"))
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     monkeypatch.delenv("TPTP", raising=False)
 
 

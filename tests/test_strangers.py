@@ -3,13 +3,14 @@
 import gzip
 import resource
 import subprocess
-import sys
 
 import numpy as np
 import pytest
 from support import SLICEWISE, document, saved, slicewise, specialist_run_set, write
 from test_crossval import small_aslib
 
+from app.store.campaigns import Campaign
+from app.store.database import Database
 from prover_runner.aslib import read_aslib
 from prover_runner.collection import find_problems
 from prover_runner.glance import glance
@@ -96,6 +97,16 @@ def test_a_glance_agrees_with_the_reader_or_leaves_it_to_that(tmp_path, text, or
     assert glance(path, None).root == ProblemReader().read(path).root if ordinary else glance(path, None) is None
 
 
-def test_prove_loads_no_numerical_library():
-    program = "import sys, app.cli.main, app.proving; print({'numpy', 'numba', 'pandas'} & set(sys.modules))"
-    assert subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout == "set()\n"
+def test_a_repeated_prove_loads_no_heavy_library_until_the_campaign_changes(tmp_path, monkeypatch):
+    problem = write(tmp_path / "a.p", "fof(c, conjecture, p | ~p).")
+    slicewise("optimize", problem, "--prover", "e", "--budget", 5, "--train-time", 0.3, "--holdout", 0, "--name", "n")
+
+    def loaded():
+        done = slicewise("prove", "n", problem)
+        assert done.stdout.startswith("% SZS status Theorem")
+        return {name for name in ("numpy", "sqlalchemy", "typer") if f" {name}\n" in done.stderr}
+
+    monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
+    assert [loaded(), loaded()] == [{"sqlalchemy", "typer"}, set()]
+    Campaign.named(Database(str(tmp_path / "store/test.db")), "n").change(name="other")
+    assert "no campaign is named" in slicewise("prove", "n", problem, code=2).stderr

@@ -103,11 +103,19 @@ def prove(
     as_json: Json = False,
 ) -> None:
     """Run the schedule on one problem. The exit status is 1 if it finds no answer."""
-    from app import proving
+    from app.cli import shortcut
     from app.delivery import aim_of
+    from app.proving import Prove
+    from app.store.campaigns import Campaign
+    from app.store.database import Database
 
-    campaign = _campaign(db, name)
-    result = proving.prove(campaign, file, aim_of(campaign, budget, cores), static, binary)
+    database = Database(db)
+    before = shortcut.versions(database.backend.paths)
+    campaign = Campaign.named(database, name)
+    proving = Prove(campaign, aim_of(campaign, budget, cores), static, binary)
+    if before:
+        shortcut.remember(proving.first, before)
+    result = proving.run(file)
     display.show(result, as_json, display.proof_lines)
     raise typer.Exit(0 if result["proof"] is not None else 1)
 

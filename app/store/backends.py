@@ -25,6 +25,7 @@ class Backend(ABC):
     engine: Engine
     label: str  # for messages, so without a password
     files: Path  # for exported schedules and uploaded problems
+    paths: tuple[str, ...] = ()  # of the files that hold the data, if they are on this machine
 
     @abstractmethod
     def insert(self, table: Table) -> Any:
@@ -51,6 +52,7 @@ class Backend(ABC):
 class Sqlite(Backend):
     def __init__(self, path: Path) -> None:
         self._path, self.label, self.files = path, str(path), path.with_name(f"{path.name}-files")
+        self.paths = str(path), f"{path}-wal"
         path.parent.mkdir(parents=True, exist_ok=True)
         url = URL.create("sqlite", database=str(path))
         self.engine = create_engine(url, connect_args={"timeout": _BUSY_SECONDS}, max_overflow=-1)
