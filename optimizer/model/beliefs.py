@@ -60,9 +60,10 @@ class Beliefs:
         total = self.model.bins.exposure(times) @ self._hazards[members].transpose(0, 2, 1)
         return np.maximum(total - self._ruled_out[members, None, :], 0, out=total)
 
-    def worlds(self, times: Floats) -> Worlds:
-        seen = np.ones((len(self.strategies), len(times), len(self.problems)), np.float32)
-        strategy, problem = np.nonzero(self.state == Cell.SOLVED)
-        lateness = np.log(np.maximum(self.time[strategy, problem], 1e-4))[:, None] - np.log(times)
+    def worlds(self, times: Floats, members: Ints | slice = slice(None)) -> Worlds:
+        state, time = self.state[members], self.time[members]
+        seen = np.ones((len(state), len(times), len(self.problems)), np.float32)
+        strategy, problem = np.nonzero(state == Cell.SOLVED)
+        lateness = np.log(np.maximum(time[strategy, problem], 1e-4))[:, None] - np.log(times)
         seen[strategy, :, problem] = expit(lateness / _BLUR)
-        return Worlds(seen, self.unseen_hazard(times), self._shape)
+        return Worlds(seen, self.unseen_hazard(times, members), self._shape)

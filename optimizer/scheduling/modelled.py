@@ -6,7 +6,7 @@ import numpy as np
 
 from optimizer.arrays import Floats, Ints
 from optimizer.model.base import RuntimeModel
-from optimizer.model.beliefs import Beliefs, spread_ranks
+from optimizer.model.beliefs import Beliefs, Worlds, spread_ranks
 from optimizer.scheduling.contenders import leading_strategies, some_problems
 from optimizer.scheduling.curves import Curves, Outlook
 from optimizer.scheduling.frame import Frame
@@ -52,11 +52,14 @@ class ModelledCurves(Curves):
         return np.dstack([worlds[p].at(ranks, _UNSEEN_WEIGHT) for p, ranks in zip(paces, self._ranks, strict=True)])
 
     def expected(self, rows: Sequence[int], times: Floats) -> Floats:
-        return self.expected_of([self.strategies[row] for row in rows], times)
+        """The model's own chances, without the caution that goes into choosing."""
+        return self._in_each_world(self._beliefs.worlds(times, np.array(rows)))
 
     def expected_of(self, strategies: Sequence[Strategy], times: Floats) -> Floats:
-        """The model's own chances, without the caution that goes into choosing."""
-        worlds = Beliefs(self._model, strategies, self.problems).worlds(times)
+        """As `expected`, for any strategies."""
+        return self._in_each_world(Beliefs(self._model, strategies, self.problems).worlds(times))
+
+    def _in_each_world(self, worlds: Worlds) -> Floats:
         return np.dstack([worlds.at(ranks) for ranks in self._ranks])
 
     def horizon(self, budget: float) -> float:

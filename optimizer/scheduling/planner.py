@@ -51,8 +51,9 @@ class Planner:
             return Strength()
         frame, curves = self._frame, self._curves
         folds, left = folds_of(curves.families, _FOLDS, self._rng), np.zeros((len(_STRENGTHS), len(self.everywhere)))
+        failure = np.ascontiguousarray(self._failure[:, :, -len(folds) :])  # the worlds hardly differ on such runs
         for (index, strength), fold in product(enumerate(_STRENGTHS), np.unique(folds)):
-            task = self._failure, frame.lengths, frame.cores * self._room(strength), curves.spread(folds != fold)
+            task = failure, frame.lengths, frame.cores * self._room(strength), 1.0 * (folds != fold)
             allocation = greedy(*task, self._credits, exponent=strength.exponent)
             stretched = stretch(frame.lengths[list(allocation.values())], frame.cores * frame.steps)
             left[index, folds == fold] = self._left(list(allocation), stretched)[folds == fold]

@@ -25,6 +25,7 @@ class Scheduler(ABC, Generic[OptionsT]):
     """Learns from the training problems in `fit`. On a new one, `opening` runs, then `steps`, then its schedule."""
 
     option_type: ClassVar[type[SchedulerOptions]] = SchedulerOptions
+    feature_share: ClassVar[float] = FEATURE_SHARE
 
     def __init__(self, scenario: Scenario, options: OptionsT, rng: np.random.Generator) -> None:
         self.scenario, self.options, self.rng = scenario, options, rng
@@ -57,7 +58,7 @@ def score(scheduler: Scheduler[Any], test: Scenario) -> Scores:
     """The scheduler sees the features of the test problems, and none of their runs."""
     opening = scheduler.opening
     first, opened = simulate(test.record, [opening], test.cutoff), sum(seconds for _, seconds in opening)
-    probed = test.probe(scheduler.steps, min(FEATURE_SHARE * test.cutoff, test.cutoff - opened))
+    probed = test.probe(scheduler.steps, min(scheduler.feature_share * test.cutoff, test.cutoff - opened))
     start = opened + probed.seconds
     schedules = scheduler.schedules(probed, test.cutoff - start)
     rest = simulate(test.record, schedules, test.cutoff - start)

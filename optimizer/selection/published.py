@@ -10,7 +10,7 @@ from scipy.spatial.distance import cdist
 
 from optimizer.arrays import Bools, Floats, Ints
 from optimizer.scheduling.exact import fewest_timeouts
-from optimizer.selection.base import FEATURE_SHARE, Scheduler, SchedulerOptions
+from optimizer.selection.base import Scheduler, SchedulerOptions
 from optimizer.selection.fixed import shortest_first
 from optimizer.selection.scenario import PENALTY, Probed
 from optimizer.simulator import Record, Slices, simulate
@@ -45,7 +45,7 @@ class Published(Scheduler[PublishedT]):
                 openers = complementary(1.0 * (levels > _LEVELS / options.presolvers), options.presolvers)
                 levels[np.setdiff1d(range(len(levels)), openers)] = np.inf
             self.opening = shortest_first(fewest_timeouts(levels, _LEVELS, options.presolve_limit).seconds * unit)
-        probed = scenario.probe(self.steps, FEATURE_SHARE * scenario.cutoff)
+        probed = scenario.probe(self.steps, self.feature_share * scenario.cutoff)
         self._varied = np.ma.masked_invalid(probed.features).std(axis=0).filled(0) > 0
         self._training = probed.features[:, self._varied]
         kept = np.flatnonzero(self.informative(probed))

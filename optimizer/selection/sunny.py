@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import product
+from typing import ClassVar
 
 import numpy as np
 from pydantic import Field
@@ -36,6 +37,7 @@ class Sunny(Published[SunnyOptions]):
     """A solver gets a slot for each neighbour that it solves, and the backup solver one for each that is left."""
 
     option_type = SunnyOptions
+    feature_share: ClassVar[float] = 1.0  # the original program never stops them
 
     def normalised(self, features: Floats, training: Floats) -> Floats:
         """As in the original program: from -1 to 1, and -1 where a feature is missing."""
@@ -69,7 +71,7 @@ class Sunny(Published[SunnyOptions]):
 class TunedSunny(Sunny):
     """With the other published systems' treatment of features."""
 
-    normalised, informative = Published.normalised, Published.informative
+    normalised, informative, feature_share = Published.normalised, Published.informative, Published.feature_share
 
     def _candidates(self) -> tuple[Sequence[int], Sequence[int]]:
         return (1, 3, 6, 12, 25, 50, 100), sorted({min(size, len(self.times)) for size in (1, 2, 3, 6)})
