@@ -4,7 +4,7 @@ BIN := .venv/bin
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 APT_INSTALL := $(SUDO) apt-get update -qq && $(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq
 
-.PHONY: demo test lint install eprover servers
+.PHONY: demo test lint install python eprover servers
 
 demo: install
 	@command -v vampire >/dev/null || { echo "Vampire is not on PATH; the demo needs E."; $(MAKE) -s eprover; }
@@ -21,11 +21,13 @@ lint: install
 
 install: .venv/installed
 
-.venv/installed: pyproject.toml constraints.txt
-	@$(PYTHON) -c "import ensurepip" 2>/dev/null || { echo "Installing Python from the system's packages."; $(APT_INSTALL) python3 python3-venv; }
+.venv/installed: pyproject.toml constraints.txt | python
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev]"
 	@touch $@
+
+python:
+	@$(PYTHON) -c "import ensurepip" 2>/dev/null || { echo "Installing Python from the system's packages."; $(APT_INSTALL) python3 python3-venv; }
 
 eprover:
 	@command -v eprover >/dev/null || { echo "Installing E from the system's packages."; $(APT_INSTALL) eprover; }
