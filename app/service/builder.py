@@ -1,5 +1,6 @@
 """The process that fits models for a server, so that no request waits for the interpreter's lock."""
 
+import logging
 import multiprocessing
 import os
 import threading
@@ -11,7 +12,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 from app.parallel import follow_parent
 from app.store.campaigns import Campaign
 from app.store.database import Database
-from optimizer.errors import UnavailableError
+from optimizer.errors import NoScheduleError, NotFoundError, UnavailableError
 from optimizer.values import Aim
 
 if TYPE_CHECKING:
@@ -98,6 +99,8 @@ class Builder:
                 self._pool, error = self._new_pool(), UnavailableError("the process that builds schedules was killed")
             except Exception as raised:
                 error = raised
+                if not isinstance(raised, NoScheduleError | NotFoundError):  # perhaps no request waits to hear of it
+                    logging.getLogger("slicewise").warning("%s: cannot build its %s: %r", job.name, job.product, raised)
             with self._changed:
                 self._urgent.discard(job)
                 future = self._jobs.pop(job)
