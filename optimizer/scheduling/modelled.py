@@ -71,5 +71,4 @@ class ModelledCurves(Curves):
         horizon = self.horizon(budget)
         outlook = outlook_of(self._beliefs, self.families, horizon, _UNSEEN_WEIGHT)
         outlook.time *= np.float32(budget / horizon)
-        outlook.reach_budget = self.reach_budget
         return outlook

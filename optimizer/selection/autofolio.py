@@ -98,6 +98,7 @@ class AutoFolio(Scheduler[AutoFolioOptions]):
         self._splits = [(scenario.on(folds != fold), scenario.on(folds == fold)) for fold in used]
         method = _method(self._search(space, seed) if folds.any() else space.get_default_configuration())
         self._chosen = fit_scheduler(method, scenario, seed)
+        self.feature_share = self._chosen.feature_share
         self.opening, self.steps, self.settings = self._chosen.opening, self._chosen.steps, {"method": method}
 
     def schedules(self, probed: Probed, seconds: Floats) -> Sequence[Slices]:

@@ -25,7 +25,7 @@ class Scheduler(ABC, Generic[OptionsT]):
     """Learns from the training problems in `fit`. On a new one, `opening` runs, then `steps`, then its schedule."""
 
     option_type: ClassVar[type[SchedulerOptions]] = SchedulerOptions
-    feature_share: ClassVar[float] = FEATURE_SHARE
+    feature_share = FEATURE_SHARE
 
     def __init__(self, scenario: Scenario, options: OptionsT, rng: np.random.Generator) -> None:
         self.scenario, self.options, self.rng = scenario, options, rng

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from itertools import product
-from typing import ClassVar
 
 import numpy as np
 from pydantic import Field
@@ -37,7 +36,7 @@ class Sunny(Published[SunnyOptions]):
     """A solver gets a slot for each neighbour that it solves, and the backup solver one for each that is left."""
 
     option_type = SunnyOptions
-    feature_share: ClassVar[float] = 1.0  # the original program never stops them
+    feature_share = 1.0  # the original program never stops them
 
     def normalised(self, features: Floats, training: Floats) -> Floats:
         """As in the original program: from -1 to 1, and -1 where a feature is missing."""
