@@ -42,7 +42,8 @@ services:
 
   worker:
     <<: *slicewise
-    command: [slicewise, worker, "scheduler:8786", --host, 0.0.0.0, --port, "8790"]
+    # Workers share the machine, so none may take all its cores.
+    command: [slicewise, worker, "scheduler:8786", --host, 0.0.0.0, --port, "8790", --jobs, "${SLICEWISE_WORKER_CORES:-1}"]
     depends_on:
       scheduler: { condition: service_healthy }
     healthcheck:

@@ -1,11 +1,5 @@
 """What this process may use of the machine."""
 
-import os
+from prover_runner.cores import core_count
 
-import psutil
-
-
-def core_count() -> int:
-    """Under SLURM or taskset, those of the allocation."""
-    process = psutil.Process()
-    return len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else os.cpu_count() or 1
+__all__ = ["core_count"]

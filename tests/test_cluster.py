@@ -81,6 +81,7 @@ def test_a_slow_worker_gets_more_time_and_reports_less(tmp_path):
 def test_the_compose_files_commands_run_as_plain_processes(postgres):
     text = (ROOT / "docker-compose.yml").read_text()
     assert not re.search(r"(PASSWORD|TOKEN): (?!\$\{\w+:\?)", text)
+    text = text.replace("${SLICEWISE_WORKER_CORES:-1}", "1")
     for port in ("8786", "8790", "8000"):
         text = text.replace(port, str(free_port()))
     services = yaml.safe_load(text.replace("0.0.0.0", "127.0.0.1").replace('"scheduler:', '"127.0.0.1:'))["services"]
@@ -101,4 +102,4 @@ def test_the_compose_files_commands_run_as_plain_processes(postgres):
         url = f"http://127.0.0.1:{services['api']['ports'][0].rpartition(':')[2]}/api/v1/workers"
         headers = {"Authorization": f"Bearer {environment['SLICEWISE_TOKEN']}"}
         (worker,) = wait_until(lambda: httpx.get(url, headers=headers, trust_env=False).json()["workers"], pause=0.5)
-        assert any(prover.startswith("e ") for prover in worker["provers"])
+        assert any(prover.startswith("e ") for prover in worker["provers"]) and worker["cores"] == 1

@@ -94,15 +94,16 @@ def worker(
 ) -> None:
     """Make runs for the campaigns on a cluster, until stopped."""
     from prover_runner.cluster.credentials import Cluster
-    from prover_runner.cluster.daemons import allocated_cores, allocated_memory_mb, run_worker
+    from prover_runner.cluster.daemons import allocated_memory_mb, run_worker
     from prover_runner.cluster.workshop import Workshop
+    from prover_runner.cores import core_count
     from prover_runner.provers import load_prover, offered_provers
 
     if binary and len(provers or ()) != 1:
         raise InputError("--binary needs exactly one --prover")
     if not (offered := [load_prover(name, binary) for name in offered_provers(provers or ())]):
         raise InputError("neither vampire nor eprover is on PATH; name a --prover")
-    cluster, cores = Cluster.at(address, credentials), jobs or allocated_cores()
+    cluster, cores = Cluster.at(address, credentials), jobs or core_count()
     with tempfile.TemporaryDirectory(prefix="slicewise-") as folder:
         workshop = Workshop(offered, cores, memory or allocated_memory_mb(cores), Path(folder), say)
         run_worker(cluster, workshop, host, port, say)

@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Any
 
 import dask
-from dask.system import CPU_COUNT
 from distributed import Scheduler, Worker
 from distributed.comm import get_local_address_for, parse_address
 from distributed.system import MEMORY_LIMIT
@@ -30,11 +29,6 @@ _CONFIGURATION = {
     "distributed.admin.tick.interval": "500ms",
 }
 _RETRY_SECONDS = 2
-
-
-def allocated_cores() -> int:
-    """Within the affinity mask, the control group and SLURM's allocation."""
-    return min(int(CPU_COUNT), int(os.environ.get("SLURM_CPUS_PER_TASK") or CPU_COUNT))
 
 
 def allocated_memory_mb(cores: int) -> int:
