@@ -53,7 +53,8 @@ services:
 
   api:
     <<: *slicewise
-    command: [slicewise, serve, --host, 0.0.0.0, --port, "8000", --cluster, "scheduler:8786"]
+    # Plain HTTP is safe only while the port is published on loopback alone.
+    command: [slicewise, serve, --host, 0.0.0.0, --port, "8000", --plain-http, --cluster, "scheduler:8786"]
     environment:
       SLICEWISE_DB: postgresql://slicewise@database:5432/slicewise
       PGPASSWORD: ${POSTGRES_PASSWORD:?choose a password for the database}

@@ -15,6 +15,9 @@ import psutil
 import psycopg
 from support import SLICEWISE, wait_until
 
+# The system reads it as 127.0.0.1, but the server does not know it for loopback. So no test listens on a network.
+SEEMS_PUBLIC = "127.1"
+
 
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as listener:
@@ -117,7 +120,8 @@ class Daemon:
 
 
 class Server(Daemon):
-    def __init__(self, *arguments, **environment):
+    def __init__(self, *arguments, verify=True, **environment):
+        self._verify = verify
         super().__init__("serve", "--port", free_port(), "--json", *arguments, **environment)
 
     def start(self):
@@ -125,7 +129,9 @@ class Server(Daemon):
         self.url = self.announcement()["url"]
         token = self._environment.get("SLICEWISE_TOKEN")
         headers = {"Authorization": f"Bearer {token}"} if token else {}
-        self.client = httpx.Client(base_url=f"{self.url}/api/v1", headers=headers, timeout=120, trust_env=False)
+        self.client = httpx.Client(
+            base_url=f"{self.url}/api/v1", headers=headers, timeout=120, trust_env=False, verify=self._verify
+        )
 
     def ask(self, path, method="GET", status=200, **more):
         response = self.client.request(method, path, **more)

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import psutil
 import pytest
-from services import Server, files_of
+from services import SEEMS_PUBLIC, Server, files_of
 from support import document, fake_problems, fake_prover, saved, slicewise, specialist_run_set, write
 
 TOKEN = "a token of some length"
@@ -94,7 +94,7 @@ def test_strangers_are_refused(server, headers, status):
 def test_it_listens_on_loopback_alone_and_elsewhere_needs_a_token(server):
     links = [link for process in server.family() for link in process.net_connections()]
     assert [link.laddr.ip for link in links if link.status == psutil.CONN_LISTEN] == ["127.0.0.1"]
-    assert "needs a token" in slicewise("serve", "--host", "0.0.0.0", code=2).stderr
+    assert "needs a token" in slicewise("serve", "--host", SEEMS_PUBLIC, code=2).stderr
 
 
 @pytest.mark.parametrize(

@@ -86,6 +86,8 @@ def test_the_compose_files_commands_run_as_plain_processes(postgres):
         text = text.replace(port, str(free_port()))
     services = yaml.safe_load(text.replace("0.0.0.0", "127.0.0.1").replace('"scheduler:', '"127.0.0.1:'))["services"]
     assert services["api"]["environment"].keys() == {"SLICEWISE_DB", "PGPASSWORD", "SLICEWISE_TOKEN"}
+    assert "--plain-http" in services["api"]["command"]
+    assert re.findall(r"- (.*):\d+:\d+\n", text) == ["127.0.0.1"] * len(services["api"]["ports"])
     environment = {"SLICEWISE_DB": postgres.new_database(), "SLICEWISE_TOKEN": "a token of some length"}
 
     def healthy(name):

@@ -43,7 +43,8 @@ class Access:
     any_address: bool  # a page cannot rebind a numeric address, as it can a name
 
     @classmethod
-    def of(cls, host: str, token: str | None, names: Sequence[str]) -> "Access":
+    def of(cls, host: str, token: str | None, names: Sequence[str], *, protected: bool) -> "Access":
+        """The token is `protected` on its way by TLS, or by the operator's own means."""
         public = not _is_loopback(host)
         if (public or names) and not token:
             raise InputError(
@@ -53,6 +54,11 @@ class Access:
             raise InputError(
                 f"the token must have {_SHORTEST_TOKEN} or more ASCII characters; try `openssl rand -hex 16`"
             )
+        if public and not protected:
+            raise InputError(
+                f"on {host} the token would cross the network in clear: give --tls-cert FILE, "
+                "or --plain-http behind a TLS proxy or on a private network"
+            )
         own = [host, socket.gethostname()] if public else []
         return cls(token, frozenset(name.lower() for name in (*names, *own)), public)
 
@@ -61,7 +67,9 @@ class Access:
         host = place.rpartition(":")[0] if ":" in place and not place.endswith("]") else place
         if not (_is_loopback(host) or host in self.names or (self.any_address and _address(host))):
             return 403, "the Host header names another server; the operator can add it with --allow-host"
-        if headers.get("origin", f"http://{place}").lower() not in (f"http://{place}", f"https://{place}"):
+        # A TLS proxy may stand before a plain server, but a plain page is never an HTTPS server's own.
+        origins = f"https://{place}", f"{scope['scheme']}://{place}"
+        if headers.get("origin", origins[0]).lower() not in origins:
             return 403, "the request comes from another site"
         if not scope["path"].startswith(("/api/", "/metrics")):
             return None

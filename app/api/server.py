@@ -2,10 +2,13 @@
 
 import multiprocessing
 import socket
+import ssl
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
+from dataclasses import dataclass
 from importlib.metadata import version
 from importlib.resources import files
+from pathlib import Path
 from typing import Any
 
 import uvicorn
@@ -22,7 +25,7 @@ from app.api.guard import Access, Guard
 from app.api.metrics import Timing, registry_for
 from app.machine import core_count
 from app.service import Service
-from optimizer.errors import SlicewiseError, UnavailableError
+from optimizer.errors import InputError, SlicewiseError, UnavailableError
 from optimizer.trainers import TRAINERS
 
 _about = APIRouter(tags=["server"])
@@ -98,10 +101,34 @@ def application_for(service: Service, access: Access) -> FastAPI:
     return application
 
 
-def run_server(service: Service, access: Access, host: str, port: int, started: Callable[[str], None]) -> None:
+@dataclass(frozen=True)
+class Certificate:
+    chain: Path
+    key: Path | None  # None if it is in the chain's file
+
+    def check(self) -> None:
+        """Uvicorn would fail only after the server is announced, and without naming a file."""
+        try:
+            # The empty password stops OpenSSL from asking for one.
+            ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(self.chain, self.key, password="")
+        except OSError as error:
+            given = f"--tls-cert {self.chain} " + (f"with --tls-key {self.key}" if self.key else "without --tls-key")
+            wanted = "expected a PEM certificate and its own private key, with no passphrase"
+            raise InputError(f"{given}: {wanted if isinstance(error, ssl.SSLError) else error.strerror}") from error
+
+
+def run_server(
+    service: Service, access: Access, host: str, port: int, tls: Certificate | None, started: Callable[[str], None]
+) -> None:
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     with socket.create_server((host, port), family=family, backlog=1024) as listener:
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        application = application_for(service, access)
-        started(f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}")
-        uvicorn.Server(uvicorn.Config(application, log_level="warning", timeout_graceful_shutdown=3)).run([listener])
+        config = uvicorn.Config(
+            application_for(service, access),
+            log_level="warning",
+            timeout_graceful_shutdown=3,
+            ssl_certfile=tls.chain if tls else None,
+            ssl_keyfile=tls.key if tls else None,
+        )
+        started(f"{'https' if tls else 'http'}://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}")
+        uvicorn.Server(config).run([listener])

@@ -11,12 +11,25 @@ import typer
 from app.cli import display
 from app.cli.cluster import resources_of
 from app.cli.options import ClusterAddress, Credentials, Db, Jobs, Json, Provers
+from optimizer.errors import InputError
 
 
 def serve(
-    host: Annotated[str, typer.Option(help="Any address but loopback needs a token.")] = "127.0.0.1",
+    host: Annotated[
+        str, typer.Option(help="Any address but loopback needs a token, and --tls-cert or --plain-http.")
+    ] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535)] = 8000,
     token_file: Annotated[Path | None, typer.Option(metavar="FILE", help="Default: $SLICEWISE_TOKEN.")] = None,
+    tls_cert: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", exists=True, dir_okay=False, help="Speak HTTPS, with this PEM certificate."),
+    ] = None,
+    tls_key: Annotated[
+        Path | None, typer.Option(metavar="FILE", exists=True, dir_okay=False, help="Its key, unless in the same file.")
+    ] = None,
+    plain_http: Annotated[
+        bool, typer.Option("--plain-http", help="Allow HTTP off loopback: behind a TLS proxy, or on a private network.")
+    ] = False,
     allowed_hosts: Annotated[
         list[str] | None, typer.Option("--allow-host", metavar="NAME", help="Another name that clients use for it.")
     ] = None,
@@ -30,18 +43,24 @@ def serve(
 ) -> None:
     """Run the REST API and the dashboard, and train the campaigns that they start."""
     from app.api.guard import Access
-    from app.api.server import run_server
+    from app.api.server import Certificate, run_server
     from app.service import Service
     from app.store.database import Database
     from prover_runner.provers import offered_provers
     from prover_runner.text_files import read_text
 
+    if tls_key and not tls_cert:
+        raise InputError("--tls-key needs --tls-cert")
+    if tls_cert and plain_http:
+        raise InputError("give either --tls-cert or --plain-http")
+    if tls := Certificate(tls_cert, tls_key) if tls_cert else None:
+        tls.check()
     token = read_text(token_file) if token_file else os.environ.get("SLICEWISE_TOKEN", "")
-    access = Access.of(host, token.strip() or None, allowed_hosts or ())
+    access = Access.of(host, token.strip() or None, allowed_hosts or (), protected=bool(tls) or plain_http)
     resources = resources_of(jobs, cluster, credentials)
     service = Service(Database(db), offered_provers(provers or ()), resources, upload_limit * 2**20)
     for number in (signal.SIGINT, signal.SIGTERM):  # the server stops, and then raises it again
         signal.signal(number, lambda *_: sys.exit(0))
     run_server(
-        service, access, host, port, lambda url: display.show({"url": url}, as_json, lambda _: [f"Serving {url}"])
+        service, access, host, port, tls, lambda url: display.show({"url": url}, as_json, lambda _: [f"Serving {url}"])
     )
