@@ -14,9 +14,9 @@ def _cpu_groups(process: Path) -> Iterator[tuple[str, Path]]:
     """The version and folder of the process's control group, and of each visible group above it."""
     own = {}
     for line in os.fsdecode((process / "cgroup").read_bytes()).splitlines():
-        _, controllers, group = line.split(":", 2)
+        _, controllers, name = line.split(":", 2)
         if not controllers or "cpu" in controllers.split(","):
-            own["cgroup" if controllers else "cgroup2"] = Path(group)
+            own["cgroup" if controllers else "cgroup2"] = Path(name)
     for line in os.fsdecode((process / "mountinfo").read_bytes()).splitlines():
         mount, _, file_system = line.partition(" - ")
         if (version := file_system.partition(" ")[0]) in own:
