@@ -21,6 +21,18 @@ def file_lock(path: Path, mode: int) -> Iterator[bool]:
         yield taken
 
 
+def is_file_locked(path: Path) -> bool:
+    """Whether some process holds it exclusively. Looking writes nothing."""
+    try:
+        with path.open() as file:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return True
+    except (FileNotFoundError, PermissionError):
+        pass
+    return False
+
+
 def replace_file(path: Path, content: bytes, executable: bool = False) -> None:
     """A full disk or a crash leaves the old file, and a reader never sees half."""
     if path.exists() and not path.is_file():  # a device or a pipe

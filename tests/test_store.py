@@ -10,6 +10,7 @@ from alembic.config import Config
 from alembic.migration import MigrationContext
 from support import document, saved, slicewise, specialist_run_set, write
 
+from app.cli.shortcut import versions
 from app.delivery import stored_delivery
 from app.drafts import import_draft
 from app.store import schema
@@ -130,3 +131,15 @@ def test_a_driver_that_lost_its_lock_cannot_write(postgres):
             )
         with database.writing() as connection:
             connection.exec_driver_sql("DELETE FROM campaigns")
+
+
+def test_the_watched_paths_show_a_link_that_is_pointed_elsewhere(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write(tmp_path / "second.db", "another")
+    (link := tmp_path / "current.db").symlink_to("first.db")
+    paths = Database("current.db").backend.paths
+    assert paths == (str(link), f"{tmp_path}/first.db", f"{tmp_path}/first.db-wal")
+    before = versions(paths)
+    link.unlink()
+    link.symlink_to("second.db")
+    assert versions(paths) != before

@@ -58,7 +58,9 @@ def serve(
     token = read_text(token_file) if token_file else os.environ.get("SLICEWISE_TOKEN", "")
     access = Access.of(host, token.strip() or None, allowed_hosts or (), protected=bool(tls) or plain_http)
     resources = resources_of(jobs, cluster, credentials)
-    service = Service(Database(db), offered_provers(provers or ()), resources, upload_limit * 2**20)
+    database = Database(db)
+    database.check_writable()
+    service = Service(database, offered_provers(provers or ()), resources, upload_limit * 2**20)
     for number in (signal.SIGINT, signal.SIGTERM):  # the server stops, and then raises it again
         signal.signal(number, lambda *_: sys.exit(0))
     run_server(

@@ -1,19 +1,23 @@
 """What differs between SQLite and PostgreSQL: connections, transactions, locks and bulk inserts."""
 
 import fcntl
+import hashlib
 import os
+import sqlite3
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from platformdirs import user_data_path
+from platformdirs import user_cache_path, user_data_path
 from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, func, insert, make_url, select, text
 from sqlalchemy.exc import ArgumentError
+from sqlalchemy.pool import NullPool
 
-from app.files import file_lock
-from optimizer.errors import InputError
+from app.files import file_lock, is_file_locked
+from optimizer.errors import BusyError, InputError
 
 MIGRATION_LOCK = 0  # other locks have their campaign's number
 _NETWORK_FILE_SYSTEMS = ("nfs", "cifs", "smb", "lustre", "gpfs", "beegfs", "ceph", "afs", "9p", "fuse")
@@ -26,6 +30,7 @@ class Backend(ABC):
     label: str  # for messages, so without a password
     files: Path  # for exported schedules and uploaded problems
     paths: tuple[str, ...] = ()  # of the files that hold the data, if they are on this machine
+    obstacle: str | None = None  # why it cannot be written
 
     @abstractmethod
     def insert(self, table: Table) -> Any:
@@ -49,14 +54,78 @@ class Backend(ABC):
         """Called after a migration."""
 
 
+def _write_obstacle(path: Path) -> str | None:
+    """SQLite keeps its log beside the file, so it needs the folder too."""
+    for part in (path, path.parent, f"{path}-wal", f"{path}-shm", f"{path}-files"):
+        if os.path.exists(part) and not os.access(part, os.W_OK):
+            mounted = os.statvfs(part).f_flag & os.ST_RDONLY
+            return f"{part} is on a read-only file system" if mounted else f"this user may not write to {part}"
+    return None
+
+
+def _read_only_engine(path: Path) -> Engine:
+    """In WAL mode, SQLite's locks lie in FILE-shm, which exists only while the database is in use.
+
+    A reader must not create it: if it could, the owner could not write to it. So it reads without locks where that
+    file is absent, and checks afterwards that no writer came. Each transaction connects anew, to look again.
+    """
+    with path.open("rb") as file:
+        in_wal_mode = file.read(20).endswith(b"\2\2")  # the header's two format versions
+    log, locks = Path(f"{path}-wal"), Path(f"{path}-shm")
+
+    def version() -> tuple[int, int]:
+        stat = path.stat()
+        return stat.st_mtime_ns, stat.st_size
+
+    def open_with(options: str) -> sqlite3.Connection:
+        return sqlite3.connect(f"{path.as_uri()}?mode=ro{options}", _BUSY_SECONDS, isolation_level=None, uri=True)
+
+    def connect(_: object, record: Any, *__: object) -> sqlite3.Connection:
+        if not in_wal_mode or (log.exists() and locks.exists()):
+            return open_with("")
+        record.info["version"] = version()
+        if not (log.exists() and log.stat().st_size):
+            return open_with("&immutable=1")
+        # That would overlook the log's commits. These two settings index the log in memory, and take no lock.
+        connection = open_with("&vfs=unix-none")
+        connection.execute("PRAGMA locking_mode = EXCLUSIVE")
+        return connection
+
+    def check(connection: Connection) -> None:
+        if "version" in connection.info and connection.info["version"] != version():
+            raise BusyError(f"{path} was changed while it was read; try again")
+
+    engine = create_engine("sqlite://", poolclass=NullPool)
+    event.listen(engine, "do_connect", connect)
+    event.listen(engine, "commit", check)
+    return engine
+
+
 class Sqlite(Backend):
-    def __init__(self, path: Path) -> None:
-        self._path, self.label, self.files = path, str(path), path.with_name(f"{path.name}-files")
-        self.paths = str(path), f"{path}-wal"
+    def __init__(self, named: Path) -> None:
+        self._path = path = named.resolve()
+        self.label, self._beside = str(path), Path(f"{path}-files")
+        self.paths = str(named.absolute()), str(path), f"{path}-wal"  # the first shows if a link is pointed elsewhere
         path.parent.mkdir(parents=True, exist_ok=True)
-        url = URL.create("sqlite", database=str(path))
-        self.engine = create_engine(url, connect_args={"timeout": _BUSY_SECONDS}, max_overflow=-1)
-        event.listen(self.engine, "connect", self._configure)
+        self.obstacle = _write_obstacle(path)
+        if not self.obstacle:
+            url = URL.create("sqlite", database=str(path))
+            self.engine = create_engine(url, connect_args={"timeout": _BUSY_SECONDS}, max_overflow=-1)
+            event.listen(self.engine, "connect", self._configure)
+        elif path.exists():
+            self.engine = _read_only_engine(path)
+        else:
+            raise InputError(f"{path} does not exist, and cannot be created: {self.obstacle}")
+
+    @cached_property
+    def files(self) -> Path:  # type: ignore[override]
+        if not self.obstacle:
+            return self._beside
+        cache = user_cache_path("slicewise")
+        cache.mkdir(parents=True, exist_ok=True, mode=0o700)
+        folder = cache / f"{hashlib.sha256(bytes(self._path)).hexdigest()[:16]}-files"
+        folder.mkdir(exist_ok=True, mode=0o700)
+        return folder
 
     @staticmethod
     def _configure(connection: Any, _: object) -> None:
@@ -83,22 +152,21 @@ class Sqlite(Backend):
     def insert_many(self, connection: Connection, table: Table, rows: Iterable[tuple[Any, ...]]) -> None:
         connection.exec_driver_sql(str(insert(table).compile(connection)), list(rows))
 
-    def _flock(self, name: str, mode: int) -> AbstractContextManager[bool]:
-        return file_lock(self.files / f".{name}.lock", mode)
+    def _lock_file(self, name: str) -> Path:
+        return self._beside / f".{name}.lock"
 
     @contextmanager
     def lock(self, number: int, wait: bool) -> Iterator[bool]:
         # A second lock shows that it is held, so that a look at the status never makes a driver fail.
-        with self._flock(f"driver-{number}", fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB)) as taken:
+        with file_lock(self._lock_file(f"driver-{number}"), fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB)) as taken:
             if not taken:
                 yield False
                 return
-            with self._flock(f"sign-{number}", fcntl.LOCK_EX):
+            with file_lock(self._lock_file(f"sign-{number}"), fcntl.LOCK_EX):
                 yield True
 
     def is_locked(self, connection: Connection, number: int) -> bool:
-        with self._flock(f"sign-{number}", fcntl.LOCK_SH | fcntl.LOCK_NB) as taken:
-            return not taken
+        return is_file_locked(self._lock_file(f"sign-{number}"))
 
 
 class Postgresql(Backend):
@@ -150,4 +218,4 @@ def backend_for(url: str | None) -> Backend:
         return Postgresql(parsed)
     if parsed.get_backend_name() != "sqlite" or parsed.database in (None, "", ":memory:"):
         raise InputError(f"--db {parsed}: the store must be a SQLite file or a PostgreSQL database")
-    return Sqlite(Path(str(parsed.database)).expanduser().resolve())
+    return Sqlite(Path(str(parsed.database)).expanduser())

@@ -140,6 +140,8 @@ class Campaign:
         return {row.name: row.fault for row in self._rows(schema.strategies, schema.strategies.c.checked.is_(True))}
 
     def record_check(self, strategy: Strategy, fault: str | None, seconds: float) -> None:
+        if not self.database.writable:  # the next command checks it again
+            return
         table = schema.strategies
         with self.database.writing() as connection:
             chosen = update(table).where(self.owns(table), table.c.name == strategy.name)
@@ -173,6 +175,8 @@ class Campaign:
     def store_schedule(
         self, budget: float, kind: str, runs: int, document: Document, arrays: bytes | None = None
     ) -> None:
+        if not self.database.writable:  # the next command builds it again
+            return
         values = {"runs": runs, "document": document, "arrays": arrays}
         statement = self.database.backend.insert(schema.deliveries).values(
             campaign_id=self.id, kind=kind, budget=budget, **values

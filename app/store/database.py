@@ -18,13 +18,22 @@ MIGRATIONS = Path(__file__).parents[1] / "migrations"
 class Database:
     def __init__(self, url: str | None = None) -> None:
         self.url, self.backend = url, backend_for(url)
-        self.label, self.files = self.backend.label, self.backend.files
+        self.label, self.writable = self.backend.label, not self.backend.obstacle
         self._lock_holder: Connection | None = None
         self._one_writer = threading.Lock()
         with self.reading() as connection:
             revision = self._revision(connection)
         if revision != REVISION:
             self.migrate()
+
+    @property
+    def files(self) -> Path:
+        """For a read-only database, a folder in the user's cache."""
+        return self.backend.files
+
+    def check_writable(self) -> None:
+        if not self.writable:
+            raise InputError(f"{self.label} is read-only, and this command must write to it: {self.backend.obstacle}")
 
     def _revision(self, connection: Connection) -> str | None:
         tables = inspect(connection).get_table_names()
@@ -38,10 +47,21 @@ class Database:
         settings = config.Config()
         settings.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
         known = {step.revision for step in script.ScriptDirectory.from_config(settings).walk_revisions()}
+
+        def refuse_newer(connection: Connection) -> None:
+            if self._revision(connection) not in (None, *known):
+                raise SlicewiseError(f"{self.label} was written by a newer Slicewise; upgrade to open it")
+
+        if not self.writable:
+            with self.reading() as connection:
+                refuse_newer(connection)
+            raise InputError(
+                f"{self.label} needs a migration to this release, but is read-only: {self.backend.obstacle}. "
+                "Run `slicewise status` on it once with write access, or use a copy"
+            )
         with self._translated(), self.backend.lock(MIGRATION_LOCK, wait=True):
             with self.writing() as connection:
-                if self._revision(connection) not in (None, *known):
-                    raise SlicewiseError(f"{self.label} was written by a newer Slicewise; upgrade to open it")
+                refuse_newer(connection)
                 settings.attributes["connection"] = connection
                 command.upgrade(settings, "head")
             self.backend.prepare()
@@ -66,6 +86,7 @@ class Database:
     @contextmanager
     def writing(self) -> Iterator[Connection]:
         """A driver writes through the connection that holds its lock, so it cannot write once that is lost."""
+        self.check_writable()
         with self._translated(), ExitStack() as stack:
             if connection := self._lock_holder:
                 stack.enter_context(self._one_writer)
@@ -80,6 +101,7 @@ class Database:
     @contextmanager
     def driving(self, campaign_id: int) -> Iterator[None]:
         """Held by the one process that trains a campaign."""
+        self.check_writable()
         with self._translated(), self.backend.lock(campaign_id, wait=False) as taken:
             if not taken:
                 raise BusyError("another process is training this campaign")
