@@ -87,3 +87,19 @@ def test_hidden_ease_keeps_each_chance_but_ties_them_together(half_seen):
     failure = np.hstack([beliefs.worlds(times).at(ranks) for ranks in spread_ranks(400, 30, RNG(0))])
     assert failure.mean(axis=1) == pytest.approx(np.exp(-beliefs.unseen_hazard(times)[:, 0]), abs=0.01)
     assert (failure.prod(axis=0).mean(axis=0) > failure.mean(axis=1).prod(axis=0)).all()
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("name", MODELS)
+def test_one_long_timeout_among_instant_solves_gives_a_positive_ease(name):
+    rows = [
+        (f"s{row}", problem, *(("timeout", 5000) if row == 0 and problem < 20 else ("proved", 0.002, 5000)))
+        for row in range(3)
+        for problem in range(90)
+    ]
+    table = table_of(rows, 90)
+    model = fit_model(name, table, 5000, RNG(0))
+    inputs = model._inputs(table.strategies, model.problems).summaries
+    assert np.isfinite(inputs).all() and np.isfinite(model.hazards(table.strategies, model.problems)).all()
+    # The timeout's own cell sees only the two solves, with a prior of a half on each side.
+    assert np.exp(inputs[0, 0]) == pytest.approx(2.5 / (model.summaries._own_effort[1:, 0].sum() + 0.5))

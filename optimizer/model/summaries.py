@@ -52,6 +52,7 @@ class Summaries:
         self._runs = np.bincount(columns, minlength=problems)
         self._known, self._solved = known.astype(np.float32), matrix(events)
         self._own_effort = matrix(base * skill[rows])
+        self._own_effort_sum = self._own_effort.sum(axis=0, dtype=float)
         self._position = matrix(events * bins.position(seconds))
         self._position_sum = self._position.sum(axis=0)
         self._last_position = bins.count + 1.0
@@ -93,7 +94,11 @@ class Summaries:
             for matrix in (self._known, self._solved, self._own_effort, self._position, self._hardness, self._expected)
         )
         solves, runs = self._solves[problem] - solved, self._runs[problem] - known
-        ease = (solves + _PROBLEM_PRIOR) / (self._effort[problem] - effort + _PROBLEM_PRIOR)
+        # `_effort` was summed before the last update of skill, so a run that is nearly all of it can exceed it.
+        # The prior absorbs a small excess. A large one would make the ease negative, and takes the exact sum.
+        rest = self._effort[problem] - effort
+        rest = np.where(rest < -_PROBLEM_PRIOR / 2, self._own_effort_sum[problem] - effort, rest)
+        ease = (solves + _PROBLEM_PRIOR) / (rest + _PROBLEM_PRIOR)
         share = _share(solves, runs)
         mean_position = (self._position_sum[problem] - position + 0.01 * self._last_position) / (solves + 0.01)
         likeness = self._likeness(rows, settings)
