@@ -108,3 +108,52 @@ def test_e_strategies_come_back_as_they_were():
     space = prover.space(EVERYTHING)
     for strategy in space.sample(200, np.random.default_rng(0)):
         assert space.strategy(prover.settings(strategy.name)) == strategy
+
+
+def between(child, parent, low, high):
+    return cs.AndConjunction(cs.GreaterThanCondition(child, parent, low), cs.LessThanCondition(child, parent, high))
+
+
+def offered(tmp_path, space):
+    """All that 1,000 draws give, and the notes."""
+    space.to_json(path := tmp_path / "space.json")
+    document, notes = read_space(path, prover := load_prover("e"))
+    drawn = restricted_space(prover, Needs(), (), (), document).sample(1000, np.random.default_rng(0))
+    return [strategy.options for strategy in drawn], notes
+
+
+@pytest.mark.parametrize(
+    ("parent", "bounds", "condition", "values"),
+    [
+        ("definitional-cnf", (2, 900), lambda *pair: cs.EqualsCondition(*pair, 7), {"7"}),
+        ("definitional-cnf", (2, 900), lambda *pair: cs.InCondition(*pair, [5, 6, 31]), {"5", "6", "31"}),
+        ("definitional-cnf", (2, 900), lambda *pair: between(*pair, 6, 8), {"7"}),
+        ("definitional-cnf", (2, 900), lambda *pair: cs.LessThanCondition(*pair, 3), {"2"}),
+        ("conjecture-factor", (0.1, 0.9), lambda *pair: cs.EqualsCondition(*pair, 0.123456), {"0.123456"}),
+        ("conjecture-factor", (0.1, 0.9), lambda *pair: between(*pair, 0.11, 0.112), {"0.111"}),
+    ],
+)
+def test_a_range_keeps_the_values_that_a_condition_needs(tmp_path, parent, bounds, condition, values):
+    space = cs.ConfigurationSpace({parent: bounds, "strong-rw-inst": [False, True]})
+    space.add(condition(space["strong-rw-inst"], space[parent]))
+    found, notes = offered(tmp_path, space)
+    assert {o[parent] for o in found if o["strong-rw-inst"] == "on"} == values and not notes
+
+
+def test_a_range_keeps_a_value_between_forbidden_parts(tmp_path):
+    space = cs.ConfigurationSpace({"definitional-cnf": (2, 900), "condense": [False, True]})
+    for clause, value in ((cs.ForbiddenLessThanClause, 11), (cs.ForbiddenGreaterThanClause, 11)):
+        condensing = cs.ForbiddenEqualsClause(space["condense"], True)
+        space.add(cs.ForbiddenAndConjunction(condensing, clause(space["definitional-cnf"], value)))
+    assert {o["definitional-cnf"] for o in offered(tmp_path, space)[0] if o["condense"] == "on"} == {"11"}
+
+
+def test_options_that_can_never_be_active_are_named(tmp_path):
+    switches = {name: [False, True] for name in ("condense", "presat-simplify", "strong-rw-inst", "split-aggressive")}
+    space = cs.ConfigurationSpace({"definitional-cnf": (2, 900), **switches})
+    number = space["definitional-cnf"]
+    space.add(between(space["condense"], number, 6, 7), cs.EqualsCondition(space["presat-simplify"], number, 9))
+    space.add(cs.ForbiddenEqualsClause(number, 9), cs.EqualsCondition(space["strong-rw-inst"], number, 8))
+    (note,) = offered(tmp_path, space)[1]
+    # E's own space has split-aggressive only where clauses are split.
+    assert set(note.rpartition(": ")[2].split(", ")) == {"condense", "presat-simplify", "split-aggressive"}

@@ -28,8 +28,11 @@ def read_space(path: Path, prover: Prover) -> tuple[dict[str, Any], list[str]]:
             ],
             "forbidden": [[asdict(condition) for condition in clause] for clause in forbidden],
         }
-        if not OwnSpace(document, widened(prover, document)).offers_any():
+        space = OwnSpace(document, widened(prover, document))
+        if not space.offers_any():
             raise InputError("the prover refuses every combination that it was tried with")
+        if idle := space.never_active():
+            notes.append(f"never active under the file's and the prover's own conditions: {', '.join(idle)}")
     except InputError as error:
         raise InputError(f"{path}: {str(error).removeprefix(f'{path}: ')}") from error
     return document, [f"{path}: {note}" for note in notes]

@@ -3,7 +3,7 @@
 import io
 import warnings
 from collections import Counter
-from itertools import product
+from itertools import pairwise, product
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +17,7 @@ from prover_runner.provers.base import Prover
 from prover_runner.text_files import read_text
 
 _LEVELS = 9  # that stand for a range of numbers
+_DIGITS = 4  # to which a level is rounded
 
 Clause = tuple[Condition, ...]
 
@@ -24,26 +25,69 @@ Clause = tuple[Condition, ...]
 def _text(value: Any) -> str:
     if isinstance(value, bool | np.bool_):  # as which YAML also reads a bare `on`
         return "on" if value else "off"
-    return np.format_float_positional(value, 4, fractional=False, trim="-") if isinstance(value, float) else str(value)
+    return np.format_float_positional(value, trim="-") if isinstance(value, float) else str(value)
 
 
-def _weighted(parameter: Any) -> dict[Any, float]:
+def _simple_rules(rule: Any) -> list[Any]:
+    return (
+        [simple for part in rule.components for simple in _simple_rules(part)]
+        if hasattr(rule, "components")
+        else [rule]
+    )
+
+
+def _named(rule: Any) -> list[Any]:
+    return list(rule.values) if hasattr(rule, "values") else [rule.value]
+
+
+def _levels(parameter: Any, space: Any) -> dict[Any, float]:
+    """Values that stand for a range, with one in each part of it that conditions and forbidden clauses tell apart."""
+    name, lower, upper = parameter.name, parameter.lower, parameter.upper
+    whole = isinstance(parameter, cs.hyperparameters.IntegerHyperparameter)
+    rules = [simple for rule in (*space.conditions, *space.forbidden_clauses) for simple in _simple_rules(rule)]
+    conditions = [rule for rule in rules if getattr(rule, "parent", None) == parameter]
+    clauses = [rule for rule in rules if getattr(rule, "hyperparameter", None) == parameter]
+
+    def verdicts(value: float) -> tuple[bool, ...]:
+        met = (rule.satisfied_by_value({name: value}) for rule in conditions)
+        return (*met, *(rule.is_forbidden_value({name: value}) for rule in clauses))
+
+    def tidy(value: float) -> float:
+        if whole:
+            return int(value)
+        short = float(f"{value:.{_DIGITS}g}")
+        return short if lower <= short <= upper and verdicts(short) == verdicts(value) else float(value)
+
+    drawn = parameter.sample_value(1000, seed=np.random.RandomState(0))
+    inner = np.quantile(drawn, np.linspace(0, 1, _LEVELS)[1:-1], method="nearest").tolist()
+    weights = {tidy(parameter.default_value): 1} | Counter(map(tidy, [lower, *inner, upper]))
+    for rule in conditions:
+        if isinstance(rule, cs.EqualsCondition | cs.InCondition):
+            weights |= {tidy(value): 1 for value in _named(rule) if value not in weights}
+    marks = sorted({lower, upper, *(value for rule in conditions + clauses for value in _named(rule))})
+    seen = set(map(verdicts, weights))
+    for value in map(tidy, [*((low + high) / 2 for low, high in pairwise(marks)), *marks]):
+        if lower <= value <= upper and verdicts(value) not in seen:
+            seen.add(verdicts(value))
+            weights[value] = 1
+    return {value: float(weight) for value, weight in weights.items()}
+
+
+def _weighted(parameter: Any, space: Any) -> dict[Any, float]:
     """The default first."""
     if isinstance(parameter, cs.CategoricalHyperparameter):
         weights = dict(zip(parameter.choices, map(float, parameter.probabilities), strict=True))
     elif isinstance(parameter, cs.OrdinalHyperparameter | cs.Constant):
         weights = dict.fromkeys(getattr(parameter, "sequence", [parameter.default_value]), 1.0)
     else:
-        drawn = parameter.sample_value(1000, seed=np.random.RandomState(0))
-        inner = np.quantile(drawn, np.linspace(0, 1, _LEVELS)[1:-1], method="nearest").tolist()
-        weights = dict(Counter([parameter.lower, *inner, parameter.upper]))
+        return _levels(parameter, space)
     return {parameter.default_value: 1.0} | weights
 
 
 class Translation:
     def __init__(self, space: Any, prover: Prover | None = None) -> None:
         self._space, self._setting = space, prover.setting if prover else lambda name, value: (name, value)
-        self._values = {name: _weighted(parameter) for name, parameter in space.items()}
+        self._values = {name: _weighted(parameter, space) for name, parameter in space.items()}
 
     def _condition(self, name: str, holds: Any) -> Condition:
         values = (self._setting(name, _text(value))[1] for value in self._values[name] if holds(value))

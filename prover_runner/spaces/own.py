@@ -1,5 +1,6 @@
 """A user's space, laid over the prover's. Options that it does not name keep their defaults."""
 
+import random
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -10,6 +11,8 @@ from optimizer.errors import InputError
 from optimizer.space import Condition, Option, Space
 from optimizer.values import Origin, Strategy
 from prover_runner.provers.base import EVERYTHING, Prover
+
+_ATTEMPTS = 300  # to make an option active
 
 
 def known_option(prover: Prover, whole: Space, name: str) -> Option:
@@ -48,7 +51,7 @@ class OwnSpace(Space):
         ]
         options = [replace(option, default_share=min(option.prior[0], 0.95)) for option in options]
         super().__init__(options, base.encode, map(_conditions, document["forbidden"]))
-        self._base = base
+        self._base, self._named = base, [option.name for option in options]
 
     def strategy(self, chosen: Mapping[str, str], origin: Origin = Origin.GIVEN) -> Strategy | None:
         """An option that the prover's own conditions switch off breaks no rule of the user's."""
@@ -57,3 +60,32 @@ class OwnSpace(Space):
 
     def offers_any(self) -> bool:
         return bool(self.strategy({}) or self.sample(200, np.random.default_rng(0)))
+
+    def _needs(self, name: str) -> set[Condition]:
+        """The user's and the prover's conditions on an option, and on the options that those name."""
+        needs: set[Condition] = set()
+        waiting = [name]
+        while waiting:
+            child = waiting.pop()
+            new = {c for space in (self, self._base) if child in space.options for c in space.options[child].when}
+            waiting += [condition.option for condition in new - needs]
+            needs |= new
+        return needs
+
+    def _can_be_active(self, name: str) -> bool:
+        """Meets what it needs, and varies more and more of the rest to get round forbidden combinations."""
+        needs, rng = self._needs(name), random.Random(0)
+        fitting = {
+            other: [v for v in option.values if all(c.holds({other: v}) for c in needs if c.option == other)]
+            or list(option.values)
+            for other, option in self.options.items()
+        }
+        for attempt in range(_ATTEMPTS):
+            varied = 2 * attempt / _ATTEMPTS
+            chosen = {other: rng.choice(v) if rng.random() < varied else v[0] for other, v in fitting.items()}
+            if name in self.completed(chosen) and (found := self.strategy(chosen)) and name in found.options:
+                return True
+        return False
+
+    def never_active(self) -> list[str]:
+        return [name for name in self._named if name not in self.options or not self._can_be_active(name)]
