@@ -1,7 +1,7 @@
 """Run sets: folders of recorded runs, the format of `import`, `export` and `--replay`."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from optimizer.arrays import Floats, Ints
+from optimizer.arrays import Bools, Floats, Ints
 from optimizer.errors import InputError
 from optimizer.holdout import hold_out
 from optimizer.table import STATUSES, Runs
@@ -18,10 +18,14 @@ from prover_runner.tables import Table
 
 FILES = ("runs.csv", "strategies.csv", "problems.csv")
 _RUN_COLUMNS = ("problem", "strategy", "status", "seconds", "limit")
+_RUN_NUMBERS = ("seconds", "limit", "seed")
 _ABSENT = "off"
 # Text that a spreadsheet would take for a formula is written behind an apostrophe, and read back without it.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 _NUMBER = re.compile(r"-?\d+(\.\d+)?")
+# Labels of the rows that a spreadsheet adds. Those of statistics are likelier names, and count only at the end.
+_TOTAL = r"(?i)(?:.* )?(?:(?:sub-?)?totals?|totale|totaal|summe|gesamt\w*|ergebnis)(?:[ :].*)?"
+_STATISTIC = r"(?i)(?:sum|average|avg|mean|median|count|min|max|minimum|maximum|overall):?"
 
 
 @dataclass(frozen=True)
@@ -63,8 +67,24 @@ def _open(folder: Path, name: str, required: Sequence[str], optional: Sequence[s
     return Table(path, required, optional)
 
 
-def _names(table: Table, column: str) -> list[str]:
+def _refuse_totals(table: Table, column: str, idle: Bools) -> None:
+    """`idle` marks the rows that belong to no run. Any other is real, whatever its name."""
+    if not idle.any():
+        return
+    at_end = np.logical_and.accumulate(idle[::-1])[::-1]
+    cause = "looks like a spreadsheet's summary row, and has no run; delete that line"
+    names, first = table.frame[column], table.frame.iloc[:, 0]
+    labelled = names.str.fullmatch(_TOTAL).to_numpy(bool) | (names.str.fullmatch(_STATISTIC).to_numpy(bool) & at_end)
+    table.refuse(idle & labelled, column, cause)
+    table.refuse(
+        at_end & (first.str.fullmatch(_TOTAL) & ~first.duplicated(keep=False)).to_numpy(bool), first.name, cause
+    )
+
+
+def _names(table: Table, column: str, runs: Table) -> list[str]:
     names = table.frame[column]
+    used = {_unguarded(name) for name in runs.frame[column].unique()}
+    _refuse_totals(table, column, np.array([_unguarded(name) not in used for name in names], bool))
     table.refuse((names == "").to_numpy(), column, "is empty")
     table.refuse(names.duplicated().to_numpy(), column, "is listed twice")
     return [_unguarded(name) for name in names]
@@ -96,49 +116,62 @@ def _by_seed(run_set: RunSet, seeds: Floats) -> RunSet:
 
 
 def read_run_set(folder: Path) -> RunSet:
-    table = _open(folder, "strategies.csv", ["strategy"])
-    columns = {_unguarded(name): table.frame[name].tolist() for name in table.frame if name != "strategy"}
+    options = _open(folder, "strategies.csv", ["strategy"])
+    table = _open(folder, "problems.csv", ["problem"], ["family"])
+    runs = _open(folder, "runs.csv", _RUN_COLUMNS, ["seed"])
+    _check_runs(runs)
+    names = sorted(name for name in table.frame if name not in ("problem", "family"))
+    marks = table.decimal_marks(names)
+    run_marks = runs.decimal_marks(name for name in _RUN_NUMBERS if name in runs.frame)
+
+    columns = {
+        _unguarded(name): options.labels(name, marks | run_marks) for name in options.frame if name != "strategy"
+    }
     strategies = [
         Strategy(name, {option: _unguarded(values[row]) or _ABSENT for option, values in columns.items()})
-        for row, name in enumerate(_names(table, "strategy"))
+        for row, name in enumerate(_names(options, "strategy", runs))
     ]
 
-    table = _open(folder, "problems.csv", ["problem"], ["family"])
-    problems = _names(table, "problem")
+    problems = _names(table, "problem", runs)
     given = table.frame["family"] if "family" in table.frame else problems
     families = [_unguarded(family) or problem for family, problem in zip(given, problems, strict=True)]
-    names = sorted(name for name in table.frame if name not in ("problem", "family"))
-    features = np.array([table.numbers(name) for name in names]).reshape(len(names), len(problems)).T
+    numbers = [table.numbers(name, marks or run_marks) for name in names]
+    features = np.array(numbers).reshape(len(names), len(problems)).T
 
     bare = RunSet(problems, families, [_unguarded(name) for name in names], features, Runs.of([]))
-    return _with_runs(bare, strategies, _open(folder, "runs.csv", _RUN_COLUMNS, ["seed"]))
+    return _with_runs(bare, strategies, runs, run_marks or marks)
 
 
 def run_set_of(frame: Any) -> RunSet:
     """From a data frame with the columns of `runs.csv`. It is read as that file would be."""
     table = Table(Path("runs"), _RUN_COLUMNS, ["seed"], frame.to_csv(index=False).encode(errors="replace"))
+    _check_runs(table)
     problems, names = ([_unguarded(name) for name in table.frame[column].unique()] for column in _RUN_COLUMNS[:2])
     bare = RunSet(problems, problems, [], np.empty((len(problems), 0)), Runs.of([]))
-    return _with_runs(bare, [Strategy(name, {}) for name in names], table)
+    return _with_runs(bare, [Strategy(name, {}) for name in names], table, set())
 
 
-def _with_runs(bare: RunSet, strategies: Sequence[Strategy], table: Table) -> RunSet:
+def _check_runs(table: Table) -> None:
     if table.frame.empty:
         raise InputError(f"{table.path}: holds no runs")
+    _refuse_totals(table, "problem", ~table.frame["status"].str.match("[A-Za-z]").to_numpy(bool))
+
+
+def _with_runs(bare: RunSet, strategies: Sequence[Strategy], table: Table, marks: Set[str]) -> RunSet:
     runs = Runs(
         strategies,
         _positions(table, "strategy", [strategy.name for strategy in strategies], "is not in strategies.csv"),
         _positions(table, "problem", bare.problems, "is not in problems.csv"),
         _positions(table, "status", STATUSES, f"is none of {', '.join(STATUSES)}"),
-        table.numbers("seconds"),
-        table.numbers("limit"),
+        table.numbers("seconds", marks),
+        table.numbers("limit", marks),
     )
     table.refuse(~(runs.limit > 0), "limit", "must be above 0")
     untimed = np.isnan(runs.seconds) & ~runs.has_status(ANSWERS)
     runs.seconds[untimed] = runs.limit[untimed]
     table.refuse(~(runs.seconds >= 0), "seconds", "must be 0 or more")
     run_set = replace(bare, runs=runs)
-    return _by_seed(run_set, np.nan_to_num(table.numbers("seed"))) if "seed" in table.frame else run_set
+    return _by_seed(run_set, np.nan_to_num(table.numbers("seed", marks))) if "seed" in table.frame else run_set
 
 
 def write_run_set(run_set: RunSet, folder: Path) -> None:

@@ -3,18 +3,24 @@
 import csv
 import gzip
 import io
+import re
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence, Set
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from optimizer.arrays import Bools, Floats
+from optimizer.arrays import Bools, Floats, Ints
 from optimizer.errors import InputError
 
 _SEPARATORS = ",;\t|"
 _HEAD_BYTES = 2**18
+_MARKS = ",."
+_GROUPED = r"[+-]?[1-9]\d{0,2}[.,]\d{3}"  # its mark could be a decimal one, or set off thousands
+_DECIMAL = r"[+-]?\d*[.,]\d+(?:[eE][+-]?\d+)?"
+MISSING = ("", "?", "na", "n/a", "nan")
 
 
 class Table:
@@ -49,7 +55,8 @@ class Table:
             raise InputError(f"{path}: line {skipped + 1}: two columns are named {repeated[0]}")
         columns = {name: frame[index].map(str.strip).astype("category") for index, name in enumerate(names) if name}
         self.frame = pd.DataFrame(columns).set_index(frame.index + skipped + 1)
-        self.frame = self.frame[(self.frame != "").any(axis=1)]
+        fence = self.frame.iloc[:, 0] == "```"  # closes a table that was copied from Markdown
+        self.frame = self.frame[(self.frame != "").any(axis=1) & ~fence]
 
     def _find_header(self, head: bytes, required: Sequence[str]) -> tuple[int, str, list[str]]:
         if b"\0" in head:
@@ -66,14 +73,50 @@ class Table:
             line = self.frame.index[np.argmax(wrong)]
             raise InputError(f"{self.path}: line {line}: {column} {self.frame[column][line]!r} {cause}")
 
-    def numbers(self, column: str) -> Floats:
-        """NaN where a cell is empty. A comma is a decimal mark only where it is not the separator."""
+    def _texts(self, column: str) -> tuple[Any, Ints]:
+        """The distinct cells, and which of them each row has."""
         cells = self.frame[column].cat
-        texts, codes = cells.categories.astype(str), cells.codes.to_numpy()
-        if self._separator != "," and texts.str.contains(",").any():
-            self.refuse(texts.str.contains(".", regex=False)[codes], column, "has a point, but others have commas")
-            texts = texts.str.replace(",", ".")
-        values: Floats = np.asarray(pd.to_numeric(texts, errors="coerce"), float)[codes]
-        missing = texts.str.lower().isin(["", "?", "na", "n/a", "nan"])[codes]
-        self.refuse(~np.isfinite(values) & ~missing, column, "is not a number")
+        codes = cells.codes.to_numpy()
+        used = np.bincount(codes, minlength=len(cells.categories)) > 0
+        return cells.categories[used].astype(str), (used.cumsum() - 1)[codes]
+
+    def labels(self, column: str, nearby: Set[str]) -> list[str]:
+        """Text. As `1,4` may be a ratio, it is taken for a number only where `nearby` columns have decimal commas."""
+        cells: list[str] = self.frame[column].tolist()
+        if self._separator == "," or nearby != {","}:
+            return cells
+        return [cell.replace(",", ".") if re.fullmatch(_DECIMAL, cell) else cell for cell in cells]
+
+    def decimal_marks(self, columns: Iterable[str]) -> set[str]:
+        """Those that these columns are sure to use."""
+        marks = set()
+        for column in columns:
+            texts = self._texts(column)[0]
+            sure = texts[texts.str.fullmatch(_DECIMAL)]
+            if self._separator != ",":
+                sure = sure[~sure.str.fullmatch(_GROUPED)]
+            marks |= {mark for mark in _MARKS if sure.str.contains(mark, regex=False).any()}
+        return marks
+
+    def numbers(self, column: str, nearby: Set[str]) -> Floats:
+        """NaN where a cell is empty. A comma is a decimal mark only where it is not the separator.
+
+        `nearby` holds the decimal marks of other columns. They decide on `1,500` if the column itself does not.
+        """
+        texts, codes = self._texts(column)
+        comma, point = (texts.str.contains(mark, regex=False) for mark in _MARKS)
+        if self._separator != ",":
+            marks = self.decimal_marks([column]) or nearby
+            doubtful = texts.str.fullmatch(_GROUPED) & ((comma & (marks != {","})) | (point & ("," in marks)))
+            if doubtful[codes].any():
+                text = texts[codes[np.argmax(doubtful[codes])]]
+                whole, fraction = text[:-4], text[-3:]
+                fix = f"{whole}{fraction} for thousands, or {text}0 for a fraction"
+                self.refuse(doubtful[codes], column, f"is ambiguous; write {fix}, with one decimal mark throughout")
+        plain = texts if self._separator == "," else texts.str.replace(",", ".")
+        values: Floats = np.asarray(pd.to_numeric(plain, errors="coerce"), float)[codes]
+        wrong = ~np.isfinite(values) & ~texts.str.lower().isin(MISSING)[codes]
+        self.refuse(wrong, column, "is not a number; write one like 1500.25, with no unit or thousands separator")
+        if comma.any():
+            self.refuse(point[codes], column, "has a point, but others have commas; use one decimal mark throughout")
         return values

@@ -35,6 +35,7 @@ def content(found):
     [
         lambda text: "\ufeff" + text.replace("\n", "\r\n"),
         lambda text: text.replace(",", ";").replace(".", ","),
+        lambda text: f"```csv\n{text}```\n",
         lambda text: "My runs\n\n" + text.replace("\n", "\n\n"),
         lambda text: text.replace("problem", "Problem").replace("proved", "PROVED").replace(",", ", "),
         lambda text: "\n".join(",".join(line.split(",")[::-1]) for line in text.splitlines()),
@@ -92,3 +93,69 @@ def test_a_replay_shows_only_what_the_run_would_have(tmp_path):
         [Status.PROVED, Status.TIMEOUT],
         [True, False],
     )
+
+
+def tabbed(folder, seconds, limit, size):
+    runs = f"problem\tstrategy\tstatus\tseconds\tlimit\np\ta\tproved\t1\t9\nq\ta\tproved\t{seconds}\t{limit}\n"
+    found = run_set(folder, runs=runs, problems=f"problem\tsize\np\t1\nq\t{size}\n")
+    return found.runs.seconds[1], found.runs.limit[1], found.features[1, 0]
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [
+        (("7.75", "2,400", "3"), "runs.csv: line 3: limit '2,400' is ambiguous; write 2400 for .* or 2,4000 for"),
+        (("7", "2,400", "3"), "line 3: limit '2,400' is ambiguous"),
+        (("7", "2,400", "3.5"), "line 3: limit '2,400' is ambiguous"),
+        (("7.75", "2,400", "3,5"), "line 3: limit '2,400' is ambiguous"),
+        (("7.75", "9", "2,400"), "problems.csv: line 3: size '2,400' is ambiguous"),
+        (("7,75", "2.400", "3"), "line 3: limit '2.400' is ambiguous"),
+        (("7,75", "9", "2.400"), "line 3: size '2.400' is ambiguous"),
+        (("7", "2,400.5", "3"), "line 3: limit '2,400.5' is not a number; .* thousands"),
+    ],
+)
+def test_a_mark_that_may_set_off_thousands_is_not_guessed(tmp_path, cells, message):
+    with pytest.raises(InputError, match=message):
+        tabbed(tmp_path, *cells)
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        (("0,125", "2,400", "3"), (0.125, 2.4, 3)),
+        (("2", "2,400", "3,5"), (2, 2.4, 3.5)),
+        (("1,25", "2,400", "3.5"), (1.25, 2.4, 3.5)),
+        (("2", "2,4000", "3"), (2, 2.4, 3)),
+        (("1.125", "2.400", "3"), (1.125, 2.4, 3)),
+    ],
+)
+def test_the_nearest_sure_decimal_mark_decides(tmp_path, cells, values):
+    assert tabbed(tmp_path, *cells) == values
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "line"),
+    [
+        ("problems", FILES["problems.csv"] + "Total,,0.5\n", 4),
+        ("problems", FILES["problems.csv"] + "\nAverage:,,0.5\n", 5),
+        ("problems", "family,problem\nf,p\ng,q\nGrand Total,2\n", 4),
+        ("strategies", FILES["strategies.csv"] + "TOTAL,\n", 4),
+        ("runs", FILES["runs.csv"] + "Total,,,3.75,22\n", 5),
+    ],
+)
+def test_a_summary_row_is_named(tmp_path, name, text, line):
+    with pytest.raises(InputError, match=f"{name}.csv: line {line}: .* summary row.* delete"):
+        run_set(tmp_path, **{name: text})
+
+
+def test_what_has_runs_may_be_named_total(tmp_path):
+    found = run_set(tmp_path, lambda text: text.replace("q,", "Total,").replace("b,", "Total,"))
+    assert found.problems == ["p", "Total"] and [s.name for s in found.runs.strategies] == ["a", "Total"]
+
+
+def test_an_option_has_a_decimal_comma_only_where_the_set_does(tmp_path):
+    def first_option(change):
+        return run_set(tmp_path, change, strategies="strategy;w\na;1,4\nb;2\n").runs.strategies[0].options["w"]
+
+    assert first_option(lambda text: text) == "1,4"
+    assert first_option(lambda text: text if ";" in text else text.replace(",", ";").replace(".", ",")) == "1.4"
