@@ -1,20 +1,32 @@
 """Building what is delivered, from a campaign's runs."""
 
-from collections.abc import Callable, Iterable, Sequence
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from typing import TypeVar
+from functools import partial
+from typing import Any, TypeVar
 
-from app.delivery import Delivery
+import numpy as np
+
+from app import modes
+from app.checking import Checker
+from app.delivery import Delivery, built_aim, stored_delivery
 from app.evidence import Evidence
 from app.provers import prover_of
+from app.store.campaigns import Campaign
 from optimizer.errors import NoScheduleError
 from optimizer.model.base import has_solves
 from optimizer.scheduling.static import Learner
+from optimizer.table import Cell
 from optimizer.trainers import Method
 from optimizer.values import Aim, Schedule, Slice, Strategy
+from prover_runner.cores import core_count
+from prover_runner.provers import load_prover
 from prover_runner.runner import Runner
 
 Built = TypeVar("Built")
+_RUNG = 4  # the ratio of the budgets whose schedules build on one another
 
 
 def learner_for(evidence: Evidence, aim: Aim) -> Learner | None:
@@ -35,33 +47,73 @@ def nothing_solved(evidence: Evidence, budget: float) -> NoScheduleError:
     return NoScheduleError(f"no trusted strategy of campaign {name} has solved a problem within {budget:g}s")
 
 
-def static_delivery(evidence: Evidence, aim: Aim) -> Delivery:
-    campaign, frame = evidence.campaign, replace(evidence.frame(aim.budget), cores=aim.cores)
-    learner = learner_for(evidence, aim)
-    slices = learned = learner.slices(aim.objective) if learner else []
-    portfolio = None
-    if not slices and frame.incumbents and frame.incumbents[0].slices:
-        slices = frame.filled(frame.cut(frame.incumbents[0].slices))
-        # The portfolio itself would still run a banned strategy.
-        whole = [
-            len(a.slices) == len(b.slices) for a, b in zip(frame.incumbents, campaign.setup.incumbents, strict=True)
-        ]
-        portfolio = campaign.setup.portfolio if all(whole) else None
-    if not slices:
-        raise nothing_solved(evidence, aim.budget)
-    schedule = Schedule(aim.budget, marked(evidence, slices), portfolio, aim.cores)
+def _recorded(evidence: Evidence, slices: Iterable[Slice]) -> dict[str, int] | None:
+    """For recorded runs with gaps: how much of what the slices are expected to solve is on record."""
+    table = evidence.table
+    if evidence.campaign.settings.can_train or not (unknown := int((table.state == Cell.UNKNOWN).sum())):
+        return None
+    rows, seconds = zip(*((table.row(part.strategy), part.seconds) for part in slices), strict=True)
+    solved = (table.state[list(rows)] == Cell.SOLVED) & (table.time[list(rows)] <= np.array(seconds, "f")[:, None])
+    return {"unknown_cells": unknown, "solved": int(solved.any(axis=0).sum()), "problems": len(table.features)}
+
+
+def _delivery(evidence: Evidence, schedule: Schedule, learned: bool, **more: Any) -> Delivery:
+    schedule = replace(schedule, slices=marked(evidence, schedule.slices))
     limits = {strategy.name: evidence.table.longest_limit(strategy) for strategy in schedule.strategies}
-    return Delivery(schedule, bool(learned), evidence.soundness(), longest_limits=limits)
+    recorded = _recorded(evidence, schedule.slices)
+    return Delivery(schedule, learned, evidence.soundness(), longest_limits=limits, recorded=recorded, **more)
+
+
+def _shorter_aim(campaign: Campaign, aim: Aim) -> Aim | None:
+    """Below the campaign's own budget a quarter of this one, and above it the own one times a power of four."""
+    own = campaign.settings.budget
+    budget = (
+        aim.budget / _RUNG if aim.budget <= own else own * _RUNG ** math.ceil(math.log(aim.budget / own, _RUNG) - 1.001)
+    )
+    return built_aim(campaign, replace(aim, budget=budget)) if budget >= campaign.setup.shortest_budget else None
+
+
+def _fallback(evidence: Evidence, aim: Aim, mode: str, shorter: Delivery | None, binary: str | None) -> Delivery:
+    """The prover's own mode, behind a shorter schedule if that is more than the start of this mode."""
+    campaign, frame = evidence.campaign, replace(evidence.frame(aim.budget), cores=aim.cores)
+    if shorter and (shorter.learned or shorter.head_budget or shorter.mode != mode):
+        schedule = Schedule(aim.budget, tuple(frame.as_one_list(mode, shorter.schedule.slices)), cores=aim.cores)
+        return _delivery(evidence, schedule, shorter.learned, mode=mode, head_budget=shorter.schedule.budget)
+    skipped = None
+    if campaign.setup.portfolio and modes.is_listed_far_enough(evidence, mode, aim):
+        prover = load_prover(str(campaign.settings.prover), binary or campaign.settings.binary)
+        skipped = modes.settings_to_skip(evidence, prover, mode)
+    if skipped is None:
+        return _delivery(
+            evidence, Schedule(aim.budget, tuple(frame.as_one_list(mode)), cores=aim.cores), False, mode=mode
+        )
+    commonest = frame.filled(frame.cut(next(kind.slices for kind in frame.modes[mode] if kind.slices)))
+    return _delivery(evidence, Schedule(aim.budget, tuple(commonest), mode, aim.cores, skipped), False, mode=mode)
+
+
+def _static_delivery(evidence: Evidence, aim: Aim, binary: str | None, checked: bool) -> Delivery:
+    learner = learner_for(evidence, aim)
+    if learner and (slices := learner.slices(aim.objective)):
+        return _delivery(evidence, Schedule(aim.budget, tuple(slices), cores=aim.cores), True)
+    if not (own_modes := evidence.frame(aim.budget).modes):
+        raise nothing_solved(evidence, aim.budget)
+    shorter = None
+    if learner and (rung := _shorter_aim(evidence.campaign, aim)):
+        shorter = stored_delivery(evidence.campaign, rung)
+        if not shorter or any(strategy in evidence.bans for strategy in shorter.schedule.strategies):
+            with suppress(NoScheduleError):
+                shorter = build_static(evidence, rung, binary, checked)
+    return _fallback(evidence, aim, learner.best_mode() if learner else next(iter(own_modes)), shorter, binary)
 
 
 def checked_build(
     evidence: Evidence,
     build: Callable[[], Built],
-    strategies_of: Callable[[Built], Sequence[Strategy]],
+    strategies_of: Callable[[Built], Mapping[Strategy, Sequence[int] | None]],
     binary: str | None,
     checked: bool = True,
 ) -> tuple[Built, bool]:
-    """Builds until every strategy in the result has passed on the bundled problems. Also says whether they have."""
+    """Builds until every strategy in the result has passed `Checker.check`. Also says whether they have."""
     campaign = evidence.campaign
     while True:
         built = build()
@@ -72,15 +124,20 @@ def checked_build(
         if prover is None or prover.key != campaign.prover_key:  # another binary is checked at export
             return built, False
         with Runner(prover, campaign.settings.memory_mb) as runner:
-            if evidence.check(strategies, runner):
+            if Checker(evidence, runner).check(strategies, core_count()):
                 return built, True
 
 
 def build_static(evidence: Evidence, aim: Aim, binary: str | None = None, checked: bool = True) -> Delivery:
     """Stores it too, if it was checked."""
-    delivery, sound = checked_build(
-        evidence, lambda: static_delivery(evidence, aim), lambda built: built.schedule.strategies, binary, checked
-    )
+
+    def strategies_of(built: Delivery) -> dict[Strategy, Sequence[int] | None]:
+        mode = built.schedule.portfolio
+        return dict.fromkeys(built.schedule.strategies) | (modes.within_reach(evidence, mode, aim) if mode else {})
+
+    build = partial(_static_delivery, evidence, aim, binary, checked)
+    delivery, sound = checked_build(evidence, build, strategies_of, binary, checked)
+    delivery = replace(delivery, soundness=evidence.soundness())
     if sound:
         evidence.campaign.store_schedule(aim.budget, aim.kind, evidence.run_count, delivery.document())
     return delivery

@@ -3,17 +3,19 @@
 import fcntl
 import time
 from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from app.choosing import Chooser, chooser_for
+from app.contenders import Extras
 from app.delivery import aim_of, deliver
-from app.evaluation import Extras, default_cap, evaluate, summarise
+from app.evaluation import default_cap, evaluate, summarise
 from app.exports import Export
 from app.files import file_lock
-from app.machine import core_count
+from app.overlap import copies_of_training, families_of
 from app.provers import prover_of
 from app.pulse import PausingWatcher
 from app.reading import read_problems, reread
@@ -23,8 +25,8 @@ from app.training import Resources, positions_in, train_live, train_on_replay
 from app.watch import Watcher
 from optimizer.errors import InputError, UnavailableError
 from optimizer.table import STATUSES
-from optimizer.values import Aim, Objective
-from prover_runner.families import find_families
+from optimizer.values import Aim, Conjectures, Objective
+from prover_runner.cores import core_count
 from prover_runner.replay import Replay
 from prover_runner.run_sets import RunSet, read_run_set
 
@@ -66,6 +68,7 @@ def validate(
     jobs: int | None = None,
     slices_too: bool = False,
     shuffles: int = 0,
+    conjectures: Conjectures | None = None,
 ) -> dict[str, Any] | None:
     """The result on `paths`, or else on the held-out problems. None if there are none."""
     settings, aim = campaign.settings, aim or aim_of(campaign)
@@ -77,17 +80,20 @@ def validate(
             f"--cores {aim.cores}: this machine has {core_count()}, so the slices would not get their time"
         )
     if paths:
-        trained = {record.digest for record in campaign.training}
-        given = read_problems(paths, watcher, campaign.setup.library).problems
-        problems = [problem for problem in given if problem.digest not in trained]
-        if not problems:
-            raise InputError(f"campaign {campaign.name} trained on all of these problems, so they show nothing")
-        if len(problems) < len(given):
-            watcher.say(f"Leaving out {len(given) - len(problems)} problems that the campaign trained on.")
-        families = find_families([problem.path for problem in problems])[0]
+        given = read_problems(paths, watcher, None, conjectures or settings.conjectures).problems
+        given = list({problem.digest: problem for problem in given}.values())
+        families = families_of(campaign, given)
     else:
         records = campaign.problems[len(campaign.training) :]
-        problems, families = reread(campaign, records, watcher), [record.family for record in records]
+        given, families = reread(campaign, records, watcher), [record.family for record in records]
+    new = [not copy for copy in copies_of_training(campaign, given)]
+    problems, families = list(compress(given, new)), list(compress(families, new))
+    if paths and not problems:
+        raise InputError(
+            f"campaign {campaign.name} trained on all of these problems, or on copies, so they show nothing"
+        )
+    if len(problems) < len(given):
+        watcher.say(f"Leaving out {len(given) - len(problems)} problems that the campaign trained on, or on copies of.")
     if not problems:
         return None
     cap = cap or default_cap(settings.train_time, aim.budget * aim.cores) * (1 + shuffles)

@@ -21,6 +21,9 @@ class Delivery:
     soundness: dict[str, Any]
     per_problem: bool = False
     longest_limits: Mapping[str, float] = field(default_factory=dict)  # at which each strategy was measured
+    mode: str | None = None  # the prover's own, if training has not beaten it at this budget
+    head_budget: float | None = None  # of the shorter schedule that runs before that mode's slices
+    recorded: dict[str, int] | None = None  # for an import with gaps
 
     @classmethod
     def of(cls, document: dict[str, Any]) -> "Delivery":
@@ -80,7 +83,7 @@ def stored_delivery(campaign: Campaign, aim: Aim) -> Delivery | None:
 
 
 def deliver(campaign: Campaign, aim: Aim | None = None, binary: str | None = None, checked: bool = True) -> Delivery:
-    """Unless `checked` is off, each strategy in it has passed on the bundled problems."""
+    """Unless `checked` is off, each strategy in it has passed the soundness checks."""
     aim = aim or aim_of(campaign)
     built = built_aim(campaign, aim)
     if not (delivery := stored_delivery(campaign, built)):

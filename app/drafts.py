@@ -12,19 +12,20 @@ from app.delivery import check_budget, deliver
 from app.reuse import earlier_runs, leaking_strategies, same_prover, trained_on_held_out
 from app.settings import Settings
 from app.splitting import Selection, describe_split, split_problems
+from app.starters import describe_changes, find_starters
 from app.store.campaigns import Campaign
 from app.store.creation import Draft
 from app.store.database import Database
-from app.store.records import IncumbentRecord, ProblemRecord, Setup
+from app.store.records import ProblemRecord, Setup
 from app.watch import Watcher
 from optimizer.errors import InputError
 from optimizer.space import Space
 from optimizer.table import Runs
 from optimizer.values import Goal, Origin, Status, Strategy
 from prover_runner.aslib import is_aslib, read_aslib
-from prover_runner.calibration import calibrate
+from prover_runner.calibration import calibrate, processor
 from prover_runner.provers import load_prover
-from prover_runner.provers.base import Needs, Portfolio
+from prover_runner.provers.base import Needs
 from prover_runner.restrictions import read_strategies, restricted_space
 from prover_runner.run_sets import RunSet, read_run_set
 from prover_runner.runner import Runner
@@ -45,31 +46,6 @@ def _inherited(earlier: Campaign, space: Space, records: Sequence[ProblemRecord]
             f"the result; split as it did (--seed {earlier.settings.seed}), or use --test or --holdout 0"
         )
     return strategies
-
-
-def _starting_strategies(
-    given: Sequence[Strategy], portfolios: Sequence[Portfolio], space: Space
-) -> tuple[list[Strategy], list[IncumbentRecord]]:
-    """The user's strategies, then the portfolios' in proportion to the problems that each governs."""
-    fitted = [
-        [(strategy, seconds) for settings, seconds in portfolio.slices if (strategy := space.strategy(settings))]
-        for portfolio in portfolios
-    ]
-    largest = len(portfolios[0].problems)
-    turns = [
-        ((index + 1) / ((len(portfolio.problems) or largest / 2) / largest) ** 0.5, strategy)
-        for portfolio, slices in zip(portfolios, fitted, strict=True)
-        for index, (strategy, _) in enumerate(slices)
-    ]
-    default = [strategy for strategy in [space.strategy({})] if strategy]
-    ordered = [*given, *(strategy for _, strategy in sorted(turns, key=lambda turn: turn[0])), *default]
-    positions = {strategy: position for position, strategy in enumerate(dict.fromkeys(ordered))}
-    incumbents = [
-        IncumbentRecord([(positions[strategy], seconds) for strategy, seconds in slices], portfolio.problems)
-        for portfolio, slices in zip(portfolios, fitted, strict=True)
-        if portfolio.problems and slices
-    ]
-    return list(positions), incumbents
 
 
 def with_space(settings: Settings, path: Path | None, watcher: Watcher) -> Settings:
@@ -95,7 +71,7 @@ def live_draft(
     check_budget(settings.budget, prover.shortest_budget)
     chosen = os.path.abspath(chosen) if chosen.lower().endswith(".toml") else prover.name
     settings = replace(settings, prover=chosen, binary=prover.binary)
-    split = split_problems(selection, settings.seed, watcher)
+    split = split_problems(selection, settings.seed, watcher, settings.conjectures)
     training = split.training
     needs = Needs.of(training, settings.goal)
     space = restricted_space(prover, needs, settings.fix, settings.forbid, settings.space)
@@ -120,7 +96,8 @@ def live_draft(
         runnable = [originals[problem.path] for problem in training]
         portfolios, seconds = prover.portfolios(needs, runnable, settings.budget, runner.supervisors)
         calibration = calibrate(runner)
-    starters, incumbents = _starting_strategies(given, portfolios, space)
+    found = find_starters(given, portfolios, prover, space)
+    starters = found.strategies
     campaigns = same_prover(database, prover.key) if reuse else []
     runs = earlier_runs(campaigns, space, split.records, starters, leaking.difference(starters))
     reused = f" Reusing {len(runs.problem)} earlier runs." if len(runs.problem) else ""
@@ -133,15 +110,17 @@ def live_draft(
         shortest_budget=prover.shortest_budget,
         needs={name: value for name, value in asdict(needs).items() if name != "goal"},
         starters=list(range(len(starters))),
-        incumbents=incumbents,
-        portfolio=None if settings.restricted else prover.portfolio_to_beat(needs),
+        incumbents=found.incumbents,
+        portfolio=None if settings.restricted else portfolios[0].name,
         library=os.path.abspath(library) if (library := selection.library or os.environ.get("TPTP")) else None,
         include_root=max(roots, key=roots.__getitem__, default=None),
-        notes=split.notes + notes,
+        notes=split.notes + notes + ([] if settings.restricted else describe_changes(found.listings)),
         calibration=calibration,
+        processor=processor(),
+        family_pattern=selection.family,
     )
     name = f"{selection.paths[0].resolve().stem}-{prover.name}"
-    return Draft(name, settings, setup, split.records, runs, prover.key, seconds)
+    return Draft(name, settings, setup, split.records, runs, prover.key, seconds, found.listings)
 
 
 def _recorded_problems(run_set: RunSet, held_out: dict[int, bool]) -> list[ProblemRecord]:
@@ -168,11 +147,18 @@ def replay_draft(settings: Settings, run_set: RunSet, holdout: float, watcher: W
     return Draft(f"{folder.name}-replay", replace(settings, replay=str(folder)), setup, records, no_runs)
 
 
+def _gaps(run_set: RunSet) -> list[str]:
+    runs, problems = run_set.runs, len(run_set.problems)
+    cells = problems * len(runs.strategies)
+    unknown = cells - len(np.unique(runs.strategy.astype(np.int64) * problems + runs.problem))
+    return [f"{unknown} of {cells} cells have no run, and stay unknown."] * bool(unknown)
+
+
 def import_draft(folder: Path, budget: float | None, goal: Goal) -> Draft:
     aslib = read_aslib(folder, budget) if is_aslib(folder) else None
     run_set = aslib.run_set if aslib else read_run_set(folder)
     settings = Settings(budget or float(run_set.runs.limit.max()), goal=goal)
-    setup = Setup(run_set.feature_names, notes=aslib.notes if aslib else ())
+    setup = Setup(run_set.feature_names, notes=aslib.notes if aslib else _gaps(run_set))
     check_run_set(run_set, settings)
     records = _recorded_problems(run_set, dict.fromkeys(range(len(run_set.problems)), False))
     return Draft(folder.resolve().name, settings, setup, records, run_set.runs)

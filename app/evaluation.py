@@ -2,24 +2,27 @@
 
 import random
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
-from functools import cache
 from typing import Any
 
 import numpy as np
 
-from app.choosing import Chooser
+from app.checking import Checker
+from app.contenders import Attempt, Contender, Extras, all_contenders, sound_modes
+from app.evidence import Evidence
 from app.exports import Export
 from app.watch import Watcher
 from optimizer.holdout import paired_interval
-from optimizer.values import ANSWERS, Aim, Goal, Outcome, Status
+from optimizer.values import ANSWERS, Goal, Status
+from prover_runner.examiner import Command, Examiner, Finding
 from prover_runner.problem import Problem
 from prover_runner.runner import Runner
 
-Contender = Callable[[Problem], Outcome]
+Results = dict[int, dict[str, Attempt]]  # by problem and contender
 _SHORTEST_DEFAULT_CAP = 120.0
+_RECHECK_SHARE, _LEAST_RECHECK_SECONDS = 0.01, 10.0  # of the cap: what confirming answers may cost beyond it
+_WITNESS_SHARE, _LEAST_WITNESS_SECONDS = 0.25, 0.1  # of the budget
 
 
 def summarise(statuses: Mapping[str, Sequence[Status]], families: Sequence[str], goal: Goal) -> dict[str, Any]:
@@ -43,50 +46,6 @@ def summarise(statuses: Mapping[str, Sequence[Status]], families: Sequence[str],
     return {"problems": len(families), "contenders": contenders}
 
 
-@dataclass(frozen=True)
-class Extras:
-    """What runs beside the schedule and the prover alone."""
-
-    slices: bool = False  # the slices one by one
-    shuffles: int = 0  # everything again under so many shufflings
-    chooser: Chooser | None = None  # each problem's own schedule
-
-
-def _contenders(export: Export, runner: Runner, extras: Extras) -> dict[str, Contender]:
-    schedule, prover = export.schedule, export.prover
-    limit = schedule.budget * schedule.cores
-
-    @cache  # a portfolio that is also the schedule runs once, or noise would seem to part them
-    def whole(command: tuple[str, ...]) -> Contender:
-        return lambda problem: runner.run(command, problem, limit)
-
-    def one_by_one(problem: Problem) -> Outcome:
-        spent = 0.0
-        for part in schedule.slices:
-            outcome = runner.run(prover.command(part.strategy), problem, part.seconds)
-            spent += outcome.seconds
-            if outcome.status in ANSWERS:
-                break
-        return Outcome(outcome.status, spent, outcome.detail)
-
-    def own_schedule(problem: Problem) -> Outcome:
-        assert extras.chooser
-        own = extras.chooser.deliver(export.campaign, problem.features, Aim(schedule.budget, schedule.cores))
-        return runner.run(replace(export, schedule=own.schedule).command(False, runner.scratch), problem, limit)
-
-    @cache
-    def shuffled(contender: Contender, seed: int) -> Contender:
-        return lambda problem: contender(problem.shuffled(seed))
-
-    commands = {"schedule": export.command(proof=False), **export.baselines()}
-    if export.bypasses_file:
-        commands["file"] = export.file_command(proof=False)
-    contenders = {name: whole(tuple(command)) for name, command in commands.items()}
-    contenders |= ({"slices": one_by_one} if extras.slices else {}) | ({"auto": own_schedule} if extras.chooser else {})
-    seeds = range(1, extras.shuffles + 1)
-    return contenders | {f"{name} #{seed}": shuffled(run, seed) for name, run in contenders.items() for seed in seeds}
-
-
 def _spread(rows: Sequence[Sequence[Status]], goal: Goal) -> dict[str, Any]:
     """Of one contender, with a row for each shuffling."""
     solved = np.array([[status in goal.statuses for status in row] for row in rows], bool)
@@ -107,10 +66,10 @@ def _race(
     cap: float,
     jobs: int,
     watcher: Watcher,
-) -> dict[int, dict[str, Outcome]]:
+) -> Results:
     """Takes problems in a fixed random order while the cap is sure to hold, so those that run are a fair sample."""
     waiting = random.Random(0).sample(range(len(problems)), len(problems))
-    results: dict[int, dict[str, Outcome]] = {}
+    results: Results = {}
     committed, lock = 0.0, threading.Lock()
 
     def work() -> None:
@@ -121,10 +80,9 @@ def _race(
                     return
                 index, committed = waiting.pop(), committed + worst_case
             made = {contender: contender(problems[index]) for contender in dict.fromkeys(contenders.values())}
-            outcomes = {name: made[contender] for name, contender in contenders.items()}
             with lock:
-                results[index] = outcomes
-                committed += sum(outcome.seconds for outcome in made.values()) - worst_case
+                results[index] = {name: made[contender] for name, contender in contenders.items()}
+                committed += sum(attempt.outcome.seconds for attempt in made.values()) - worst_case
                 watcher.update(max(len(results), len(problems) * committed / cap), f"{len(results)} problems")
 
     watcher.begin("Evaluating", len(problems))
@@ -141,6 +99,57 @@ def default_cap(train_time: float, budget: float) -> float:
     return max(train_time, _SHORTEST_DEFAULT_CAP, 20 * budget)
 
 
+def _suspect(problem: Problem, attempts: Mapping[str, Attempt]) -> str | None:
+    """Who answered quickest, unless the header confirms it, or the default mode and another contender agree on it.
+
+    Two portfolios do not confirm each other, as they may share a strategy.
+    """
+    answers = {name: a for name, a in attempts.items() if a.outcome.status in ANSWERS and "#" not in name}
+    quickest = min(answers, key=lambda name: answers[name].outcome.seconds, default=None)
+    agreed = "default" in answers and any(attempt is not answers["default"] for attempt in answers.values())
+    return None if quickest is None or agreed or problem.expected is answers[quickest].outcome.status else quickest
+
+
+def _recheck(
+    suspects: Mapping[int, str],
+    results: Results,
+    problems: Sequence[Problem],
+    examiner: Examiner,
+    witnesses: Sequence[Command],
+    budget: float,
+    allowance: float,
+) -> dict[int, Finding]:
+    """A random sample, as large as the allowance of CPU seconds permits."""
+    findings = {}
+    for index in random.Random(0).sample(list(suspects), len(suspects)):
+        if examiner.seconds > allowance:
+            break
+        outcome, proving = attempt = results[index][suspects[index]]
+        others = witnesses[1:] if attempt is results[index].get("default") else witnesses  # the first is that mode
+        limits = 0.05 + 2 * outcome.seconds, max(_WITNESS_SHARE * budget, _LEAST_WITNESS_SECONDS)
+        findings[index] = examiner.recheck(proving, problems[index], outcome.status, others, limits)
+    return findings
+
+
+def _conflict(problem: Problem, attempts: Mapping[str, Attempt], finding: Finding | None) -> dict[str, Any] | None:
+    claims = {
+        side.value: [name for name, attempt in attempts.items() if attempt.outcome.status is side]
+        for side in (Status.PROVED, Status.SATISFIABLE)
+    }
+    if finding and finding.contradicting:
+        claims = {side: names or ["a re-check"] for side, names in claims.items()}
+    if not all(names or problem.expected == side for side, names in claims.items()):
+        return None
+    return {"problem": problem.path.name, "header": problem.expected, **claims, "scored": False}
+
+
+def _refusal(problem: Problem, attempts: Mapping[str, Attempt]) -> dict[str, Any] | None:
+    plainest = attempts.get("default", attempts["schedule"]).outcome
+    if plainest.status is not Status.ERROR or any(attempt.outcome.status in ANSWERS for attempt in attempts.values()):
+        return None
+    return {"problem": problem.path.name, "message": plainest.detail}
+
+
 def evaluate(
     export: Export,
     problems: Sequence[Problem],
@@ -150,35 +159,47 @@ def evaluate(
     watcher: Watcher,
     extras: Extras,
 ) -> dict[str, Any]:
-    settings, schedule = export.campaign.settings, export.schedule
-    with Runner(export.prover, settings.memory_mb * schedule.cores) as runner:
-        contenders = _contenders(export, runner, extras)
+    """Nothing that it finds on these problems goes back into the campaign."""
+    campaign, schedule = export.campaign, export.schedule
+    goal, evidence = campaign.settings.goal, Evidence(campaign)
+    with Runner(export.prover, campaign.settings.memory_mb * schedule.cores) as runner:
+        watcher.begin("Checking the prover's own modes", 1)
+        checker, examiner = Checker(evidence, runner), Examiner(runner)
+        own_modes, left_out = sound_modes(export, evidence, checker, jobs)
+        contenders = all_contenders(export, own_modes, checker.reading_arguments, runner, extras)
         results = _race(contenders, problems, len(contenders) * schedule.budget * schedule.cores, cap, jobs, watcher)
-    scored, refused, conflicts = [], [], []
-    for index, outcomes in results.items():
-        problem, statuses = problems[index], {outcome.status for outcome in outcomes.values()}
-        if outcomes["default"].status is Status.ERROR and not statuses & ANSWERS:
-            refused.append({"problem": problem.path.name, "message": outcomes["default"].detail})
-        elif {Status.PROVED, Status.SATISFIABLE} <= {*statuses, problem.expected}:
-            claims = {
-                side.value: [name for name, o in outcomes.items() if o.status is side]
-                for side in (Status.PROVED, Status.SATISFIABLE)
-            }
-            conflicts.append({"problem": problem.path.name, "header": problem.expected, **claims, "scored": False})
-        else:
-            scored.append(index)
-    table = {name: [results[index][name].status for index in scored] for name in contenders}
-    plain = {name: row for name, row in table.items() if "#" not in name}
-    summary = summarise(plain, [families[index] for index in scored], settings.goal)
-    for name, entry in summary["contenders"].items() if extras.shuffles else ():
-        entry["shuffled"] = _spread([table[f"{name} #{seed + 1}"] for seed in range(extras.shuffles)], settings.goal)
+        watcher.begin("Confirming answers", 1)
+        suspects = {i: suspect for i, attempts in results.items() if (suspect := _suspect(problems[i], attempts))}
+        allowance = max(_RECHECK_SHARE * min(cap, default_cap(campaign.settings.train_time, 0)), _LEAST_RECHECK_SECONDS)
+        findings = _recheck(
+            suspects, results, problems, examiner, checker.plain_witnesses(), schedule.budget, allowance
+        )
+    refused = {i: found for i, attempts in results.items() if (found := _refusal(problems[i], attempts))}
+    conflicts = {i: found for i, a in results.items() if (found := _conflict(problems[i], a, findings.get(i)))}
+    scored = [index for index in results if index not in refused and index not in conflicts]
+    table = {name: [results[index][name].outcome.status for index in scored] for name in contenders}
+    summary = summarise(
+        {name: row for name, row in table.items() if "#" not in name}, [families[i] for i in scored], goal
+    )
+    for name, entry in summary["contenders"].items():
+        solved = [index for index, status in zip(scored, table[name], strict=True) if status in goal.statuses]
+        entry["unconfirmed"] = [problems[i].path.name for i in solved if i in findings and not findings[i].confirmed]
+        entry["not_rechecked"] = sum(index in suspects and index not in findings for index in solved)
+        if extras.shuffles:
+            entry["shuffled"] = _spread([table[f"{name} #{seed + 1}"] for seed in range(extras.shuffles)], goal)
+    trained = {record.family for record in campaign.training}
+    made = [{id(attempt): attempt for attempt in attempts.values()}.values() for attempts in results.values()]
     return {
         **summary,
         "budget": schedule.budget,
         "cores": schedule.cores,
         "cap": cap,
-        "seconds": sum(outcome.seconds for outcomes in results.values() for outcome in set(outcomes.values())),
+        "seconds": sum(attempt.outcome.seconds for attempts in made for attempt in attempts),
         "not_run": len(problems) - len(results),
-        "refused": refused,
-        "conflicts": conflicts,
+        "refused": list(refused.values()),
+        "conflicts": list(conflicts.values()),
+        "left_out": left_out,
+        "rechecked": len(findings),
+        "recheck_seconds": examiner.seconds,
+        "of_trained_families": sum(families[index] in trained for index in scored),
     }

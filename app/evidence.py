@@ -1,20 +1,18 @@
 """A campaign's runs as a table, with what must be kept out of it: unsound strategies and doubtful problems."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from app.provers import needs_of
 from app.store.campaigns import Campaign
+from app.store.records import Check, SliceRecord
 from app.store.runs import load_runs
 from optimizer.scheduling.frame import Frame, Incumbent
 from optimizer.soundness import Conflict, judge
 from optimizer.table import RunTable
 from optimizer.values import Slice, Status, Strategy
-from prover_runner.canaries import find_fault
-from prover_runner.runner import Runner
 
 _SIGNS = {Status.PROVED: 1, Status.SATISFIABLE: -1, None: 0}
 
@@ -45,7 +43,7 @@ class Evidence:
     def review(self) -> None:
         """Judges the table afresh."""
         table = self.table
-        faults = {strategy: fault for strategy in table.strategies if (fault := self._checks.get(strategy.name))}
+        faults = {strategy: fault for strategy in table.strategies if (fault := self.fault_of(strategy))}
         verdict = judge(table, self._headers, faults.keys())
         self.bans, self.conflicts = verdict.banned | faults, verdict.conflicts
         verdict.apply(table)
@@ -55,36 +53,57 @@ class Evidence:
     def unchecked(self, strategies: Iterable[Strategy]) -> list[Strategy]:
         return [strategy for strategy in dict.fromkeys(strategies) if strategy.name not in self._checks]
 
-    def check(self, strategies: Iterable[Strategy], runner: Runner) -> bool:
-        """Tries each on the bundled problems, once. Returns whether all of those now tried have passed."""
-        faults = []
-        for strategy in self.unchecked(strategies):
-            fault, seconds = find_fault(runner, strategy, needs_of(self.campaign))
-            self.campaign.record_check(strategy, fault, seconds)
-            self._checks[strategy.name] = fault
-            faults.append(fault)
-        if any(faults):
+    def fault_of(self, strategy: Strategy) -> str | None:
+        return self._checks.get(strategy.name, Check()).fault
+
+    def record(self, checks: Mapping[str, Check], seconds: float) -> None:
+        self.campaign.record_checks(checks, seconds)
+        self._checks |= checks
+        if any(check.fault for check in checks.values()):
             self.review()
-        return not any(faults)
 
     def frame(self, budget: float) -> Frame:
+        setup = self.campaign.setup
         incumbents = [
             Incumbent(
-                [
-                    Slice(self.strategies[row], seconds)
-                    for row, seconds in record.slices
-                    if self.strategies[row] not in self.bans
-                ],
+                [Slice(self.strategies[row], s) for row, s in record.slices if self.strategies[row] not in self.bans],
                 record.problems,
+                record.name or setup.portfolio or "default",
             )
-            for record in self.campaign.setup.incumbents
+            for record in setup.incumbents
+            if budget >= record.shortest_budget
         ]
-        return Frame(budget, self.campaign.setup.grid, incumbents)
+        return Frame(budget, setup.grid, incumbents)
+
+    def strategy_of(self, part: SliceRecord) -> Strategy:
+        """What runs a slice of the prover's own just as the prover does."""
+        if part.options is None and part.position is not None:
+            return self.strategies[part.position]
+        return Strategy(part.line, part.options or {})
+
+    def why_unsound(self, part: SliceRecord) -> str | None:
+        strategy = self.strategy_of(part)
+        return part.known_fault or self.fault_of(strategy) or self.bans.get(strategy)
+
+    def _banned(self) -> dict[str, str]:
+        """By name, with the reason."""
+        slices = {
+            self.strategy_of(part).name: f"a slice of the prover's {listing.name} mode: {reason}"
+            for listing in self.campaign.listings
+            for part in listing.slices
+            if (reason := self.why_unsound(part))
+        }
+        return {strategy.name: reason for strategy, reason in self.bans.items()} | slices
 
     def soundness(self) -> dict[str, Any]:
         words = {sign: status for status, sign in _SIGNS.items()}
-        return {
-            "banned": [{"strategy": strategy.name, "reason": reason} for strategy, reason in self.bans.items()],
+        unconfirmed = [
+            {"strategy": name, "problem": problem}
+            for name, check in self._checks.items()
+            for problem in ([] if check.fault else check.unconfirmed)
+        ]
+        return ({"unconfirmed": unconfirmed} if unconfirmed else {}) | {
+            "banned": [{"strategy": name, "reason": reason} for name, reason in self._banned().items()],
             "conflicts": [
                 {
                     "problem": self.campaign.training[conflict.problem].name,

@@ -10,7 +10,7 @@ from app.files import replace_file
 from app.provers import needs_of, prover_of
 from app.store.campaigns import Campaign
 from optimizer.errors import InputError
-from optimizer.values import Branch, Schedule, Strategy
+from optimizer.values import Branch, Conjectures, Schedule, Strategy
 from prover_runner.provers.base import Prover
 from prover_runner.script import shell_script
 
@@ -44,9 +44,10 @@ class Export:
         return cls(campaign, prover, schedule, rule)
 
     def text(self, form: str) -> str:
-        if form == "sh":
-            return shell_script(self.prover, needs_of(self.campaign), self.rule or self.schedule)
         settings = self.campaign.settings
+        if form == "sh":
+            several = settings.conjectures is Conjectures.ANY
+            return shell_script(self.prover, needs_of(self.campaign), self.rule or self.schedule, several)
         restricted = {self.prover.setting(text.partition("=")[0], "")[0] for text in (*settings.fix, *settings.forbid)}
         return self.prover.native_schedule(self.schedule, None if settings.space else restricted)
 
@@ -68,18 +69,16 @@ class Export:
         """The prover's own portfolio chooses by the kind of problem, which a schedule file cannot."""
         return self.schedule.portfolio is not None and self.prover.export_format != "sh"
 
-    def file_command(self, proof: bool, folder: Path | None = None) -> list[str]:
-        return self.prover.schedule_command(self.saved(folder), self.schedule, proof)
+    def file_command(self, proof: bool, folder: Path | None = None, own_status: bool = True) -> list[str]:
+        return self.prover.schedule_command(self.saved(folder), self.schedule, proof, own_status)
 
-    def baselines(self, proof: bool = False) -> dict[str, list[str]]:
-        return self.prover.baselines(needs_of(self.campaign), self.schedule.budget, proof, self.schedule.cores)
-
-    def command(self, proof: bool, folder: Path | None = None) -> list[str]:
-        if self.bypasses_file:
-            return self.baselines(proof)[str(self.schedule.portfolio)]
-        return self.file_command(proof, folder)
+    def command(self, proof: bool, folder: Path | None = None, own_status: bool = True) -> list[str]:
+        schedule = self.schedule
+        if not self.bypasses_file:
+            return self.file_command(proof, folder, own_status)
+        modes = self.prover.baselines(needs_of(self.campaign), schedule.budget, proof, schedule.cores, schedule.skipped)
+        return [*modes[str(schedule.portfolio)], *self.prover.reading_arguments(schedule.strategies)]
 
     def command_line(self) -> str:
-        root = self.campaign.setup.include_root
-        line = shlex.join(self.prover.with_problem(self.command(proof=True), "PROBLEM"))
-        return f"TPTP={shlex.quote(root)} {line}" if root else line
+        """For users. It sets no library, as that of the training problems may not be theirs."""
+        return shlex.join(self.prover.with_problem(self.command(proof=True, own_status=False), "PROBLEM"))

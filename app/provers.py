@@ -2,12 +2,20 @@
 
 from app.store.campaigns import Campaign
 from optimizer.errors import InputError
+from optimizer.space import Space
 from prover_runner.provers import load_prover
 from prover_runner.provers.base import Needs, Prover
 
 
 def needs_of(campaign: Campaign) -> Needs:
     return Needs(campaign.settings.goal, **campaign.setup.needs)
+
+
+def space_of(campaign: Campaign, prover: Prover) -> Space:
+    from prover_runner.restrictions import restricted_space  # loads NumPy
+
+    settings = campaign.settings
+    return restricted_space(prover, needs_of(campaign), settings.fix, settings.forbid, settings.space)
 
 
 def prover_of(campaign: Campaign, binary: str | None = None) -> Prover:

@@ -11,29 +11,27 @@ from app.exports import Export
 from app.launch import Launch
 from app.store.campaigns import Campaign
 from optimizer.errors import InputError
-from optimizer.values import Aim, Status
+from optimizer.values import Aim, Conjectures, Status
 from prover_runner.glance import glance
 from prover_runner.problem import Problem
+from prover_runner.problem_files import is_stream, read_stream
 
 _PRINTING_SECONDS = 30.0  # the schedule keeps to its budget by itself, and a long proof must not be cut off
 _OPENING_SECONDS = 0.1
-
-
-def _read(campaign: Campaign, path: Path) -> Problem:
-    from prover_runner.problems import ProblemReader  # takes most of a second to load
-
-    return ProblemReader(campaign.setup.library).read(path)
 
 
 def _launch(export: Export, folder: Path | None = None) -> Launch:
     campaign, cores = export.campaign, export.schedule.cores
     limits = cores * export.schedule.budget + _PRINTING_SECONDS, cores * campaign.settings.memory_mb
     command = export.command(True, folder)
-    return Launch(str(campaign.settings.prover), export.prover.binary, command, *limits, campaign.setup.library, True)
+    return Launch(str(campaign.settings.prover), export.prover.binary, command, *limits, campaign.settings.goal, True)
 
 
 class Prove:
-    def __init__(self, campaign: Campaign, aim: Aim, static: bool, binary: str | None) -> None:
+    def __init__(
+        self, campaign: Campaign, aim: Aim, static: bool, binary: str | None, conjectures: Conjectures | None
+    ) -> None:
+        self._conjectures = conjectures or campaign.settings.conjectures
         self._campaign, self._aim, self._binary = campaign, aim, binary
         self._export = export = Export.of(campaign, deliver(campaign, aim, binary).schedule, binary)
         self.first = _launch(export)  # the same for every problem
@@ -43,18 +41,25 @@ class Prove:
             seconds = min(_OPENING_SECONDS, aim.budget / 10)
             self.first = replace(self.first, command=command, cpu_seconds=seconds, final=False)
 
-    def _by_own_schedule(self, problem: Problem, path: Path) -> dict[str, Any]:
-        campaign = self._campaign
-        own = deliver_for(campaign, problem.features or _read(campaign, path).features, self._aim, self._binary)
-        export = Export.of(campaign, own.schedule, self._binary) if own.per_problem else self._export
-        with tempfile.TemporaryDirectory(prefix="slicewise-") as folder:
-            return (_launch(export, Path(folder)).run(problem, path) or {}) | {"per_problem": own.per_problem}
+    def _read(self, path: Path, content: bytes | None) -> Problem:
+        """Includes come from this problem's own library, never from that of the training problems."""
+        from prover_runner.problems import ProblemReader  # takes most of a second to load
 
-    def run(self, path: Path) -> dict[str, Any]:
-        problem = glance(path, self.first.library) or _read(self._campaign, path)
+        return ProblemReader(None, self._conjectures).read(path, content)
+
+    def _by_own_schedule(self, problem: Problem, name: str) -> dict[str, Any]:
+        features = problem.features or self._read(problem.path, problem.text).features
+        own = deliver_for(self._campaign, features, self._aim, self._binary)
+        export = Export.of(self._campaign, own.schedule, self._binary) if own.per_problem else self._export
+        with tempfile.TemporaryDirectory(prefix="slicewise-") as folder:
+            return (_launch(export, Path(folder)).run(problem, name) or {}) | {"per_problem": own.per_problem}
+
+    def run(self, given: Path) -> dict[str, Any]:
+        path, content = read_stream(given) if is_stream(given) else (given, None)
+        problem = glance(path, content) or self._read(path, content)
         skip = problem.features and not self.first.final
-        result = (None if skip else self.first.run(problem, path)) or self._by_own_schedule(problem, path)
+        result = (None if skip else self.first.run(problem, str(given))) or self._by_own_schedule(problem, str(given))
         if result["status"] is Status.ERROR:
-            _read(self._campaign, path)  # it names the line of a syntax error
-            raise InputError(f"{path}: the prover refuses it: {result['detail']}")
+            self._read(path, content)  # it names the line of a syntax error
+            raise InputError(f"{given}: the prover refuses it: {result['detail']}")
         return result

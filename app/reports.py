@@ -59,12 +59,17 @@ def delivered(delivery: Delivery) -> dict[str, Any]:
             "portfolio": schedule.portfolio,
             "cores": schedule.cores,
             "per_problem": delivery.per_problem,
+            "mode": delivery.mode or schedule.portfolio,
+            "head_budget": delivery.head_budget,
+            "skipped": list(schedule.skipped),
+            "recorded": delivery.recorded,
         },
         "soundness": delivery.soundness,
     }
 
 
 def details(campaign: Campaign) -> dict[str, Any]:
+    from app.starters import changed_slices
     from app.store.runs import first_failures
 
     delivery = stored_delivery(campaign, Aim(campaign.settings.budget))
@@ -74,6 +79,7 @@ def details(campaign: Campaign) -> dict[str, Any]:
         "training_problems": len(campaign.training),
         "held_out": [problem.path or problem.name for problem in campaign.problems if problem.held_out],
         "notes": campaign.setup.notes,
+        "changed_slices": changed_slices(campaign.listings),
         "refused": [
             {"problem": campaign.problems[index].name, "message": text} for index, text in campaign.refusals().items()
         ],

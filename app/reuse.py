@@ -50,7 +50,10 @@ def earlier_runs(
     starters: Sequence[Strategy],
     leaking: Set[Strategy],
 ) -> Runs:
-    """Their runs on the training problems, less those of `leaking`. The strategies begin with `starters`."""
+    """Their runs on the training problems, less those of `leaking` and of unsound strategies.
+
+    The strategies begin with `starters`.
+    """
     columns = {problem.digest: column for column, problem in enumerate(problems) if not problem.held_out}
     positions = {strategy: position for position, strategy in enumerate(starters)}
     parts = [np.empty((5, 0))]
@@ -58,12 +61,14 @@ def earlier_runs(
         column = np.array([columns.get(problem.digest, -1) for problem in campaign.problems])
         if (column < 0).all():
             continue
-        runs = load_runs(campaign)
+        runs, faulty = load_runs(campaign), {name for name, check in campaign.checks().items() if check.fault}
         usable = (column[runs.problem] >= 0) & ~runs.has_status(_NOT_REUSED)
         row = np.full(len(runs.strategies), -1)
         for index in np.unique(runs.strategy[usable]):
             strategy = runs.strategies[index]
-            if strategy not in leaking and (fitted := space.strategy(strategy.options, strategy.origin)) == strategy:
+            if strategy in leaking or strategy.name in faulty:
+                continue
+            if (fitted := space.strategy(strategy.options, strategy.origin)) == strategy:
                 row[index] = positions.setdefault(fitted or strategy, len(positions))
         table = np.stack([row[runs.strategy], column[runs.problem], runs.status, runs.seconds, runs.limit])
         parts.append(table[:, usable & (table[0] >= 0)])

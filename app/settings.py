@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from optimizer.values import Goal
+from optimizer.values import Conjectures, Goal
 
 DEFAULT_HOLDOUT = 0.25
 DEFAULT_MEMORY_MB = 4096
@@ -27,6 +27,7 @@ class Settings:
     memory_mb: int = DEFAULT_MEMORY_MB
     eval_time: float | None = None
     space: Mapping[str, Any] | None = None  # the user's own, as it was read
+    conjectures: Conjectures | None = None
 
     @property
     def restricted(self) -> bool:

@@ -19,7 +19,7 @@ from optimizer.values import Aim, Branch, Schedule, Slice
 from prover_runner.counting import count
 from prover_runner.runner import Runner
 
-_MOST_LIVE_STRATEGIES = 40  # each must be tried on the bundled problems
+_MOST_LIVE_STRATEGIES = 40  # each must be checked for soundness
 
 
 def build_chooser(evidence: Evidence, aim: Aim, binary: str | None = None) -> Chooser | None:
@@ -31,7 +31,9 @@ def build_chooser(evidence: Evidence, aim: Aim, binary: str | None = None) -> Ch
             return None
         return Chooser(*found, [evidence.table.longest_limit(strategy) for strategy in found[1]], evidence.soundness())
 
-    chooser, sound = checked_build(evidence, build, lambda built: built.strategies if built else [], binary)
+    chooser, sound = checked_build(
+        evidence, build, lambda built: dict.fromkeys(built.strategies if built else ()), binary
+    )
     if sound and chooser:
         document = {
             "strategies": [asdict(strategy) for strategy in chooser.strategies],
@@ -56,7 +58,7 @@ def build_rule(evidence: Evidence, aim: Aim, binary: str | None, watcher: Watche
         learner = learner_for(evidence, aim)
         return Specialiser(learner).rule(counts[learner.curves.problems]) if learner else None
 
-    return checked_build(evidence, build, lambda rule: rule.strategies if rule else [], binary)[0]
+    return checked_build(evidence, build, lambda rule: dict.fromkeys(rule.strategies if rule else ()), binary)[0]
 
 
 def build_with(
@@ -81,4 +83,4 @@ def build_with(
         schedule = Schedule(aim.budget, marked(evidence, frame.filled(frame.cut(slices))))
         return Delivery(schedule, True, evidence.soundness(), bool(scheduler.steps)), scheduler.settings
 
-    return checked_build(evidence, build, lambda built: built[0].schedule.strategies, binary)[0]
+    return checked_build(evidence, build, lambda built: dict.fromkeys(built[0].schedule.strategies), binary)[0]

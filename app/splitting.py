@@ -4,7 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import product
+from itertools import compress, product
 from pathlib import Path
 
 from app.reading import read_problems
@@ -12,9 +12,12 @@ from app.store.records import ProblemRecord
 from app.watch import Watcher
 from optimizer.errors import InputError
 from optimizer.holdout import hold_out
+from optimizer.values import Conjectures
 from prover_runner.collection import describe_skipped
+from prover_runner.copies import are_copies
 from prover_runner.families import find_families
 from prover_runner.problem import Problem
+from prover_runner.problem_files import is_stream
 
 _FAMILIES_SHOWN = 12
 
@@ -60,9 +63,11 @@ def _short_names(paths: Sequence[Path]) -> list[str]:
     return [str(path.relative_to(common)) for path in paths]
 
 
-def split_problems(selection: Selection, seed: int, watcher: Watcher) -> Split:
-    main = read_problems(selection.paths, watcher, selection.library)
-    test = read_problems(selection.test, watcher, selection.library) if selection.test else None
+def split_problems(selection: Selection, seed: int, watcher: Watcher, conjectures: Conjectures | None = None) -> Split:
+    for path in filter(is_stream, (*selection.paths, *selection.test)):
+        raise InputError(f"{path}: a campaign reads its problems again and again, so save this one to a file")
+    main = read_problems(selection.paths, watcher, selection.library, conjectures)
+    test = read_problems(selection.test, watcher, selection.library, conjectures) if selection.test else None
     notes = [f"Skipped {line}" for part in (main, test) if part for line in describe_skipped(part.skipped)]
     # Held-out copies come first, so that a problem given on both sides never trains.
     given = [*(test.problems if test else ()), *main.problems]
@@ -84,8 +89,21 @@ def split_problems(selection: Selection, seed: int, watcher: Watcher) -> Split:
             watcher.say(notes[-1])
     else:
         held_out = hold_out(families, selection.holdout, seed).tolist()
+    tested_problems = list(compress(problems, held_out))
+    others = [position for position, held in enumerate(held_out) if not held]
+    repeats = are_copies(
+        [problems[position] for position in others], [p.features for p in tested_problems], tested_problems.__getitem__
+    )
+    if leaking := set(compress(others, repeats)):
+        notes.append(
+            f"{len(leaking)} problems repeat a held-out one but for comments, names or order, and do not train."
+        )
+        watcher.say(notes[-1])
+        kept = [position not in leaking for position in range(len(problems))]
+        problems, paths = list(compress(problems, kept)), list(compress(paths, kept))
+        families, held_out = list(compress(families, kept)), list(compress(held_out, kept))
     if all(held_out):
-        raise InputError("every problem is also in --test, so none is left to train on")
+        raise InputError("every problem is held out, or repeats one that is, so none is left to train on")
     records = [
         ProblemRecord(name, family, held, list(p.features.values()), str(p.path), p.digest, p.expected)
         for p, name, family, held in zip(problems, _short_names(paths), families, held_out, strict=True)

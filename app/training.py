@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 from threadpoolctl import threadpool_limits
 
+from app.checking import Checker
 from app.evidence import Evidence
 from app.loop import Loop
-from app.machine import core_count
-from app.provers import needs_of
+from app.provers import needs_of, space_of
 from app.pulse import Pulse
 from app.steering import Steering
 from app.store.campaigns import Campaign
@@ -22,17 +22,22 @@ from optimizer.space import Source
 from optimizer.trainers import Method
 from optimizer.trainers.base import Task
 from optimizer.values import Strategy
+from prover_runner.calibration import processor
 from prover_runner.cluster.credentials import Cluster
-from prover_runner.executors import Executor, LocalPool, ReplayPool, Result
+from prover_runner.cores import core_count
+from prover_runner.executors import Executor, LocalPool, ReplayPool, Result, refusal_of
+from prover_runner.pins import while_unchanged
 from prover_runner.problem import Problem
 from prover_runner.problems import ProblemReader
 from prover_runner.provers.base import Prover
 from prover_runner.replay import Replay
-from prover_runner.restrictions import restricted_space
+from prover_runner.restrictions import plain_strategy
 from prover_runner.run_sets import RunSet
 from prover_runner.runner import Runner
 
 _FEW_BUILT_IN = 50  # so few are all tried; more are screened on the model
+_SCREENING_SHARE, _SCREENING_SECONDS = 0.01, 2.0  # of the train time, and beyond: what early soundness checks may cost
+_REFUSAL_SECONDS = 0.2
 
 
 @dataclass(frozen=True)
@@ -44,12 +49,12 @@ class Resources:
 
 
 class _StoredSteering(Steering):
-    """Also stores the runs, checks the favourites on the bundled problems, and reports."""
+    """Also stores the runs, checks the favourites for soundness, and reports."""
 
-    def __init__(self, evidence: Evidence, task: Task, runner: Runner | None, watcher: Watcher) -> None:
+    def __init__(self, evidence: Evidence, task: Task, checker: Checker | None, watcher: Watcher) -> None:
         self._campaign = campaign = evidence.campaign
         super().__init__(Method.parse(campaign.settings.method).start(task, evidence.table))
-        self._evidence, self._runner, self._watcher = evidence, runner, watcher
+        self._evidence, self._checker, self._watcher = evidence, checker, watcher
         self._log, self._runs = RunLog(campaign), campaign.totals().runs
         self._messages: set[str] = set()
         self._pulse, self._spent = Pulse(campaign), campaign.totals().prover_seconds
@@ -62,8 +67,9 @@ class _StoredSteering(Steering):
     def _review(self) -> Sequence[Conflict]:
         evidence = self._evidence
         evidence.review()
-        if self._runner:  # now, as an unsound favourite would misdirect the rest of the training
-            evidence.check(self._latest.favourites, self._runner)
+        # Now, as an unsound favourite would misdirect the rest of the training.
+        if self._checker and self._checker.seconds < _SCREENING_SECONDS + _SCREENING_SHARE * self._spent:
+            self._checker.screen(self._latest.favourites)
         for strategy, reason in evidence.bans.items():
             self._say_once(strategy.name, f"Banned {strategy.name}: {reason}")
         return evidence.conflicts
@@ -104,7 +110,7 @@ def _drive(campaign: Campaign, steering: Steering, executor: Executor, watcher: 
 
 
 def _cluster_pool(
-    campaign: Campaign, cluster: Cluster, prover: Prover, problems: Sequence[Problem], watcher: Watcher
+    campaign: Campaign, cluster: Cluster, prover: Prover, plain: Strategy, problems: Sequence[Problem], watcher: Watcher
 ) -> Executor:
     from prover_runner.cluster.pool import DaskPool, Packed
     from prover_runner.cluster.workshop import Contract, Parcel
@@ -112,28 +118,41 @@ def _cluster_pool(
     reader = ProblemReader()
 
     def pack(position: int) -> Packed:
-        files = reader.packed(problem := problems[position])
+        problem = problems[position]
+        files = while_unchanged(problem.pins, lambda: reader.packed(problem))
         return Parcel(problem.digest, problem.shuffle, list(files)), files
 
-    contract = Contract(prover.name, prover.key, campaign.settings.memory_mb, campaign.setup.calibration)
+    machine = campaign.setup.calibration, campaign.setup.processor or processor()
+    contract = Contract(prover.name, prover.key, plain, campaign.settings.memory_mb, *machine)
     return DaskPool(cluster, contract, pack, watcher.say)
+
+
+def _reconsider_refusals(campaign: Campaign, runner: Runner, plain: Strategy, problems: Sequence[Problem]) -> None:
+    """The cause may have passed, as when a file was missing. If it has not, training finds out again."""
+    for position in campaign.refusals():
+        refusal, seconds = refusal_of(runner, plain, problems[position], _REFUSAL_SECONDS)
+        campaign.refuse(position, refusal)
+        campaign.record_checks({}, seconds)
 
 
 def train_live(
     campaign: Campaign, prover: Prover, problems: Sequence[Problem], resources: Resources, watcher: Watcher
 ) -> None:
     settings, needs = campaign.settings, needs_of(campaign)
-    space = restricted_space(prover, needs, settings.fix, settings.forbid, settings.space)
+    space = space_of(campaign, prover)
+    plain = plain_strategy(prover, space)
     built_in = list(
         dict.fromkeys(found for entry in prover.built_in_settings(needs) if (found := space.strategy(entry)))
     )
     with Runner(prover, settings.memory_mb) as runner:
+        _reconsider_refusals(campaign, runner, plain, problems)
         evidence = Evidence(campaign)
-        steering = _StoredSteering(evidence, _task(evidence, space, built_in), runner, watcher)
+        checker = Checker(evidence, runner, problems)
+        steering = _StoredSteering(evidence, _task(evidence, space, built_in), checker, watcher)
         if resources.cluster:
-            pool = _cluster_pool(campaign, resources.cluster, prover, problems, watcher)
+            pool = _cluster_pool(campaign, resources.cluster, prover, plain, problems, watcher)
         else:
-            pool = LocalPool(runner, problems, resources.jobs or core_count())
+            pool = LocalPool(runner, plain, problems, resources.jobs or core_count())
         _drive(campaign, steering, pool, watcher)
     if len(refusals := campaign.refusals()) == len(problems):
         raise InputError(f"the prover refuses every problem. On {campaign.training[0].name}: {refusals[0]}")

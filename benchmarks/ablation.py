@@ -18,7 +18,7 @@ from replays import DEVELOPMENT_SEEDS, contest_on, points
 
 from app.comparison.cells import Case
 from app.comparison.report import estimate
-from app.machine import core_count
+from prover_runner.cores import core_count
 
 TRAIN_TIMES = (250, 4000)
 SEARCH = {"trainers.challengers._WIDTH": 1, "trainers.challengers._STEPS": 1, "trainers.challengers._FROM_PARENT": 0}

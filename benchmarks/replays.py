@@ -7,9 +7,9 @@ from app.comparison.cells import Case, Score
 from app.comparison.contest import fill
 from app.comparison.replayed import ReplayedContest
 from app.comparison.report import Document
-from app.machine import core_count
 from app.settings import Settings
 from app.watch import Watcher
+from prover_runner.cores import core_count
 from prover_runner.run_sets import read_run_set
 
 BUDGET, HOLDOUT = 30.0, 0.5

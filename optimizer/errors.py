@@ -21,6 +21,10 @@ class TooLargeError(InputError):
     """The input is past a stated limit."""
 
 
+class ChangedError(SlicewiseError):
+    """A problem or a prover is no longer the one that was hashed."""
+
+
 class BusyError(SlicewiseError):
     """Another process has the campaign."""
 

@@ -52,6 +52,11 @@ class Option:
     default_share: float = DEFAULT_SHARE
     accepts: Callable[[str], object] = field(default=lambda _: False, compare=False)
     weights: tuple[float, ...] = ()  # of `values`, in place of `default_share`
+    either: tuple[Condition, ...] = ()  # besides all of `when`, one of these must hold
+
+    def is_active(self, options: Mapping[str, str]) -> bool:
+        alternative = not self.either or any(condition.holds(options) for condition in self.either)
+        return alternative and all(condition.holds(options) for condition in self.when)
 
     @property
     def prior(self) -> list[float]:
@@ -113,10 +118,13 @@ class Space(Source):
         self.options: dict[str, Option] = {}
         for option in options:
             # An option whose condition can never hold is no part of the space.
-            if all(self._values_meeting(condition) for condition in option.when):
+            alternative = not option.either or any(map(self._values_meeting, option.either))
+            if alternative and all(map(self._values_meeting, option.when)):
                 self.options[option.name] = option
         self.encode = encode
-        self.forbidden = [clause for clause in forbidden if all(map(self._values_meeting, clause))]
+        self.forbidden = list(forbidden)
+        # The others can be met only by a value that is accepted from outside.
+        self._avoided = [clause for clause in self.forbidden if all(map(self._values_meeting, clause))]
         self.required = list(required)
 
     def _values_meeting(self, condition: Condition) -> list[str]:
@@ -131,7 +139,7 @@ class Space(Source):
         """Fills in defaults and drops what is inactive or unknown."""
         options: dict[str, str] = {}
         for name, option in self.options.items():
-            if all(condition.holds(options) for condition in option.when):
+            if option.is_active(options):
                 value = chosen.get(name, option.values[0])
                 options[name] = value if value in option.values or option.accepts(value) else option.values[0]
         return options
@@ -162,7 +170,9 @@ class Space(Source):
         def require(condition: Condition) -> None:
             required.append(condition)
             keep(condition)
-            for parent in options[condition.option].when:
+            option = options[condition.option]
+            possible = [parent for parent in option.either if parent.option in options]
+            for parent in (*option.when, *sorted(possible, key=lambda parent: not parent.holds(fixed))[:1]):
                 require(parent)
 
         for name, value in fixed.items():
@@ -175,7 +185,8 @@ class Space(Source):
         for name, value in fixed.items():
             require(Condition(name, (value,)))
         # A forbidden combination whose other parts are now certain rules out the values of its last part.
-        for clause in self.forbidden:
+        narrowed = Space(options.values(), self.encode, self.forbidden)
+        for clause in narrowed._avoided:
             doubtful = [p for p in clause if not all(p.holds({p.option: value}) for value in options[p.option].values)]
             if not doubtful:
                 raise InputError(f"--fix and --forbid force what the prover refuses: {' '.join(map(str, clause))}")
@@ -185,6 +196,7 @@ class Space(Source):
 
     @cached_property
     def configuration_space(self) -> Any:
+        """It leaves `either` to `completed`, which drops what is drawn for an inactive option."""
         import ConfigSpace as cs
 
         space = cs.ConfigurationSpace()
@@ -199,7 +211,7 @@ class Space(Source):
                 for part in option.when
             ]
             rules += [cs.AndConjunction(*parts)] if len(parts) > 1 else parts
-        for clause in self.forbidden:
+        for clause in self._avoided:
             parts = [cs.ForbiddenInClause(parameters[part.option], self._values_meeting(part)) for part in clause]
             rules += [cs.ForbiddenAndConjunction(*parts)] if len(parts) > 1 else parts
         space.add(*parameters.values(), *rules)

@@ -42,6 +42,13 @@ class Goal(StrEnum):
         return frozenset({Status.PROVED if self is Goal.PROOF else Status.SATISFIABLE})
 
 
+class Conjectures(StrEnum):
+    """What several conjectures in one problem mean."""
+
+    ALL = "all"  # each must follow, as in the TPTP standard
+    ANY = "any"  # their disjunction must follow, as in Sledgehammer's files
+
+
 class Objective(StrEnum):
     COVERAGE = "coverage"  # the most problems within the budget
     TIME = "time"  # the least expected time
@@ -118,6 +125,7 @@ class Schedule:
     slices: tuple[Slice, ...]
     portfolio: str | None = None
     cores: int = 1  # a free one takes the next slice
+    skipped: Sequence[str] = ()  # settings by which `portfolio` leaves out the slices that were found unsound
 
     @property
     def strategies(self) -> list[Strategy]:

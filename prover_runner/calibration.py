@@ -1,5 +1,9 @@
 """How long a machine takes for a fixed amount of a prover's work."""
 
+import platform
+import re
+from pathlib import Path
+
 from prover_runner.problem import Problem
 from prover_runner.runner import Runner
 
@@ -14,7 +18,22 @@ cnf(syllogism, axiom, holds(implies(implies(X, Y), implies(implies(Y, Z), implie
 cnf(weakening, axiom, holds(implies(X, implies(Y, X)))).
 cnf(goal, negated_conjecture, times(a, b) != times(b, a)).
 """
-_REPEATS, _LONGEST_SECONDS = 3, 30
+_REPEATS, _LONGEST_SECONDS = 5, 30
+# Timings of one machine differ by a quarter from one minute to the next, as other work comes and goes.
+_NOISE, _NOISE_OF_ONE_PROCESSOR = 1.25, 2.0
+
+
+def processor() -> str:
+    """The model of this machine's CPU."""
+    listing = Path("/proc/cpuinfo")
+    model = listing.exists() and re.search(r"^(?:model name|CPU part)\s*:\s*(.*)", listing.read_text(), re.MULTILINE)
+    return model[1] if model else platform.processor()
+
+
+def slowness(seconds: float, reference: float, same_processor: bool) -> float:
+    """How many times slower a machine is than the reference. 1 where noise could account for the difference."""
+    noise = _NOISE_OF_ONE_PROCESSOR if same_processor else _NOISE
+    return 1.0 if 1 / noise < seconds / reference < noise else seconds / reference
 
 
 def calibrate(runner: Runner) -> float | None:

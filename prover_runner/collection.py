@@ -8,10 +8,11 @@ from pathlib import Path
 
 from optimizer.errors import InputError
 from prover_runner.problem import Problem
+from prover_runner.problem_files import is_stream
 from prover_runner.problems import ProblemReader
 from prover_runner.text_files import read_entries
 
-PROBLEM_SUFFIXES = (".p", ".tptp", ".fof", ".cnf", ".tff", ".thf", ".smt2")
+PROBLEM_SUFFIXES = (".p", ".tptp", ".fof", ".cnf", ".tff", ".thf", ".smt2", ".smt_in")
 LIST_SUFFIXES = (".txt", ".list", ".lst")
 
 
@@ -32,7 +33,7 @@ def _in_folder(folder: Path) -> Iterator[Path]:
         above = {path.resolve() for path in (here, *here.parents)}
         folders[:] = [name for name in folders if not name.startswith(".") and (here / name).resolve() not in above]
         for name in names:
-            if is_problem(name):
+            if is_problem(name) and not is_stream(here / name):
                 yield here / name
 
 
@@ -52,7 +53,7 @@ def _in_list(listing: Path) -> Iterator[Path]:
 def find_problems(paths: Iterable[Path]) -> list[Path]:
     found: list[Path] = []
     for path in paths:
-        if not path.exists():
+        if not (path.exists() or is_stream(path)):
             raise InputError(f"{path}: no such file or folder")
         if path.is_dir():
             files = sorted(_in_folder(path))
@@ -65,10 +66,10 @@ def find_problems(paths: Iterable[Path]) -> list[Path]:
 
 
 def collect(
-    files: Sequence[Path], progress: Callable[[int], None] = lambda _: None, library: str | None = None
+    files: Sequence[Path], progress: Callable[[int], None] = lambda _: None, reader: ProblemReader | None = None
 ) -> Collection:
     """Reads each file. A bad one is set aside, unless none is good."""
-    reader = ProblemReader(library)
+    reader = reader or ProblemReader()
     problems, good, skipped = [], [], defaultdict(list)
     for done, file in enumerate(files, start=1):
         try:

@@ -6,13 +6,13 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import Any
 
-from optimizer.values import Outcome, Status, Trial
+from optimizer.values import Outcome, Status, Strategy, Trial
 from prover_runner.problem import Problem
-from prover_runner.provers.base import Needs
 from prover_runner.replay import START_UP_SECONDS, Replay
 from prover_runner.runner import Runner
 
 _QUEUED_PER_JOB = 4  # so that no core idles while results are being stored
+_LEAST_LIMIT = 1e-4
 
 
 @dataclass(frozen=True)
@@ -38,31 +38,40 @@ class Executor(ABC):
         """Drops the trials that have not started."""
 
 
-class TrialRunner:
-    """Runs trials, and spends no more on a problem that the prover refuses."""
+def refusal_of(runner: Runner, plain: Strategy, problem: Problem, limit: float) -> tuple[str | None, float]:
+    """The prover's message if it refuses the problem under a plain strategy, and the CPU seconds spent to find out."""
+    outcome = runner.run(runner.prover.command(plain), problem, limit)
+    return outcome.detail if outcome.status is Status.ERROR else None, outcome.seconds
 
-    def __init__(self, runner: Runner) -> None:
-        self._runner, self._readable = runner, dict[str, bool]()
+
+class TrialRunner:
+    """Runs trials, and spends no more on a problem that the prover refuses.
+
+    `plain` is the default strategy with the user's fixed options, which tells a bad problem from a bad strategy.
+    """
+
+    def __init__(self, runner: Runner, plain: Strategy) -> None:
+        self._runner, self._plain, self._readable = runner, plain, dict[str, bool]()
 
     def run(self, trial: Trial, problem: Problem) -> Result:
         if self._readable.get(problem.digest) is False:
             return Result(trial, None)
         prover = self._runner.prover
-        outcome = self._runner.run(prover.command(trial.strategy), problem, trial.limit)
+        finished = self._runner.finish(prover.command(trial.strategy), problem, trial.limit)
+        outcome = prover.outcome(finished)
+        if finished.limit == "wall":  # it has not failed in time that it never had
+            trial = replace(trial, limit=max(round(outcome.seconds, 6), _LEAST_LIMIT))
         if outcome.status is not Status.ERROR or problem.digest in self._readable:
             return Result(trial, outcome)
-        # The prover's default mode tells a bad problem from a bad strategy.
-        limit = 2 * outcome.seconds + 0.05
-        plain = self._runner.run(prover.baselines(Needs(), limit + 1)["default"], problem, limit)
-        self._readable[problem.digest] = plain.status is not Status.ERROR
-        refusal = plain.detail if plain.status is Status.ERROR else None
-        return Result(trial, replace(outcome, seconds=outcome.seconds + plain.seconds), refusal)
+        refusal, seconds = refusal_of(self._runner, self._plain, problem, 2 * outcome.seconds + 0.05)
+        self._readable[problem.digest] = refusal is None
+        return Result(trial, replace(outcome, seconds=outcome.seconds + seconds), refusal)
 
 
 class LocalPool(Executor):
-    def __init__(self, runner: Runner, problems: Sequence[Problem], jobs: int) -> None:
+    def __init__(self, runner: Runner, plain: Strategy, problems: Sequence[Problem], jobs: int) -> None:
         self.room, self.cores = _QUEUED_PER_JOB * jobs, jobs
-        self._runner, self._problems, self._threads = TrialRunner(runner), problems, ThreadPoolExecutor(jobs)
+        self._runner, self._problems, self._threads = TrialRunner(runner, plain), problems, ThreadPoolExecutor(jobs)
 
     def submit(self, trial: Trial) -> Future[Result]:
         return self._threads.submit(self._runner.run, trial, self._problems[trial.problem])

@@ -1,11 +1,12 @@
 """A problem: a TPTP or SMT-LIB file with its includes resolved, hashed and measured."""
 
 import hashlib
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from optimizer.values import Status
+from optimizer.values import Conjectures, Status
+from prover_runner.pins import Pin
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,11 @@ class Problem:
     needs_copy: bool  # a prover could not read it, or find its includes, where it lies
     library: str | None
     shuffle: int = 0  # the seed with which it is run shuffled
+    text: bytes | None = field(default=None, repr=False)  # of a problem that came from a stream, and is not at `path`
+    joined: Conjectures | None = None  # how its conjectures become one, if it has several
+    is_smtlib: bool = False
+    has_datatypes: bool = False
+    pins: Sequence[Pin] = field(default=(), compare=False)  # of its file and its includes
 
     def shuffled(self, seed: int) -> "Problem":
         """To all else it is a problem of its own."""

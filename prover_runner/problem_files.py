@@ -4,13 +4,17 @@ import codecs
 import gzip
 import os
 import re
+import sys
 import zlib
+from contextlib import nullcontext
+from functools import cache
 from pathlib import Path
 
 from optimizer.errors import InputError
 
 MAX_FILE_BYTES = 2**30
 SMT_SUFFIX = ".smt2"
+_OPEN_FILES = ("/dev/stdin", "/dev/fd/", "/proc/")
 _SMT_START = re.compile(rb"\s*[(;]")  # as no TPTP file does
 
 
@@ -46,6 +50,25 @@ def read_problem_text(path: Path) -> tuple[bytes, bool]:
     if text.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         raise InputError(f"{path}: not UTF-8 text; save it as UTF-8")
     return text, plain and not packed
+
+
+def is_stream(path: Path) -> bool:
+    """Whether only this process can read it, and perhaps only once: `-`, a pipe, or a name for an open file."""
+    if str(path) == "-" or (path.exists() and not path.is_file() and not path.is_dir()):
+        return True
+    while not (named := os.path.abspath(path).startswith(_OPEN_FILES)) and path.is_file() and path.is_symlink():
+        path = path.parent / path.readlink()
+    return named
+
+
+@cache  # the quick way of `prove` may have read it already
+def read_stream(path: Path) -> tuple[Path, bytes]:
+    """Its content, and a name for it in the working directory, where its includes are sought."""
+    with nullcontext(sys.stdin.buffer) if str(path) == "-" else path.open("rb") as stream:
+        content = stream.read(MAX_FILE_BYTES + 1)
+    if len(content) > MAX_FILE_BYTES:
+        raise InputError(f"{path}: larger than the limit of {MAX_FILE_BYTES} bytes")
+    return Path.cwd() / "stdin", content
 
 
 def find_include(name: str, including: Path, problem: Path, library: str | None) -> Path:

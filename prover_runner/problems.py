@@ -9,12 +9,25 @@ from functools import lru_cache
 from pathlib import Path
 
 from optimizer.errors import InputError
-from optimizer.values import SZS_ANSWERS, Status
+from optimizer.values import SZS_ANSWERS, Conjectures, Status
+from prover_runner.pins import Pin, stamp_of
 from prover_runner.problem import Problem
-from prover_runner.problem_files import SMT_SUFFIX, find_include, is_smtlib, normalised, read_problem_text
-from prover_runner.smtlib import scan_smtlib
+from prover_runner.problem_files import (
+    SMT_SUFFIX,
+    find_include,
+    is_smtlib,
+    is_stream,
+    normalised,
+    read_problem_text,
+    read_stream,
+)
+from prover_runner.smtlib.commands import read_question
+from prover_runner.smtlib.counts import scan_question
+from prover_runner.statements import Statement
 from prover_runner.tptp.features import Summary, features, summarise
+from prover_runner.tptp.formulas import Formula, read_formulas, with_one_conjecture
 from prover_runner.tptp.scanner import Include, Scan, scan
+from prover_runner.tptp.shuffling import shuffled_text
 from prover_runner.tptp.tokenizer import TptpSyntaxError
 
 MAX_INCLUDE_DEPTH = 32
@@ -25,36 +38,33 @@ _HEADER_BYTES = 2**16
 
 @dataclass(frozen=True)
 class _File:
-    digest: bytes
+    pin: Pin
     scan: Scan
     expected: Status | None
-    plain: bool
+    plain: bool  # a prover can read it as it is
+    is_smtlib: bool = False
+    has_datatypes: bool = False
 
 
-def _parse(path: Path, text: bytes, plain: bool) -> _File:
-    try:
-        statements = scan(text)
-    except TptpSyntaxError as error:
-        raise InputError(f"{path}: {error}") from error
-    header = _STATUS_HEADER.search(text, 0, _HEADER_BYTES)
-    expected = SZS_ANSWERS.get(header[1].decode()) if header else None
-    return _File(hashlib.sha256(text).digest(), statements, expected, plain)
-
-
-def _read_include(path: Path) -> _File:
-    return _parse(path, *read_problem_text(path))
-
-
-def _read_own(path: Path, content: bytes | None) -> _File:
+def _read_file(path: Path, content: bytes | None = None, is_include: bool = True) -> _File:
     """The content tells the language. Provers go by the suffix, so a file with the wrong one is copied."""
+    stamp = stamp_of(path)
     text, plain = read_problem_text(path) if content is None else normalised(content)
-    plain &= is_smtlib(text) == (path.suffix.lower() == SMT_SUFFIX)
-    if not is_smtlib(text):
-        return _parse(path, text, plain)
+    pin = Pin([path], stamp, hashlib.sha256(text).digest(), lambda: hashlib.sha256(read_problem_text(path)[0]).digest())
+    plain &= is_include or is_smtlib(text) == (path.suffix.lower() == SMT_SUFFIX)
     try:
-        return _File(hashlib.sha256(text).digest(), *scan_smtlib(text), plain)
-    except InputError as error:
+        if is_include or not is_smtlib(text):
+            header = _STATUS_HEADER.search(text, 0, _HEADER_BYTES)
+            return _File(pin, scan(text), SZS_ANSWERS.get(header[1].decode()) if header else None, plain)
+        question = read_question(text)
+    except (TptpSyntaxError, InputError) as error:
         raise InputError(f"{path}: {error}") from error
+    datatypes = any(b"datatype" in command.name for command in question.commands)
+    return _File(pin, scan_question(question), question.expected, plain and question.plain, True, datatypes)
+
+
+def _own_text(problem: Problem) -> bytes:
+    return read_problem_text(problem.path)[0] if problem.text is None else normalised(problem.text)[0]
 
 
 def _narrowed(own: frozenset[int] | None, outer: frozenset[int] | None) -> frozenset[int] | None:
@@ -64,10 +74,10 @@ def _narrowed(own: frozenset[int] | None, outer: frozenset[int] | None) -> froze
 class ProblemReader:
     """Reads many problems, scanning each include once."""
 
-    def __init__(self, library: str | None = None) -> None:
-        """`library` stands in for `$TPTP`."""
-        self._library = library or os.environ.get("TPTP")
-        self._included = lru_cache(maxsize=1024)(_read_include)
+    def __init__(self, library: str | None = None, conjectures: Conjectures | None = None) -> None:
+        """`library` stands in for `$TPTP`. Without `conjectures`, a problem that has several is refused."""
+        self._library, self._conjectures = library or os.environ.get("TPTP"), conjectures
+        self._included = lru_cache(maxsize=1024)(_read_file)
         self._summary = lru_cache(maxsize=4096)(self._summarise)
 
     def _locate(self, include: Include, including: Path, problem: Path, library: str | None) -> Path:
@@ -91,67 +101,105 @@ class ProblemReader:
             yield folder, path, wanted
             yield from self._walk(self._included(path), (*chain, path), wanted)
 
+    def _joining(self, path: Path, file: _File, conjectures: float) -> Conjectures | None:
+        if conjectures <= 1:
+            return None
+        if file.is_smtlib:
+            raise InputError(f"{path}: has {conjectures} goals (assert-not or assert-synth); join them into one")
+        if self._conjectures is None:
+            raise InputError(
+                f"{path}: has {conjectures} conjectures or questions, and provers disagree on what that means; give "
+                "--conjectures all if each must follow (&), or --conjectures any if their disjunction must (|), "
+                "as in Sledgehammer's files"
+            )
+        return self._conjectures
+
     def read(self, path: Path, content: bytes | None = None) -> Problem:
-        """`content` stands in for a file that is not there."""
+        """`content` stands in for a file that is not there. A stream is read once, and its content kept."""
+        if content is None and is_stream(path):
+            path, content = read_stream(path)
         path = Path(os.path.abspath(path))
         if re.search("[\ud800-\udfff]", str(path)):
             raise InputError(f"{path}: its path is not valid UTF-8; rename it")
-        file = _read_own(path, content)
-        digest, parts = hashlib.sha256(file.digest), [summarise(file.scan, None)]
+        file = _read_file(path, content, is_include=False)
+        pins, parts = [file.pin], [summarise(file.scan, None)]
         roots, plain = set(), file.plain
         for folder, included, selection in self._walk(file, (path,), None):
             if len(parts) > MAX_INCLUDES:
                 raise InputError(f"{path}: more than the limit of {MAX_INCLUDES} includes")
             roots.add(folder)
-            digest.update(self._included(included).digest)
+            pins.append(self._included(included).pin)
             parts.append(self._summary(included, selection))
             plain &= self._included(included).plain
         measured = features(parts)
         if not measured["formulas"]:
             raise InputError(f"{path}: holds no formula")
-        if measured["conjectures"] > 1:
-            raise InputError(
-                f"{path}: has {measured['conjectures']} conjectures, and provers disagree on what that means; "
-                "join them with & or make a file for each"
-            )
-        root = min(roots, default=path.parent)
+        joined = self._joining(path, file, measured["conjectures"])
+        # Provers read several conjectures as their disjunction, so only the other meaning is another problem.
+        digest = hashlib.sha256(b"".join(pin.digest for pin in pins) + b"all" * (joined is Conjectures.ALL))
         return Problem(
-            path, root, digest.hexdigest(), measured, file.expected, not plain or len(roots) > 1, self._library
+            path,
+            min(roots, default=path.parent),
+            digest.hexdigest(),
+            measured,
+            file.expected,
+            needs_copy=not plain or len(roots) > 1 or joined is not None or content is not None,
+            library=self._library,
+            text=content,
+            joined=joined,
+            is_smtlib=file.is_smtlib,
+            has_datatypes=file.has_datatypes,
+            pins=pins[content is not None :],
         )
+
+    def _formulas(self, problem: Problem) -> list[Formula]:
+        """With its includes written in, and one conjecture."""
+
+        def within(source: Path, text: bytes, selection: frozenset[int] | None) -> Iterator[Formula]:
+            includes = iter(scan(text).includes)
+            for formula in read_formulas(text, selection):
+                if formula:
+                    yield formula
+                    continue
+                include = next(includes)
+                path = self._locate(include, source, problem.path, problem.library) / include.name
+                yield from within(path, read_problem_text(path)[0], _narrowed(include.selection, selection))
+
+        formulas = list(within(problem.path, _own_text(problem), None))
+        return with_one_conjecture(formulas, problem.joined) if problem.joined else formulas
+
+    def statements(self, problem: Problem) -> list[Statement]:
+        if problem.is_smtlib:
+            return read_question(_own_text(problem)).statements()
+        return [formula.statement() for formula in self._formulas(problem)]
 
     def permuted(self, problem: Problem, scratch: Path) -> Problem:
         """A shuffled problem, written out below `scratch` with its includes."""
-        from prover_runner.tptp.shuffling import shuffled_text
-
-        def pieces(source: Path, selection: frozenset[int] | None) -> Iterator[tuple[bytes, frozenset[int] | None]]:
-            """Includes first, as a file's own declarations may use their types."""
-            for include in self._included(source).scan.includes:
-                included = self._locate(include, source, problem.path, problem.library) / include.name
-                yield from pieces(included, _narrowed(include.selection, selection))
-            yield read_problem_text(source)[0], selection
-
-        if is_smtlib(read_problem_text(problem.path)[0]):  # only Vampire reads it, and shuffles by itself
+        if problem.is_smtlib:  # only Vampire reads it, and shuffles by itself
             return self.runnable(problem, scratch)
         path = scratch / f"{problem.digest}.p"
-        path.write_bytes(shuffled_text(pieces(problem.path, None), problem.shuffle))
-        return replace(problem, path=path, root=scratch, needs_copy=False)
+        path.write_bytes(shuffled_text(self._formulas(problem), problem.shuffle))
+        return replace(problem, path=path, root=scratch, needs_copy=False, text=None)
 
     def packed(self, problem: Problem) -> dict[str, bytes]:
         """Plain files for one folder, each named by its content and included by that name. Its own is the last."""
         files = {}
 
-        def pack(source: Path) -> str:
-            text, _ = read_problem_text(source)
-            for include in reversed(() if is_smtlib(text) else self._included(source).scan.includes):
-                name = pack(self._locate(include, source, problem.path, problem.library) / include.name)
+        def pack(source: Path, text: bytes, suffix: str) -> str:
+            for include in reversed(scan(text).includes if suffix != SMT_SUFFIX and b"include" in text else ()):
+                path = self._locate(include, source, problem.path, problem.library) / include.name
+                name = pack(path, read_problem_text(path)[0], ".ax")
                 text = text[: include.span[0]] + f"'{name}'".encode() + text[include.span[1] :]
-            name = hashlib.sha256(text).hexdigest() + (
-                SMT_SUFFIX if is_smtlib(text) else ".p" if source == problem.path else ".ax"
-            )
+            name = hashlib.sha256(text).hexdigest() + suffix
             files[name] = text
             return name
 
-        pack(problem.path)
+        text = _own_text(problem)
+        if problem.joined:
+            text = b"".join(statement.text for statement in self.statements(problem))
+        elif problem.is_smtlib and problem.needs_copy and not (question := read_question(text)).plain:
+            text = question.text()
+        pack(problem.path, text, SMT_SUFFIX if problem.is_smtlib else ".p")
         return files
 
     def runnable(self, problem: Problem, scratch: Path) -> Problem:
@@ -163,4 +211,4 @@ class ProblemReader:
         folder.mkdir(exist_ok=True)
         for name, text in (*includes, (path.name, own[1])):
             (folder / name).write_bytes(text)
-        return replace(problem, path=path, root=folder, needs_copy=False)
+        return replace(problem, path=path, root=folder, needs_copy=False, text=None)

@@ -25,6 +25,8 @@ class Job:
     folder: Path  # the working directory and $TPTP
     cpu_seconds: float
     output_bytes: int = OUTPUT_BYTES
+    wall_seconds: float | None = None  # default: a backstop, far beyond the CPU limit
+    vital: str | None = None  # a pattern for lines that are kept even where output is dropped
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,7 @@ class Finished:
     seconds: float  # CPU time of the prover and all its descendants
     output: str
     limit: Literal["cpu", "wall", "memory"] | None = None
+    starved: bool = False  # the wall clock ended it after little CPU time, as when a job is suspended
 
 
 class Supervisors:
@@ -59,14 +62,16 @@ class Supervisors:
             return self._all[-1]
 
     def run(self, job: Job) -> Finished:
+        wall_seconds = job.wall_seconds or _WALL_FACTOR * job.cpu_seconds + _WALL_GRACE_SECONDS
         request = {
             "command": job.command,
             "folder": os.fspath(job.folder),
             "environment": {"TPTP": os.fspath(job.folder)},
             "cpu_seconds": job.cpu_seconds,
-            "wall_seconds": _WALL_FACTOR * job.cpu_seconds + _WALL_GRACE_SECONDS,
+            "wall_seconds": wall_seconds,
             "memory_bytes": self._memory_bytes,
             "output_bytes": job.output_bytes,
+            "vital": job.vital,
         }
         supervisor = self._take()
         assert supervisor.stdin and supervisor.stdout
@@ -79,7 +84,7 @@ class Supervisors:
         self._idle.put(supervisor)
         if "unstarted" in reply:
             raise SlicewiseError(f"cannot start {job.command[0]}: {reply['unstarted']}")
-        return Finished(**reply)
+        return Finished(**reply, starved=reply["limit"] == "wall" and _WALL_FACTOR * reply["seconds"] < wall_seconds)
 
     def __enter__(self) -> Self:
         return self

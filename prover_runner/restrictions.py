@@ -6,6 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from optimizer.errors import InputError
 from optimizer.space import Option, Space
 from optimizer.values import Strategy
@@ -56,10 +58,20 @@ def _restricted(
         elif name in space.options:
             banned.append((name, value))
     # A mode in which the prover picks its own options would escape the restrictions.
-    banned += [setting for setting in prover.default_settings.items() if setting[0] not in fixed]
+    held |= {name: space.options[name].values[0] for name in prover.default_settings if name not in fixed}
     for name in fixed:
         _option(space, name)
     return space.restricted(fixed, held, banned)
+
+
+def plain_strategy(prover: Prover, space: Space) -> Strategy:
+    """The prover's default, as near as the user's restrictions allow."""
+    return space.nearest(prover.default_settings, np.random.default_rng(0))
+
+
+def lost_settings(settings: Mapping[str, str], strategy: Strategy) -> list[str]:
+    """Those that the strategy which was made of them does not have, as `NAME=VALUE`."""
+    return [f"{name}={value}" for name, value in settings.items() if strategy.options.get(name) != value]
 
 
 def read_strategies(path: Path, prover: Prover, space: Space) -> tuple[list[Strategy], list[str]]:
@@ -75,18 +87,17 @@ def read_strategies(path: Path, prover: Prover, space: Space) -> tuple[list[Stra
         except InputError as error:
             raise InputError(f"{where}: {error}") from error
         if whole.strategy(settings) is None:
-            raise InputError(f"{where}: the prover refuses this combination of options")
+            raise InputError(
+                f"{where}: {prover.known_fault(settings) or 'the prover refuses this combination of options'}"
+            )
         strategy = space.strategy(settings)
         if strategy is None:
             notes.append(f"{where}: left out, as --fix or --forbid rules it out")
             continue
         strategies.append(strategy)
-        changed = [
-            f"{name}={value}"
-            for name, value in settings.items()
-            if strategy.options.get(name, "off") != value != whole.options[name].values[0]
-        ]
-        if changed:
+        # A switch that is off and inactive is not missed.
+        wanted = {name: value for name, value in settings.items() if value != "off" or name in strategy.options}
+        if changed := lost_settings(wanted, strategy):
             notes.append(f"{where}: taken without {', '.join(changed)} (inactive, or ruled out)")
     if not strategies and not notes:
         raise InputError(f"{path}: holds no strategies")

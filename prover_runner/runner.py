@@ -4,10 +4,12 @@ import tempfile
 import threading
 from collections.abc import Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
 from optimizer.values import Outcome
+from prover_runner.pins import while_unchanged
 from prover_runner.problem import Problem
 from prover_runner.processes import OUTPUT_BYTES, Finished, Job, Supervisors
 from prover_runner.provers.base import Prover
@@ -18,8 +20,9 @@ _ATTEMPTS = 3  # a run that is killed from outside this often is taken for a cra
 class Runner:
     """Safe to share among threads. Closing it kills what still runs."""
 
-    def __init__(self, prover: Prover, memory_mb: int) -> None:
-        self.prover = prover
+    def __init__(self, prover: Prover, memory_mb: int, pinned: bool = True) -> None:
+        """Without `pinned` it does not watch for changed files, which saves hashing the prover."""
+        self.prover, self._pinned = prover, pinned
         self._stack = ExitStack()
         self.scratch = Path(self._stack.enter_context(tempfile.TemporaryDirectory(prefix="slicewise-")))
         self.supervisors = self._stack.enter_context(Supervisors(memory_mb))
@@ -29,29 +32,46 @@ class Runner:
     def runnable(self, problem: Problem) -> Problem:
         permute = problem.shuffle and self.prover.shuffled([], problem.shuffle) is None
         if not (permute or problem.needs_copy):
-            return problem
+            if problem.text is None:
+                return problem
+            (path := self.scratch / "stdin.p").write_bytes(problem.text)
+            return replace(problem, path=path, text=None)
         from prover_runner.problems import ProblemReader  # slow to load
 
         with self._copying:
-            if problem.digest not in self._copies:
+            if not (copy := self._copies.get(problem.digest)):
                 reader = ProblemReader()
-                self._copies[problem.digest] = (reader.permuted if permute else reader.runnable)(problem, self.scratch)
-            return self._copies[problem.digest]
+                copy = (reader.permuted if permute else reader.runnable)(problem, self.scratch)
+                self._copies[problem.digest] = copy
+            return copy
 
-    def finish(
-        self, command: Sequence[str], problem: Problem, limit: float, output_bytes: int = OUTPUT_BYTES
-    ) -> Finished:
+    def _attempt(self, command: Sequence[str], problem: Problem, job: Job) -> Finished:
         command = (problem.shuffle and self.prover.shuffled(command, problem.shuffle)) or command
         problem = self.runnable(problem)
-        job = Job(self.prover.with_problem(command, str(problem.path)), problem.root, limit, output_bytes)
-        for _ in range(_ATTEMPTS):
-            finished = self.supervisors.run(job)
-            if not self.prover.was_interrupted(finished):
+        command = self.prover.with_problem(command, str(problem.path))
+        return self.supervisors.run(replace(job, command=command, folder=problem.root))
+
+    def finish(
+        self,
+        command: Sequence[str],
+        problem: Problem,
+        limit: float,
+        output_bytes: int = OUTPUT_BYTES,
+        wall_seconds: float | None = None,
+    ) -> Finished:
+        """`limit` is CPU time. A run that was killed from outside is made again, and so, once, is a starved one."""
+        job = Job((), Path(), limit, output_bytes, wall_seconds, self.prover.verdict_lines)
+        pins = [self.prover.pin, *problem.pins] if self._pinned else []
+        for attempt in range(_ATTEMPTS):
+            finished = while_unchanged(
+                pins, lambda: self._attempt(command, problem, job), lambda: self._copies.pop(problem.digest, None)
+            )
+            if not (self.prover.was_interrupted(finished) or (finished.starved and not attempt)):
                 break
         return finished
 
-    def run(self, command: Sequence[str], problem: Problem, limit: float) -> Outcome:
-        return self.prover.outcome(self.finish(command, problem, limit))
+    def run(self, command: Sequence[str], problem: Problem, limit: float, wall_seconds: float | None = None) -> Outcome:
+        return self.prover.outcome(self.finish(command, problem, limit, wall_seconds=wall_seconds))
 
     def __enter__(self) -> Self:
         return self

@@ -7,6 +7,7 @@ from pathlib import Path, PurePosixPath
 import numpy as np
 
 from optimizer.errors import InputError
+from optimizer.values import Conjectures
 from prover_runner.problem_files import is_smtlib
 from prover_runner.problems import ProblemReader
 from prover_runner.tptp.scanner import Include, scan
@@ -29,7 +30,7 @@ def screen(text: bytes) -> None:
     """Also refuses what a prover might split into other statements than Slicewise does."""
     if is_smtlib(text):  # Vampire takes no paths or options from it, and it can never be an include
         return
-    tokens, statements = tokenize(text), scan(text)
+    tokens, statements = tokenize(text, hash_comments=False), scan(text)
     if statements.directives:
         raise UnsafeError("a vampire(...) statement sets options, which an upload may not")
     first_bytes = np.frombuffer(text, np.uint8)[tokens.start[tokens.kind != Token.END]]
@@ -46,7 +47,7 @@ class ConfinedReader(ProblemReader):
     """Finds includes below one folder only, which holds no links; or none at all."""
 
     def __init__(self, root: Path | None) -> None:
-        super().__init__(str(root) if root else None)
+        super().__init__(str(root) if root else None, Conjectures.ANY)  # a campaign says which are meant
         self._root = root
 
     def _locate(self, include: Include, including: Path, problem: Path, library: str | None) -> Path:

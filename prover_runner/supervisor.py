@@ -8,6 +8,7 @@ When stdin closes, as it does however the owner dies, it kills the prover with e
 import ctypes
 import json
 import os
+import re
 import resource
 import select
 import signal
@@ -26,6 +27,7 @@ _LINUX = sys.argv[1:] == ["linux"]
 # The CPU clock of a group may run as many times faster than the wall as it has cores.
 _CORES = min(os.cpu_count() or 1, 8)
 _SHORTEST_WAIT, _LONGEST_WAIT = 0.001, 0.05
+_LINE_BYTES, _MOST_RESCUED = 256, 1000
 
 
 def _portable_descendants() -> list[Any]:
@@ -98,21 +100,32 @@ def _end_all(leader: subprocess.Popen[bytes]) -> int:
 
 
 class _Output:
-    """Keeps the start and the end of a stream: a verdict stands before a proof, or after a portfolio's failures."""
+    """Keeps the start and the end of a stream. Of what lies between, it keeps the lines that match `vital`."""
 
-    def __init__(self, cap: int) -> None:
-        self._half = cap // 2
+    def __init__(self, cap: int, vital: str | None) -> None:
+        self._half, self._vital = cap // 2, re.compile(vital.encode(), re.MULTILINE) if vital else None
         self._kept = bytearray()
+        self._rescued: list[bytes] = []
+
+    def _drop_middle(self) -> None:
+        kept, stop = self._kept, len(self._kept) - self._half
+        if self._vital and stop > self._half:
+            # From a little before to a little after, so that a line across either cut is whole.
+            for match in self._vital.finditer(kept, max(self._half - _LINE_BYTES, 0), stop + _LINE_BYTES):
+                line = kept[kept.rfind(b"\n", 0, match.start()) + 1 : match.start() + _LINE_BYTES].partition(b"\n")[0]
+                self._rescued = [*self._rescued[-_MOST_RESCUED:], b"\n%b\n" % bytes(line[-2 * _LINE_BYTES :])]
+        del kept[self._half : -self._half]
 
     def read_from(self, pipe: int) -> bool:
         chunk = os.read(pipe, 2**16)
         self._kept += chunk
         if len(self._kept) > 3 * self._half:  # not at every read, as it moves half of what is kept
-            del self._kept[self._half : -self._half]
+            self._drop_middle()
         return bool(chunk)
 
     def text(self) -> str:
-        del self._kept[self._half : -self._half]
+        self._drop_middle()
+        self._kept[self._half : self._half] = b"".join(self._rescued)
         return self._kept.decode(errors="replace")
 
 
@@ -143,7 +156,8 @@ def _watch(
             }
             if any(reached.values()):
                 return max(reached, key=reached.__getitem__), seconds
-            next_look = now + min(max((job["cpu_seconds"] - seconds) / _CORES, _SHORTEST_WAIT), _LONGEST_WAIT)
+            left = min((job["cpu_seconds"] - seconds) / _CORES, started + job["wall_seconds"] - now)
+            next_look = now + min(max(left, _SHORTEST_WAIT), _LONGEST_WAIT)
 
 
 def _run(job: dict[str, Any], child_ended: int) -> dict[str, Any]:
@@ -161,7 +175,7 @@ def _run(job: dict[str, Any], child_ended: int) -> dict[str, Any]:
     except OSError as error:
         return {"unstarted": str(error)}
     assert leader.stdout
-    output = _Output(job["output_bytes"])
+    output = _Output(job["output_bytes"], job["vital"])
     with leader.stdout as pipe:
         try:
             limit, seen = _watch(job, leader, child_ended, output)

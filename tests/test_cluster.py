@@ -16,7 +16,7 @@ from app.store.campaigns import Campaign
 from app.store.database import Database
 from app.store.listing import list_runs
 from optimizer.values import Status, Trial
-from prover_runner.calibration import calibrate
+from prover_runner.calibration import calibrate, processor
 from prover_runner.cluster.workshop import Contract, Parcel, Workshop
 from prover_runner.provers import load_prover
 from prover_runner.runner import Runner
@@ -63,7 +63,7 @@ def test_workers_are_admitted_by_credentials_and_binary(tmp_path, examples):
 def test_a_slow_worker_gets_more_time_and_reports_less(tmp_path):
     prover = load_prover("e")
     with Runner(prover, 1000) as runner:
-        contract = Contract("e", prover.key, 1000, calibrate(runner) / 4)
+        contract = Contract("e", prover.key, strategy("--auto"), 1000, calibrate(runner) / 4, processor())
         hard = (runner.scratch / "calibration.p").read_bytes()
     workshop = Workshop([prover], 1, 1000, tmp_path, print)
     slowness = workshop.accept(contract)

@@ -1,8 +1,8 @@
 import pytest
 from support import write
 
-from app.machine import core_count
 from prover_runner import cores
+from prover_runner.cores import core_count
 
 
 def version_1(folder, quota):

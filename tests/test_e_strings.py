@@ -58,8 +58,6 @@ def test_spellings_mean_what_they_mean_to_e(read, line, flags):
         ("-Z", "not an option"),
         ("-F1 -t", "-t needs a value"),
         ("-gu", "prefer-general-demodulators is not in the search space"),
-        ("--auto --simul-paramod", "only with auto=off"),
-        ("-tLPO4 -winvfreqrank", "only with term-ordering=KBO6"),
     ],
 )
 def test_nothing_is_dropped_or_changed_silently(read, line, message):
@@ -69,6 +67,11 @@ def test_nothing_is_dropped_or_changed_silently(read, line, message):
 
 def test_an_inactive_option_gets_a_note(read):
     assert "without order-weight-generation=arity" in read("-tLPO4 -warity")[1][0]
+    assert (
+        "without order-weight-generation=invfreqrank" in read("-tLPO4 -winvfreqrank")[1][0]
+    )  # though it is the default
+    assert "without paramod=simul" in read("--auto --simul-paramod")[1][0]
+    assert not read("--auto")[1] and not read("--auto-schedule")[1]
 
 
 def test_short_options_are_those_of_the_binary():

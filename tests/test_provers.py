@@ -13,6 +13,7 @@ from prover_runner.problems import ProblemReader
 from prover_runner.processes import Finished
 from prover_runner.provers import load_prover
 from prover_runner.provers.base import Needs
+from prover_runner.provers.vampire_portfolios import read_listing
 from prover_runner.provers.vampire_strings import decode
 from prover_runner.restrictions import EVERYTHING, read_strategies, restricted_space
 from prover_runner.runner import Runner
@@ -92,10 +93,12 @@ def test_the_space_is_fitted_to_the_binary(recorded_vampire):
 
 
 def test_a_portfolio_is_read_from_what_it_prints(recorded_vampire):
-    (settings, seconds), *_ = recorded_vampire.started_slices(transcript("portfolio_casc").output)
-    assert seconds == 0.1
-    assert settings["sa"] in ("lrs", "discount", "otter")
-    assert not {"i", "sil", "random_seed"} & settings.keys()
+    output = transcript("portfolio_casc").output
+    listing = read_listing(output)
+    assert listing.slices[0] == ("ott+21_1:1_av=off:fs=off:fsr=off:lcm=predicate:sil=128000", 0.1)
+    assert not {"i", "sil", "random_seed"} & recorded_vampire.settings(listing.slices[0][0]).keys()
+    with_counters = "\n".join(line for line in output.splitlines() if "WARNING" not in line)
+    assert read_listing(with_counters).haste > 2 * listing.haste
 
 
 @pytest.mark.parametrize("text", ["ins+10_1_1", "lrs+10", "lrs+10_1_av=off:sos_1", "lrs+10_1_av=off; rm_1"])
@@ -147,10 +150,11 @@ def test_built_in_strategies_are_read_from_the_binary(examples):
     problems = collect([path for path in find_problems([examples]) if path.name[:3] in ("SET", "GRP")]).problems
     with Runner(prover, 1000) as runner:
         portfolios, _ = prover.portfolios(Needs(), problems, 1.0, runner.supervisors)
-    assert [len(portfolio.problems) for portfolio in portfolios] == [30, 30, 0]
-    assert portfolios[2].slices == [({"sa": "fmb"}, 1.0)]
+    governed = [(portfolio.name, len(portfolio.problems)) for portfolio in portfolios]
+    assert governed == [("casc", 30), ("casc", 30), ("default", 60), (None, 0)]
+    assert portfolios[3].slices[0].settings == {"sa": "fmb"}
     assert portfolios[0].slices[0] != portfolios[1].slices[0]
-    assert all(sum(seconds for _, seconds in portfolio.slices) >= 1 for portfolio in portfolios)
+    assert all(sum(part.seconds for part in portfolio.slices) >= 1 for portfolio in portfolios)
 
 
 @pytest.mark.parametrize(
@@ -223,7 +227,7 @@ def test_a_script_reports_what_the_prover_does(tmp_path, name, text, status):
     strategy = prover.space(Needs()).strategy({})
     script = write(tmp_path / "it's.sh", shell_script(prover, Needs(), Schedule(9, (Slice(strategy, 9),))))
     problem = problem_of(tmp_path / "$(odd) name", text)
-    done = subprocess.run(["sh", script, problem.path], capture_output=True, text=True)
+    done = subprocess.run(["sh", script, "--prover-status", problem.path], capture_output=True, text=True)
     assert prover.outcome(Finished(done.returncode, 0.1, done.stdout)).status is status
     assert ("SZS output start" in done.stdout) == (status in ANSWERS)
 

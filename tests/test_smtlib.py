@@ -40,11 +40,12 @@ def test_features_and_status(tmp_path):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("(assert p)\n(push 1)", "line 2: the file is incremental"),
+        ("(assert p)(check-sat)\n(check-sat)", "line 2: a second check-sat"),
+        ("(assert p)\n(pop 1)", "line 2: a pop without"),
         ("\n(assert (p)", "line 2: a bracket"),
         ("(" * 10**6, "limit"),
     ],
-    ids=range(3),
+    ids=range(4),
 )
 def test_bad_files_are_refused_with_the_line(tmp_path, text, message):
     with pytest.raises(InputError, match=message):

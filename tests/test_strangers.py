@@ -94,7 +94,7 @@ def test_a_glance_agrees_with_the_reader_or_leaves_it_to_that(tmp_path, text, or
     write(tmp_path / "Axioms/A.ax", "fof(a,axiom,p).")
     write(tmp_path / "Axioms/C.ax", "fof(a,conjecture,p).")
     path = write(tmp_path / "Problems/a.p", text)
-    assert glance(path, None).root == ProblemReader().read(path).root if ordinary else glance(path, None) is None
+    assert glance(path).root == ProblemReader().read(path).root if ordinary else glance(path) is None
 
 
 def test_a_repeated_prove_loads_no_heavy_library_until_the_campaign_changes(tmp_path, monkeypatch):

@@ -48,12 +48,14 @@ async def create_campaign(service: Served, new: models.NewCampaign) -> Any:
     if new.prover not in service.provers:
         raise InputError(f"prover: this server offers {', '.join(service.provers) or 'none'}")
     folder = service.uploads.folder(new.problems)
-    chosen = new.model_dump(include={"budget", "train_time", "eval_time", "method", "goal", "seed", "fix", "forbid"})
+    chosen = new.model_dump(
+        include={"budget", "train_time", "eval_time", "method", "goal", "seed", "fix", "forbid", "conjectures"}
+    )
     settings = Settings(prover=service.provers[new.prover], **chosen)
     selection = Selection([folder], new.holdout, library=str(folder), shuffles=new.shuffle)
 
     def start() -> dict[str, Any]:
-        name = start_campaign(service.database, new.name, settings, selection, new.strategies)
+        name = start_campaign(service.database, new.name, settings, selection, new.strategies, new.reuse)
         service.drivers.wake()
         return _overview(Campaign.named(service.database, name))
 

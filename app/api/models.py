@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from app.settings import DEFAULT_HOLDOUT
-from optimizer.values import Goal, Objective, Origin, Status
+from optimizer.values import Conjectures, Goal, Objective, Origin, Status
 
 PLAIN_TEXT = r"^[^\x00-\x1f]*$"
 Text = Annotated[str, Field(max_length=4000, pattern=PLAIN_TEXT)]
@@ -28,6 +28,8 @@ class NewCampaign(_Request):
     holdout: float = Field(DEFAULT_HOLDOUT, ge=0, le=0.95)
     shuffle: int = Field(0, ge=0, le=100)
     seed: int = Field(0, ge=0, lt=2**31)
+    conjectures: Conjectures | None = Field(None, description="What several in one problem mean. Default: skip it.")
+    reuse: bool = Field(True, description="Whether to take runs from earlier campaigns.")
     fix: list[Text] = Field([], max_length=500, description="As NAME=VALUE.")
     forbid: list[Text] = Field([], max_length=500, description="As NAME or NAME=VALUE.")
     strategies: list[Text] = Field([], max_length=1000, description="To try first.")
@@ -75,13 +77,22 @@ class Contender(BaseModel):
     proofs: int
     models: int
     errors: int
+    unconfirmed: list[str] | None = Field(None, description="Solved problems whose answer a re-check did not confirm.")
+    not_rechecked: int | None = Field(None, description="Lone answers that were not re-checked.")
     lead: float | None = Field(None, description="Of the schedule over it, as a share of the problems.")
     interval: tuple[float, float] | None = None
+
+
+class LeftOut(BaseModel):
+    mode: str
+    slice: str
+    reason: str
 
 
 class Evaluation(BaseModel):
     problems: int
     budget: float
+    left_out: list[LeftOut] = Field([], description="Unsound slices, without which the prover's own modes ran.")
     contenders: dict[str, Contender]
 
 
@@ -155,6 +166,10 @@ class Schedule(BaseModel):
     learned: bool
     per_problem: bool
     portfolio: str | None = Field(description="The prover's own portfolio, if training has not beaten it.")
+    mode: str | None = Field(description="The prover's own mode, if its slices fill the schedule or its end.")
+    head_budget: float | None = Field(description="Of the shorter schedule that comes before those slices.")
+    skipped: list[str] = Field(description="Settings by which `portfolio` leaves out slices that were found unsound.")
+    recorded: dict[str, int] | None = Field(description="For an import with gaps: what the slices solve on record.")
 
 
 class Ban(BaseModel):
@@ -173,6 +188,7 @@ class Conflict(BaseModel):
 class Soundness(BaseModel):
     banned: list[Ban]
     conflicts: list[Conflict]
+    unconfirmed: list[dict[str, str]] = Field([], description="Strategies, each with a problem that only it answered.")
 
 
 class Delivered(BaseModel):

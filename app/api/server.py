@@ -23,10 +23,10 @@ from app.api.context import Served
 from app.api.errors import DOCUMENTED, handle_errors
 from app.api.guard import Access, Guard
 from app.api.metrics import Timing, registry_for
-from app.machine import core_count
 from app.service import Service
 from optimizer.errors import InputError, SlicewiseError, UnavailableError
 from optimizer.trainers import TRAINERS
+from prover_runner.cores import core_count
 
 _about = APIRouter(tags=["server"])
 

@@ -1,13 +1,14 @@
 """The command that compares trainers."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from app.cli import display, inputs
-from app.cli.options import Binary, Db, GoalOption, Jobs, Json, positive_duration
+from app.cli.options import Binary, ConjecturesOption, Db, GoalOption, Jobs, Json, positive_duration
 from app.settings import DEFAULT_HOLDOUT, DEFAULT_MEMORY_MB, Settings
 from optimizer.errors import InputError
 from optimizer.values import Goal
@@ -78,6 +79,7 @@ def compare(
     holdout: inputs.Holdout = DEFAULT_HOLDOUT,
     test: inputs.Test = None,
     family: inputs.Family = None,
+    conjectures: ConjecturesOption = None,
     jobs: Jobs = None,
     memory: inputs.Memory = DEFAULT_MEMORY_MB,
     db: Db = None,
@@ -86,7 +88,9 @@ def compare(
     """Compare trainers by held-out coverage against prover time."""
     from optimizer.trainers import Method
 
-    inputs.check_source(replay, paths, prover, [binary, fix, forbid, space, strategies, earlier, test, family])
+    inputs.check_source(
+        replay, paths, prover, [binary, fix, forbid, space, strategies, earlier, test, family, conjectures]
+    )
     if not (holdout or test):
         raise InputError("--holdout 0 leaves no problems to compare on")
     if not all(1 <= ratio <= _LARGEST_RATIO for ratio in ratios or ()):
@@ -100,9 +104,9 @@ def compare(
     from app.comparison.live import LiveContest
     from app.comparison.replayed import ReplayedContest
     from app.drafts import check_run_set, with_space
-    from app.machine import core_count
     from app.splitting import Selection
     from app.store.database import Database
+    from prover_runner.cores import core_count
     from prover_runner.run_sets import read_run_set
 
     settings = Settings(budget, 0, prover, binary, goal=goal, fix=fix or (), forbid=forbid or (), memory_mb=memory)
@@ -115,7 +119,7 @@ def compare(
             check_run_set(run_set, settings)
             chosen = ReplayedContest(run_set, settings, holdout)
         else:
-            settings = with_space(settings, space, watcher)
+            settings = with_space(replace(settings, conjectures=conjectures), space, watcher)
             selection = Selection(paths or (), holdout, test or (), family)
             chosen = LiveContest(Database(db), settings, selection, strategies or (), earlier or (), watcher)
         document = contest.compare(chosen, design, out, jobs or core_count(), watcher)

@@ -64,8 +64,8 @@ def crossval(
     from app.crossval import report
     from app.crossval.benchmark import find_benchmarks, load_benchmark
     from app.crossval.folds import ORACLE, SINGLE_BEST, cross_validate
-    from app.machine import core_count
     from optimizer.selection import parse_scheduler
+    from prover_runner.cores import core_count
 
     named = ("".join(method.split()) for method in methods or ["auto", "static"])
     methods = list(dict.fromkeys([*named, SINGLE_BEST, ORACLE]))

@@ -3,6 +3,7 @@
 import json
 import re
 import shlex
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
@@ -44,22 +45,38 @@ def _refused(refused: Sequence[Document], kind: str) -> Iterator[str]:
         yield f"The prover refuses {len(refused)} {kind} problems ({names}). The first: {refused[0]['message']}"
 
 
+def _kept_mode(name: str, schedule: Document, any_banned: bool) -> Iterator[str]:
+    mode = f"the prover's own {schedule['mode']} mode" if schedule["mode"] else "the starting schedule"
+    if head := schedule["head_budget"]:
+        then = f"the one for {head:g} s comes first, and that mode's slices fill the rest"
+    else:
+        then = "that is kept" + ", without the banned slices" * any_banned
+    yield f"Training has not shown a schedule for {schedule['budget']:g} s that beats {mode}, so {then}."
+    more = shlex.join(["slicewise", "resume", name, "--train-time", "DURATION"])
+    yield f"It takes more problems, or more time: {more}"
+
+
 def caveat_lines(document: Document) -> Iterator[str]:
     schedule = document["schedule"]
     for ban in document["soundness"]["banned"]:
         yield f"Banned {ban['strategy']}: {ban['reason']}"
     yield from _conflicts(document["soundness"]["conflicts"])
+    scheduled = {part["strategy"] for part in schedule["slices"]}
+    if lone := [e["problem"] for e in document["soundness"].get("unconfirmed", ()) if e["strategy"] in scheduled]:
+        yield f"No other strategy has confirmed these slices' answers on {_some(list(dict.fromkeys(lone)))}."
     if "fallback" in document:
         yield f"{document['fallback']}, so this is the schedule for all problems."
     if settings := document.get("method_settings"):
         yield f"{document['method']}: " + ", ".join(
             f"{name.replace('_', ' ')} {value}" for name, value in settings.items()
         )
-    if not schedule["learned"]:
-        kept = f"the prover's own {schedule['portfolio']} mode" if schedule["portfolio"] else "the starting schedule"
-        more = shlex.join(["slicewise", "resume", document["name"], "--train-time", "DURATION"])
-        yield f"Training has not shown a schedule that beats {kept}, so that is kept."
-        yield f"It takes more problems, or more time: {more}"
+    if schedule["mode"] or not schedule["learned"]:
+        yield from _kept_mode(document["name"], schedule, bool(document["soundness"]["banned"]))
+    if recorded := schedule["recorded"]:
+        yield (
+            f"{recorded['unknown_cells']} cells are unknown, so `adds` is the model's estimate. On record, "
+            f"these slices solve {recorded['solved']} of the {recorded['problems']} problems."
+        )
 
 
 def schedule_lines(document: Document) -> Iterator[str]:
@@ -82,11 +99,39 @@ def schedule_lines(document: Document) -> Iterator[str]:
         yield "  * longer than any limit at which the strategy was measured"
 
 
+def _unconfirmed(result: Document) -> str:
+    if "unconfirmed" not in result:
+        return "?"
+    return f"{len(result['unconfirmed'])}" + f" (+{result['not_rechecked']})" * bool(result["not_rechecked"])
+
+
+def _checks(evaluation: Document) -> Iterator[str]:
+    results = evaluation["contenders"]
+    if any(result.get("unconfirmed") or result.get("not_rechecked") for result in results.values()):
+        yield (
+            f"  {evaluation['rechecked']} lone answers were put to plain strategies, on the axioms of their proofs. "
+            "Those that none could confirm still count; (+N) were not put to them."
+        )
+    if "rechecked" not in evaluation and "cap" in evaluation:
+        yield "  These answers were not checked, and may include false ones; `slicewise validate` checks them."
+    for mode, count in Counter(entry["mode"] for entry in evaluation.get("left_out", ())).items():
+        yield (
+            f"  {mode} ran without its {count} unsound slices."
+            if mode in results
+            else f"  {mode} is unsound, and did not run."
+        )
+        yield from (f"    {entry['slice']}" for entry in evaluation["left_out"] if entry["mode"] == mode)
+
+
 def evaluation_lines(evaluation: Document) -> Iterator[str]:
     count = evaluation["problems"]
-    yield f"Held out, {count} problems at {evaluation['budget']:g} s each:"
+    heading = f"{count} problems at {evaluation['budget']:g} s each"
+    if related := evaluation.get("of_trained_families"):
+        yield f"{heading}. {related} are of families that trained, which may flatter the schedule:"
+    else:
+        yield f"Held out, {heading}:"
     rows: list[Sequence[object]] = [
-        ("", "solved", "proofs", "models", "errors", "the schedule's lead in points (95% interval)")
+        ("", "solved", "unconfirmed", "proofs", "models", "errors", "the schedule's lead in points (95% interval)")
     ]
     for name, result in evaluation["contenders"].items():
         lead = ""
@@ -94,8 +139,9 @@ def evaluation_lines(evaluation: Document) -> Iterator[str]:
             low, high = (f"{100 * bound:+.1f}" for bound in result["interval"])
             lead = f"{100 * result['lead']:+.1f} ({low} to {high}); wins {result['wins']}, loses {result['losses']}"
         solved = f"{result['solved']} ({result['solved'] / max(count, 1):.1%})"
-        rows.append((name, solved, result["proofs"], result["models"], result["errors"], lead))
+        rows.append((name, solved, _unconfirmed(result), result["proofs"], result["models"], result["errors"], lead))
     yield from columns(rows)
+    yield from _checks(evaluation)
     for name, result in evaluation["contenders"].items():
         if spread := result.get("shuffled"):
             counts = spread["solved"]
@@ -134,6 +180,8 @@ def campaign_lines(document: Document) -> Iterator[str]:
         yield from evaluation_lines(document["evaluation"])
     if "command" in document:
         yield from ("", "Run it with:", f"  {document['command']}")
+    if document.get("library"):
+        yield f"Set TPTP to the folder with the problem's includes. In training it was {document['library']}"
 
 
 def list_lines(document: Document) -> Iterator[str]:
@@ -155,5 +203,7 @@ def feature_lines(document: Document) -> Iterator[str]:
 
 def proof_lines(document: Document) -> Iterator[str]:
     yield f"% SZS status {document['szs']} for {document['problem']}"
-    if document["proof"]:
-        yield document["proof"]
+    proof = document["proof"] or ""
+    yield from (f"% {line}" for line in document["answers"] if line not in proof)
+    if proof:
+        yield proof

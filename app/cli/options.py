@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from optimizer.values import Goal, Objective
+from optimizer.values import Conjectures, Goal, Objective
 
 _UNITS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "": 1}
 _LONGEST = 1e10
@@ -45,6 +45,13 @@ Budget = Annotated[float | None, time_option("The time for one problem. Default:
 Binary = Annotated[str | None, typer.Option(metavar="PATH", help="The prover's executable.")]
 Jobs = Annotated[int | None, typer.Option(min=1, max=1024, help="Provers to run at once. Default: one for each core.")]
 GoalOption = Annotated[Goal, typer.Option(help="What counts as solved.", case_sensitive=False)]
+ConjecturesOption = Annotated[
+    Conjectures | None,
+    typer.Option(
+        help="What several conjectures in one file mean: that all follow, or any (Sledgehammer's disjunction).",
+        case_sensitive=False,
+    ),
+]
 Cores = Annotated[int, typer.Option(min=1, max=256, help="Cores for one problem, each running slices.")]
 ObjectiveOption = Annotated[
     Objective,

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from app.cli import display, inputs
-from app.cli.options import Binary, Budget, Cores, Db, Force, Json, Name, ObjectiveOption
+from app.cli.options import Binary, Budget, ConjecturesOption, Cores, Db, Force, Json, Name, ObjectiveOption
 from app.files import replace_file
 from optimizer.errors import InputError
-from optimizer.values import Aim, Objective
+from optimizer.values import Aim, Conjectures, Objective
 
 if TYPE_CHECKING:
     from app.choosing import Features
@@ -26,23 +26,22 @@ class Format(StrEnum):
     SH = "sh"
 
 
-def _features(campaign: "Campaign", problem: Path) -> "Features":
+def _features(campaign: "Campaign", problem: Path, conjectures: Conjectures | None) -> "Features":
     """Of a file, or else of a recorded problem with that name."""
     from prover_runner.problems import ProblemReader
 
     for record in () if problem.exists() else campaign.problems:
         if record.name == str(problem):
             return dict(zip(campaign.setup.feature_names, record.features, strict=True))
-    return ProblemReader(campaign.setup.library).read(problem).features
+    return ProblemReader(None, conjectures or campaign.settings.conjectures).read(problem).features
 
 
 def _delivery(
-    campaign: "Campaign", aim: Aim, problem: Path | None, method: str, binary: str | None
+    campaign: "Campaign", aim: Aim, features: "Features | None", method: str, binary: str | None
 ) -> tuple["Delivery", display.Document]:
     from app.choosing import can_choose, deliver_for
     from app.delivery import deliver
 
-    features = _features(campaign, problem) if problem else None
     if method not in ("auto", "static"):
         from app.evidence import Evidence
         from app.specialising import build_with
@@ -71,6 +70,7 @@ def schedule(
     branch: Annotated[bool, typer.Option("--branch", help="Let the script choose among a few schedules.")] = False,
     output: Annotated[Path | None, typer.Option("--output", "-o", help="Write to this file.")] = None,
     force: Force = False,
+    conjectures: ConjecturesOption = None,
     binary: Binary = None,
     db: Db = None,
     as_json: Json = False,
@@ -90,7 +90,8 @@ def schedule(
     campaign = Campaign.named(Database(db), name)
     aim = aim_of(campaign, budget, cores, objective, slowness)
     with busy("Building the schedule"):
-        delivery, remarks = _delivery(campaign, aim, problem, method, binary)
+        features = _features(campaign, problem, conjectures) if problem else None
+        delivery, remarks = _delivery(campaign, aim, features, method, binary)
     rule = None
     if branch:
         from app.evidence import Evidence
@@ -99,7 +100,7 @@ def schedule(
         with TerminalWatcher() as watcher:
             rule = build_rule(Evidence(campaign), aim, binary, watcher)
         remarks = {"rule": rule_document(rule)} if rule else {"rule": None, "fallback": "No rule shows a gain"}
-        delivery = replace(delivery, learned=True) if rule else delivery
+        delivery = replace(delivery, learned=True, mode=None, head_budget=None) if rule else delivery
     document = overview(campaign) | delivered(delivery) | {"objective": objective} | remarks
     if form is Format.TABLE:
         text = display.printable("\n".join(display.schedule_lines(document))) + "\n"

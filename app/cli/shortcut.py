@@ -24,9 +24,9 @@ if TYPE_CHECKING:
 def _note() -> Path | None:
     """For `prove NAME FILE ...`, whatever the file."""
     words = sys.argv[1:]
-    if len(words) < 3 or words[0] != "prove" or any(word.startswith("-") for word in words[1:3]):
+    if len(words) < 3 or words[0] != "prove" or any(word.startswith("-") and word != "-" for word in words[1:3]):
         return None
-    places = [os.environ.get(name) for name in ("SLICEWISE_DB", "XDG_DATA_HOME", "PATH")]
+    places = [os.environ.get(name) for name in ("SLICEWISE_DB", "XDG_DATA_HOME", "HOME", "PATH")]
     key = json.dumps([__file__, os.getcwd(), places, words[1], words[3:]])
     return user_cache_path("slicewise") / hashlib.sha256(key.encode()).hexdigest()
 
@@ -34,7 +34,9 @@ def _note() -> Path | None:
 def versions(paths: Iterable[str]) -> dict[str, Any]:
     """An empty file is as good as none, since a reader leaves SQLite's log so."""
     found = {path: os.stat(path) if os.path.exists(path) else None for path in paths}
-    return {path: [stat.st_ctime_ns, stat.st_size] if stat and stat.st_size else None for path, stat in found.items()}
+    return {
+        path: [s.st_dev, s.st_ino, s.st_ctime_ns, s.st_size] if s and s.st_size else None for path, s in found.items()
+    }
 
 
 def remember(launch: "Launch", store: dict[str, Any]) -> None:
@@ -51,12 +53,18 @@ def remember(launch: "Launch", store: dict[str, Any]) -> None:
 def _repeated(note: Path) -> dict[str, Any] | None:
     from app.launch import Launch
     from prover_runner.glance import glance
+    from prover_runner.problem_files import is_stream, read_stream
 
-    earlier, path = json.loads(note.read_bytes()), Path(sys.argv[3])
-    if versions(earlier["versions"]) != earlier["versions"]:
+    try:
+        earlier = json.loads(note.read_bytes())
+        if versions(earlier["versions"]) != earlier["versions"]:
+            return None
+        launch = Launch(**earlier["launch"])
+    except (ValueError, KeyError, TypeError):  # it is damaged, and the usual way writes it anew
         return None
-    launch = Launch(**earlier["launch"])
-    return launch.run(problem, path) if (problem := glance(path, launch.library)) else None
+    given = Path(sys.argv[3])
+    problem = glance(*read_stream(given)) if is_stream(given) else glance(given)
+    return launch.run(problem, str(given)) if problem else None
 
 
 def main() -> None:
@@ -68,7 +76,7 @@ def main() -> None:
         sys.exit(1)
     if result and result["status"] != "error":
         display.show(result, "--json" in sys.argv[4:], display.proof_lines)
-        sys.exit(result["proof"] is None)
+        sys.exit(not result["solved"])
     from app.cli import main as usual
 
     usual.main()

@@ -11,6 +11,7 @@ from app.cli.cluster import resources_of
 from app.cli.options import (
     Binary,
     ClusterAddress,
+    ConjecturesOption,
     Credentials,
     Db,
     EvalTime,
@@ -39,7 +40,11 @@ def _show_result(campaign: "Campaign", as_json: bool) -> None:
     document = details(campaign)
     if campaign.settings.prover:
         export = Export.of(campaign, deliver(campaign).schedule)
-        document |= {"file": str(export.saved()), "command": export.command_line()}
+        document |= {
+            "file": str(export.saved()),
+            "command": export.command_line(),
+            "library": campaign.setup.include_root,
+        }
     display.show(document, as_json, display.campaign_lines)
 
 
@@ -63,6 +68,8 @@ def optimize(
     shuffle: Annotated[
         int, typer.Option(min=0, max=100, metavar="N", help="Also train on N shufflings of each problem.")
     ] = 0,
+    conjectures: ConjecturesOption = None,
+    no_reuse: Annotated[bool, typer.Option("--no-reuse", help="Take no runs from earlier campaigns.")] = False,
     eval_time: EvalTime = None,
     method: Annotated[
         str, typer.Option(metavar=inputs.METHOD, help="How runs are chosen: smbo, hydra-smac, spider or random.")
@@ -79,7 +86,10 @@ def optimize(
     from optimizer.trainers import Method
 
     inputs.check_source(
-        replay, paths, prover, [binary, fix, forbid, space, strategies, earlier, test, family, shuffle, cluster]
+        replay,
+        paths,
+        prover,
+        [binary, fix, forbid, space, strategies, earlier, test, family, shuffle, conjectures, cluster],
     )
     Method.parse(method).check()
 
@@ -100,9 +110,9 @@ def optimize(
             draft = replay_draft(replace(settings, replay=str(replay)), run_set, holdout, watcher)
         else:
             settings = replace(settings, prover=prover, binary=binary, fix=fix or (), forbid=forbid or ())
-            settings = with_space(settings, space, watcher)
+            settings = with_space(replace(settings, conjectures=conjectures), space, watcher)
             selection = Selection(paths or (), holdout, test or (), family, shuffles=shuffle)
-            draft = live_draft(database, settings, selection, strategies or (), earlier or (), watcher)
+            draft = live_draft(database, settings, selection, strategies or (), earlier or (), watcher, not no_reuse)
         campaign = create(database, name, draft)
         campaign = drive(campaign, resources, watcher, run_set)
     _show_result(campaign, as_json)
@@ -156,6 +166,7 @@ def demo(
     if prover is None:
         prover = "vampire" if shutil.which("vampire") else "e"
         typer.echo("Using Vampire." if prover == "vampire" else "Vampire is not on PATH, so the demo uses E.", err=True)
-    folder = Database(db).files / "examples"
+    (database := Database(db)).check_writable()
+    folder = database.files / "examples"
     typer.echo(f"{write_examples(folder)} example problems are in {folder}", err=True)
     optimize(_DEMO_BUDGET, train_time, [folder], prover, eval_time=eval_time, jobs=jobs, db=db, as_json=as_json)

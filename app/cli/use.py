@@ -10,6 +10,7 @@ from app.cli import display
 from app.cli.options import (
     Binary,
     Budget,
+    ConjecturesOption,
     Cores,
     Db,
     Force,
@@ -64,6 +65,7 @@ def validate(
     shuffle: Annotated[int, typer.Option(min=0, max=1000, metavar="N", help="Also run under N shufflings.")] = 0,
     eval_time: Annotated[float | None, time_option("Cap on the CPU time. Default: the train time, or 2m.")] = None,
     slices: Annotated[bool, typer.Option("--slices", help="Also run the slices one by one.")] = False,
+    conjectures: ConjecturesOption = None,
     binary: Binary = None,
     jobs: Jobs = None,
     db: Db = None,
@@ -86,6 +88,7 @@ def validate(
             jobs=jobs,
             slices_too=slices,
             shuffles=shuffle,
+            conjectures=conjectures,
         )
     if result is None:
         raise InputError(f"campaign {name} holds out no problems; name some to validate on")
@@ -94,15 +97,16 @@ def validate(
 
 def prove(
     name: Name,
-    file: Annotated[Path, typer.Argument(help="A TPTP or SMT-LIB problem.")],
+    file: Annotated[Path, typer.Argument(help="A TPTP or SMT-LIB problem; - for stdin.")],
     budget: Budget = None,
     cores: Cores = 1,
     static: Annotated[bool, typer.Option("--static", help="Run the schedule that is for all problems.")] = False,
+    conjectures: ConjecturesOption = None,
     binary: Binary = None,
     db: Db = None,
     as_json: Json = False,
 ) -> None:
-    """Run the schedule on one problem. The exit status is 1 if it finds no answer."""
+    """Run the schedule on one problem. The exit status is 1 if it finds no answer that meets the campaign's goal."""
     from app.cli import shortcut
     from app.delivery import aim_of
     from app.proving import Prove
@@ -112,16 +116,17 @@ def prove(
     database = Database(db)
     before = shortcut.versions(database.backend.paths)
     campaign = Campaign.named(database, name)
-    proving = Prove(campaign, aim_of(campaign, budget, cores), static, binary)
+    proving = Prove(campaign, aim_of(campaign, budget, cores), static, binary, conjectures)
     if before:
         shortcut.remember(proving.first, before)
     result = proving.run(file)
     display.show(result, as_json, display.proof_lines)
-    raise typer.Exit(0 if result["proof"] is not None else 1)
+    raise typer.Exit(0 if result["solved"] else 1)
 
 
 def features(
     files: Annotated[list[Path], typer.Argument(help="TPTP or SMT-LIB files, folders, or .txt lists of them.")],
+    conjectures: ConjecturesOption = None,
     db: Db = None,
     as_json: Json = False,
 ) -> None:
@@ -130,7 +135,7 @@ def features(
     from app.reading import read_problems
 
     with TerminalWatcher() as watcher:
-        collection = read_problems(files, watcher)
+        collection = read_problems(files, watcher, None, conjectures)
     document = {
         "problems": [
             {"path": str(path), "features": p.features}
@@ -185,6 +190,6 @@ def export(
     with busy("Exporting"):
         written, banned = export_runs(campaign, folder, force, cutoff)
     left_out = f", leaving out {banned} of banned strategies" if banned else ""
-    left_out += f". Timeouts before the cutoff of {cutoff:g} s (--budget) are left out." if cutoff else ""
+    left_out += f". Cells not measured up to {cutoff:g} s (--budget) are marked; see readme.txt." if cutoff else ""
     document = {"folder": str(folder), "runs": written, "banned_runs": banned}
     display.show(document, as_json, lambda _: [f"Wrote {written} runs to {folder}{left_out}"])

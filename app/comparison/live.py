@@ -5,6 +5,7 @@ import re
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -54,7 +55,8 @@ class LiveContest:
         }
 
     def _digests(self, paths: Sequence[Path]) -> list[str]:
-        return [problem.digest for problem in read_problems(paths, self._watcher).problems] if paths else []
+        read = partial(read_problems, watcher=self._watcher, conjectures=self._settings.conjectures)
+        return [problem.digest for problem in read(paths).problems] if paths else []
 
     def inputs(self) -> dict[str, Any]:
         return self._inputs

@@ -28,9 +28,12 @@ function evaluationTable({ evaluation, held_out_problems: heldOut, state }) {
   const rows = Object.entries(evaluation.contenders).map(([name, result]) => [
     name,
     `${result.solved} of ${evaluation.problems}`,
+    result.unconfirmed ? `${result.unconfirmed.length}${result.not_rechecked ? `, and ${result.not_rechecked} not re-checked` : ""}` : "not checked",
     result.interval ? `${points(result.lead)} (${result.interval.map(points).join(" to ")})` : "",
   ]);
-  return table(["", "Solved", "The schedule's lead in points (95%)"], rows);
+  const modes = [...new Set(evaluation.left_out.map((entry) => entry.mode))];
+  const remark = modes.length > 0 && soft(`The unsound slices of ${modes.join(" and ")} were left out; see Soundness.`);
+  return box("", table(["", "Solved", "Unconfirmed", "The schedule's lead in points (95%)"], rows), remark);
 }
 
 function workerTable(progress) {

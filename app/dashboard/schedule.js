@@ -52,8 +52,12 @@ export function scheduleCard(path) {
     const { schedule, provisional } = answer;
     timeline(plot, schedule, `There is no schedule: ${answer.message}`);
     refill(slices, schedule && table(["Slice", "Time", "Adds", "Strategy"], schedule.slices.map(row)));
-    const kept = schedule?.learned === false && "Training has not yet beaten the prover's own schedule, so that is kept.";
-    refill(remark, kept ? soft(kept) : provisional && soft("This follows the training, a few seconds behind."));
+    const kept = schedule?.head_budget
+      ? `At this budget training has not yet beaten the prover's ${schedule.mode} mode, whose slices follow the schedule for ${duration(schedule.head_budget)}.`
+      : schedule?.learned === false && "Training has not yet beaten the prover's own schedule, so that is kept, less any banned slices.";
+    const known = schedule?.recorded;
+    const gaps = known && `${known.unknown_cells} cells are unknown, so the shares are estimates. On record it solves ${known.solved} of ${known.problems} problems.`;
+    refill(remark, kept ? soft(kept) : provisional && soft("This follows the training, a few seconds behind."), gaps && soft(gaps));
   }
 
   function describe(campaign) {

@@ -27,8 +27,9 @@ async function start(form, report) {
       return report([`${skipped.length} files were skipped. Press Start again to go on without them.`, ...causes].join("\n"));
     }
   }
-  const { name, problems, prover, method, goal, budget, minutes, holdout } = Object.fromEntries(new FormData(form));
+  const { name, problems, prover, method, goal, conjectures, budget, minutes, holdout } = Object.fromEntries(new FormData(form));
   const body = { name, problems, prover, method, goal, budget: +budget, train_time: 60 * minutes, holdout: holdout / 100 };
+  if (conjectures !== "skip the problem") body.conjectures = conjectures;
   location.hash = `#/campaigns/${encodeURIComponent((await api("campaigns", { method: "POST", body })).name)}`;
 }
 
@@ -50,6 +51,7 @@ function formFor(server, sets) {
     pickers,
     field("Prover", choice("prover", server.provers)),
     field("Goal", choice("goal", ["any", "proof", "model"])),
+    field("Several conjectures in one file", choice("conjectures", ["skip the problem", "all", "any"])),
     field("Budget for one problem, in seconds", number("budget", 1, { min: 0.01 })),
     field("Train time, in CPU minutes", number("minutes", 20, { min: 0.01 })),
     field("Method", choice("method", server.methods)),

@@ -102,9 +102,9 @@ def _read_only_engine(path: Path) -> Engine:
 
 
 class Sqlite(Backend):
-    def __init__(self, named: Path) -> None:
+    def __init__(self, named: Path, files: Path | None = None) -> None:
         self._path = path = named.resolve()
-        self.label, self._beside = str(path), Path(f"{path}-files")
+        self.label, self._beside = str(path), files or Path(f"{path}-files")
         self.paths = str(named.absolute()), str(path), f"{path}-wal"  # the first shows if a link is pointed elsewhere
         path.parent.mkdir(parents=True, exist_ok=True)
         self.obstacle = _write_obstacle(path)
@@ -209,7 +209,7 @@ class Postgresql(Backend):
 
 def backend_for(url: str | None) -> Backend:
     if not url:
-        return Sqlite(user_data_path("slicewise") / "slicewise.db")
+        return Sqlite(user_data_path("slicewise") / "slicewise.db", user_data_path("slicewise") / "slicewise.db-files")
     try:
         parsed = make_url(url) if "://" in url else URL.create("sqlite", database=url)
     except (ArgumentError, ValueError) as error:

@@ -1,21 +1,22 @@
 """Reading and writing one campaign."""
 
+import hashlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
 from functools import cached_property
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, Table, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, Row, Table, delete, func, insert, select, update
 
 from app.settings import Settings
 from app.store import schema
 from app.store.database import Database
-from app.store.records import IncumbentRecord, ProblemRecord, Setup, Totals
+from app.store.records import Check, IncumbentRecord, Listing, ProblemRecord, Setup, Totals
 from optimizer.errors import NotFoundError
-from optimizer.values import Goal, Origin, Status, Strategy
+from optimizer.values import Conjectures, Goal, Origin, Status, Strategy
 
 Document = dict[str, Any]
-_HEADS = select(*(c for c in schema.campaigns.c if c.name not in ("evaluation", "progress"))).order_by(
+_HEADS = select(*(c for c in schema.campaigns.c if c.name not in ("evaluation", "progress", "listings"))).order_by(
     schema.campaigns.c.id
 )
 
@@ -38,7 +39,8 @@ class Campaign:
         self.wanted: str | None = row.wanted
         self.extension: float = row.extension  # train time that was added, and that no driver has yet taken up
         self.error: str | None = row.error
-        self.settings = Settings(**{**row.settings, "goal": Goal(row.settings["goal"])})
+        conjectures = (meaning := row.settings.get("conjectures")) and Conjectures(meaning)
+        self.settings = Settings(**{**row.settings, "goal": Goal(row.settings["goal"]), "conjectures": conjectures})
         incumbents = [IncumbentRecord(**entry) for entry in row.setup["incumbents"]]
         self.setup = Setup(**{**row.setup, "incumbents": incumbents})
 
@@ -76,10 +78,17 @@ class Campaign:
             return connection.scalar(select(schema.campaigns.c[name]).where(schema.campaigns.c.id == self.id))
 
     def reopen(self, settings: Settings) -> None:
-        """Marks it as in training, and takes up its extension. The held-out result belonged to the old schedule."""
+        """Marks it as in training, and takes up its extension.
+
+        The held-out result belonged to the old schedule, and the checks that were passed saw only the old runs.
+        """
         settings, columns = replace(settings, train_time=settings.train_time + self.extension), schema.campaigns.c
         left = columns.extension - self.extension
-        self.change(settings=asdict(settings), extension=left, finished=False, evaluation=None, error=None)
+        with self.database.writing() as connection:
+            self._update(
+                connection, settings=asdict(settings), extension=left, finished=False, evaluation=None, error=None
+            )
+            connection.execute(delete(schema.checks).where(self.owns(schema.checks), schema.checks.c.fault.is_(None)))
         self.settings, self.finished, self.extension = settings, False, 0.0
 
     def finish(self, evaluation: Document | None) -> None:
@@ -125,27 +134,37 @@ class Campaign:
             row.position: row.refusal for row in self._rows(schema.problems, schema.problems.c.refusal.is_not(None))
         }
 
-    def refuse(self, problem: int, message: str) -> None:
+    def refuse(self, problem: int, message: str | None) -> None:
+        """None takes a refusal back."""
         table = schema.problems
         with self.database.writing() as connection:
             connection.execute(
-                update(table).where(self.owns(table), table.c.position == problem).values(refusal=storable(message))
+                update(table)
+                .where(self.owns(table), table.c.position == problem)
+                .values(refusal=message and storable(message))
             )
 
     def strategies(self) -> list[Strategy]:
         return [Strategy(row.name, row.options, Origin(row.origin)) for row in self._rows(schema.strategies)]
 
-    def checks(self) -> dict[str, str | None]:
-        """The names of the strategies that were tried on the bundled problems, each with its fault if it has one."""
-        return {row.name: row.fault for row in self._rows(schema.strategies, schema.strategies.c.checked.is_(True))}
+    @cached_property
+    def listings(self) -> list[Listing]:
+        return [Listing.of(document) for document in self.current("listings") or ()]
 
-    def record_check(self, strategy: Strategy, fault: str | None, seconds: float) -> None:
-        if not self.database.writable:  # the next command checks it again
+    def checks(self) -> dict[str, Check]:
+        """By the strategy's name."""
+        return {row.name: Check(row.fault, row.unconfirmed) for row in self._rows(schema.checks)}
+
+    def record_checks(self, checks: Mapping[str, Check], seconds: float) -> None:
+        if not self.database.writable:  # the next command checks them again
             return
-        table = schema.strategies
         with self.database.writing() as connection:
-            chosen = update(table).where(self.owns(table), table.c.name == strategy.name)
-            connection.execute(chosen.values(checked=True, fault=fault and storable(fault)))
+            for name, check in checks.items():
+                values = {"fault": check.fault and storable(check.fault), "unconfirmed": list(check.unconfirmed)}
+                key = {"campaign_id": self.id, "digest": hashlib.sha256(name.encode(errors="replace")).hexdigest()}
+                new = self.database.backend.insert(schema.checks).values(name=name, **key, **values)
+                passed = schema.checks.c.fault.is_(None)  # another process's pass never lifts a ban
+                connection.execute(new.on_conflict_do_update(index_elements=list(key), set_=values, where=passed))
             self._update(connection, check_seconds=schema.campaigns.c.check_seconds + seconds)
 
     def totals(self) -> Totals:
@@ -207,7 +226,7 @@ def insert_rows(connection: Connection, table: Table, campaign_id: int, rows: It
 
 def insert_strategies(connection: Connection, campaign_id: int, strategies: Iterable[Strategy], first: int = 0) -> None:
     rows = (
-        {"position": position, "name": s.name, "options": dict(s.options), "origin": s.origin, "checked": False}
+        {"position": position, "name": s.name, "options": dict(s.options), "origin": s.origin}
         for position, s in enumerate(strategies, first)
     )
     insert_rows(connection, schema.strategies, campaign_id, rows)

@@ -12,7 +12,7 @@ from app.settings import Settings
 from app.store import schema
 from app.store.campaigns import Campaign, insert_rows, insert_strategies
 from app.store.database import Database
-from app.store.records import ProblemRecord, Setup
+from app.store.records import Listing, ProblemRecord, Setup
 from app.store.runs import insert_runs
 from optimizer.errors import InputError, TakenError
 from optimizer.table import Runs
@@ -31,6 +31,7 @@ class Draft:
     runs: Runs
     prover_key: str | None = None
     check_seconds: float = 0.0
+    listings: Sequence[Listing] = ()
 
 
 def is_name(name: str) -> bool:
@@ -50,7 +51,8 @@ def _refuse_name(name: str, taken: Sequence[str]) -> None:
 
 
 def check_name(database: Database, name: str | None) -> None:
-    """Lets a bad name fail before the problems are read."""
+    """Lets a bad name, or a read-only store, fail before the problems are read."""
+    database.check_writable()
     if name is not None:
         _refuse_name(name, [campaign.name for campaign in Campaign.all(database)])
 
@@ -74,6 +76,7 @@ def create(database: Database, name: str | None, draft: Draft, wanted: str | Non
             created=time.time(),
             wanted=wanted,
             check_seconds=draft.check_seconds,
+            listings=[asdict(listing) for listing in draft.listings],
         )
         campaign_id = connection.execute(statement.returning(schema.campaigns.c.id)).scalar_one()
         problems = ({"position": position, **vars(problem)} for position, problem in enumerate(draft.problems))

@@ -31,8 +31,9 @@ def list_runs(
 
 
 def list_strategies(campaign: Campaign, start: int, limit: int) -> list[dict[str, Any]]:
-    table = schema.strategies
-    columns = table.c.position.label("number"), table.c.name, table.c.options, table.c.origin, table.c.fault
-    query = select(*columns).where(campaign.owns(table), table.c.position >= start).order_by(table.c.position)
+    table, checks = schema.strategies, schema.checks
+    columns = table.c.position.label("number"), table.c.name, table.c.options, table.c.origin, checks.c.fault
+    query = select(*columns).outerjoin(checks, campaign.owns(checks) & (checks.c.name == table.c.name))
+    query = query.where(campaign.owns(table), table.c.position >= start).order_by(table.c.position)
     with campaign.database.reading() as connection:
         return [dict(row) for row in connection.execute(query.limit(limit)).mappings()]

@@ -2,7 +2,7 @@
 
 from sqlalchemy import JSON, Boolean, Column, Double, ForeignKey, Integer, LargeBinary, MetaData, String, Table
 
-REVISION = "0003"
+REVISION = "0004"
 metadata = MetaData()
 
 
@@ -26,6 +26,7 @@ campaigns = Table(
     Column("extension", Double, nullable=False, server_default="0"),
     Column("error", String),
     Column("progress", JSON),
+    Column("listings", JSON),
 )
 
 problems = Table(
@@ -52,8 +53,17 @@ strategies = Table(
     Column("name", String, nullable=False),
     Column("options", JSON, nullable=False),
     Column("origin", String, nullable=False),
-    Column("checked", Boolean, nullable=False),
+)
+
+# The soundness checks of strategies, which need not be among the campaign's own: a portfolio's slices have them too.
+checks = Table(
+    "checks",
+    metadata,
+    _campaign(),
+    Column("digest", String, primary_key=True),  # of the name, which may be too long for an index
+    Column("name", String, nullable=False),
     Column("fault", String),
+    Column("unconfirmed", JSON, nullable=False),
 )
 
 runs = Table(

@@ -17,17 +17,18 @@ _CREDIT = 0.07  # times the square root of the number of problems, as luck grows
 
 @dataclass(frozen=True)
 class Incumbent:
-    """What the prover's own portfolio runs on some of the training problems."""
+    """What one of the prover's own modes runs on some of the training problems."""
 
     slices: Sequence[Slice]
     problems: Sequence[int]
+    mode: str = "default"
 
 
 @dataclass(frozen=True)
 class Frame:
     budget: float
     grid: float
-    incumbents: Sequence[Incumbent] = ()  # the commonest kind of problem first
+    incumbents: Sequence[Incumbent] = ()  # the prover's usual mode first, and in each the commonest kind
     pace: float = 1.0  # seconds that are judged, for each second of a slice
     cores: int = 1
 
@@ -43,6 +44,29 @@ class Frame:
     @cached_property
     def times(self) -> Floats:
         return self.lengths * self.grid * self.pace
+
+    @cached_property
+    def modes(self) -> dict[str, list[Incumbent]]:
+        """The incumbents of each mode that has a slice."""
+        names = dict.fromkeys(incumbent.mode for incumbent in self.incumbents if incumbent.slices)
+        return {name: [incumbent for incumbent in self.incumbents if incumbent.mode == name] for name in names}
+
+    def as_one_list(self, mode: str, head: Sequence[Slice] = ()) -> list[Slice]:
+        """`head`, and then the mode's slices. Each kind of problem gets time in proportion to how common it is."""
+        turns = [
+            (start / len(incumbent.problems), part)
+            for incumbent in self.modes[mode]
+            for start, part in zip(
+                np.cumsum([part.seconds for part in incumbent.slices]), incumbent.slices, strict=True
+            )
+        ]
+        first = {part.strategy: part.seconds for part in head}
+        rest: list[Slice] = []
+        for _, part in sorted(turns, key=lambda turn: turn[0]):
+            if part.seconds > first.get(part.strategy, 0) and part not in rest:
+                rest.append(part)
+        kept = self.cut([*head, *rest])
+        return self.filled([replace(new, gain=old.gain) for old, new in zip([*head, *rest], kept, strict=False)])
 
     def shrunk(self, horizon: float) -> "Frame":
         """The same schedules, judged as if the whole budget lasted no longer than `horizon`."""
@@ -75,8 +99,9 @@ class Frame:
 
         The portfolio's strategies earned theirs on far more problems, and the best of many rivals is partly lucky.
         """
-        credits, governed = np.zeros(len(strategies)), sum(len(incumbent.problems) for incumbent in self.incumbents)
-        for incumbent in self.incumbents:
+        usual = next(iter(self.modes.values()), [])
+        credits, governed = np.zeros(len(strategies)), sum(len(incumbent.problems) for incumbent in usual)
+        for incumbent in usual:
             members = {part.strategy for part in self.cut(incumbent.slices)}
             credits += np.array([strategy in members for strategy in strategies]) * len(incumbent.problems) / governed
         return credits * _CREDIT * np.sqrt(problems)

@@ -1,11 +1,13 @@
 """One schedule for all problems, built from a campaign's runs."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import chain
 
 import numpy as np
 
 from optimizer.arrays import Bools, Floats
+from optimizer.holdout import folds_of
 from optimizer.model import ModelName, fit_model
 from optimizer.model.base import has_solves
 from optimizer.scheduling.frame import Frame
@@ -15,7 +17,7 @@ from optimizer.scheduling.steps import Steps
 from optimizer.table import RunTable
 from optimizer.values import Objective, Slice
 
-_FOLDS, _STANDARD_ERRORS = 5, 2
+_FOLDS, _FEWEST_FAMILIES, _STANDARD_ERRORS = 5, 3, 2
 
 
 class Learner:
@@ -26,7 +28,10 @@ class Learner:
         fitted = fit_model(model, table, max(cutoff, frame.budget), self.rng)
         self.curves = curves = ModelledCurves(fitted, table.families, self.rng)
         self.originals = np.unique(table.originals[curves.problems], return_inverse=True)[1]
-        self.folds = self.rng.integers(_FOLDS, size=self.originals.max() + 1)[self.originals]
+        # Related problems stay in one fold, unless there are too few families to hold any out.
+        families = np.unique(curves.families, return_inverse=True)[1]
+        self._groups = families if families.max() + 1 >= _FEWEST_FAMILIES else self.originals
+        self.folds = folds_of(self._groups, _FOLDS, self.rng)
         self.planner = Planner(curves, frame, frame.credits(curves.strategies, len(curves.problems)), self.rng)
 
     def named(self, slices: Steps) -> list[Slice]:
@@ -34,7 +39,7 @@ class Learner:
 
     def slices(self, objective: Objective) -> list[Slice]:
         """Empty when the runs give no schedule, or none that is shown to beat the frame's incumbents."""
-        if (self.frame.incumbents and not self.beats_incumbents()) or not (chosen := self.planner.plan(objective)):
+        if (self.frame.modes and not self.beats_incumbents()) or not (chosen := self.planner.plan(objective)):
             return []
         gains = self.planner.gains(chosen)
         return [Slice(part.strategy, part.seconds, gain) for part, gain in zip(self.named(chosen), gains, strict=True)]
@@ -49,24 +54,44 @@ class Learner:
                 left[:, members] = failure[np.arange(len(slices)), index].prod(axis=0).reshape(left.shape)[:, members]
         return left
 
-    def portfolio_unsolved(self) -> Floats:
+    def _mode_unsolved(self, mode: str) -> Floats:
         frame, problems = self.frame, self.curves.problems
-        return self.left_unsolved([(frame.cut(i.slices), np.isin(problems, i.problems)) for i in frame.incumbents])
+        kinds = (incumbent for incumbent in frame.modes[mode] if incumbent.slices)
+        return self.left_unsolved([(frame.filled(frame.cut(i.slices)), np.isin(problems, i.problems)) for i in kinds])
 
-    def clearly_leads(self, theirs: Floats, ours: Floats) -> bool:
-        """The shuffled copies of a problem count as one."""
+    @cached_property
+    def _unsolved_by_mode(self) -> dict[str, Floats]:
+        return {mode: self._mode_unsolved(mode) for mode in self.frame.modes}
+
+    def best_mode(self) -> str:
+        """Of the prover's own. The usual one stays, unless another leads it by a standard error."""
+        unsolved = self._unsolved_by_mode
+        usual, best = next(iter(unsolved)), min(unsolved, key=lambda mode: unsolved[mode].sum())
+        return best if self._lead(unsolved[usual], unsolved[best]) > 1 else usual
+
+    def _lead(self, theirs: Floats, ours: Floats) -> float:
+        """In standard errors: the larger of those with problems and with families as the units.
+
+        The shuffled copies of a problem count as one.
+        """
         share = 1 / np.bincount(self.originals)[self.originals]
-        lead, disagreement = (theirs - ours).mean(axis=0) @ share, np.abs(theirs - ours).mean(axis=0) @ share
-        return bool(lead > _STANDARD_ERRORS * np.sqrt(disagreement + 1))
+        leads, disagreement = (theirs - ours).mean(axis=0) * share, np.abs(theirs - ours).mean(axis=0) @ share
+        residuals = np.bincount(self._groups, leads - leads.sum() * share / share.sum())
+        between_families = (residuals**2).sum() * len(residuals) / max(len(residuals) - 1, 1)
+        return float(leads.sum() / np.sqrt(max(disagreement + 1, between_families)))
+
+    def leads_the_prover(self, ours: Floats) -> bool:
+        """Whether what leaves `ours` unsolved is clearly ahead of the prover's best mode."""
+        return self._lead(self._unsolved_by_mode[self.best_mode()], ours) > _STANDARD_ERRORS
 
     def chosen_for(self, weights: Floats | Bools) -> list[Slice]:
         return self.named(list(chain(*self.planner.most_solved(weights))))
 
     def beats_incumbents(self) -> bool:
-        """Whether schedules built without a problem lead the portfolio on it, on average, by a clear margin."""
+        """Whether schedules built without a family lead the prover's best mode on it, on average, by a clear margin."""
         folds = self.folds
-        ours = self.left_unsolved([(self.chosen_for(folds != fold), folds == fold) for fold in range(_FOLDS)])
-        return self.clearly_leads(self.portfolio_unsolved(), ours)
+        ours = self.left_unsolved([(self.chosen_for(folds != fold), folds == fold) for fold in np.unique(folds)])
+        return self.leads_the_prover(ours)
 
 
 def learn_slices(

@@ -8,7 +8,6 @@ import numpy as np
 from sklearn.tree import DecisionTreeRegressor
 
 from optimizer.arrays import Bools, Floats, Ints
-from optimizer.holdout import folds_of
 from optimizer.scheduling.curves import judge
 from optimizer.scheduling.static import Learner
 from optimizer.selection.neighbourhoods import TREES, grow_selector, informative, targets_of
@@ -28,9 +27,7 @@ class Specialiser:
         self._learner, self._frame, self._curves = learner, learner.frame, learner.curves
         self._outlook = learner.curves.outlook(learner.frame.budget)
         self._solved = informative(self._outlook, self._frame.budget)
-        self._folds = folds_of(self._curves.families, _FOLDS, learner.rng)
-        if np.bincount(self._folds, minlength=_FOLDS).min() == 0:  # too few families to hold any out
-            self._folds = learner.folds
+        self._folds = learner.folds
 
     def _training(self, fold: int) -> Ints:
         return self._solved[self._folds[self._solved] != fold]
@@ -65,8 +62,7 @@ class Specialiser:
     def _gains(self, schedules: Sequence[Slices]) -> bool:
         learner = self._learner
         return self._leads(schedules, self._static) and (
-            not self._frame.incumbents
-            or learner.clearly_leads(learner.portfolio_unsolved(), self._left(schedules, False))
+            not self._frame.modes or learner.leads_the_prover(self._left(schedules, False))
         )
 
     def _grow(self, features: Floats, members: Bools, trees: int) -> Selector:

@@ -20,6 +20,8 @@ def _canary(name: str) -> Problem:
 
 def find_fault(runner: Runner, strategy: Strategy, needs: Needs) -> tuple[str | None, float]:
     """Why the strategy must not be used, if it must not, and the CPU seconds spent to find out."""
+    if known := runner.prover.known_fault(strategy.options):
+        return known, 0.0
     command = runner.prover.command(strategy)
     outcome = runner.run(command, _canary("trivial"), _ACCEPTANCE_SECONDS)
     if outcome.status is Status.ERROR:

@@ -13,7 +13,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from typing import Any
 
-from optimizer.errors import InputError, UnavailableError
+from optimizer.errors import SlicewiseError, UnavailableError
 from optimizer.values import Trial
 from prover_runner.cluster.credentials import Cluster
 from prover_runner.cluster.workshop import Contract, Parcel, between_tasks, on_worker
@@ -43,6 +43,10 @@ class _Member:
     sending: threading.Lock = field(default_factory=threading.Lock)
 
 
+class _Unsendable(Exception):
+    """A problem is no longer here as it was, which is not the worker's fault."""
+
+
 async def _result_of(task: Any) -> Any:
     return await task
 
@@ -54,8 +58,8 @@ class DaskPool(Executor):
         self, cluster: Cluster, contract: Contract, pack: Callable[[int], Packed], say: Callable[[str], None]
     ) -> None:
         logging.getLogger("distributed").setLevel(logging.CRITICAL)
-        self._cluster, self._contract, self._pack, self._say = cluster, contract, pack, say
-        self._parcel = cache(lambda problem: pack(problem)[0])
+        self._cluster, self._contract, self._packer, self._say = cluster, contract, pack, say
+        self._parcel = cache(lambda problem: self._pack(problem)[0])
         self._queue: deque[Waiting] = deque()
         self._members: dict[str, _Member] = {}
         self._taking, self._submitted, self._closed = threading.Lock(), threading.Event(), threading.Event()
@@ -65,6 +69,12 @@ class DaskPool(Executor):
         self._keeper = threading.Thread(target=self._keep_members, daemon=True)
         self._keeper.start()
         threading.Thread(target=self._renew_leases, daemon=True).start()
+
+    def _pack(self, problem: int) -> Packed:
+        try:
+            return self._packer(problem)
+        except SlicewiseError as error:
+            raise _Unsendable from error
 
     def _count_cores(self) -> None:
         self.cores = sum(m.cores for m in list(self._members.values()) if m.slowness and not m.refusal)
@@ -178,7 +188,7 @@ class DaskPool(Executor):
         results = self._call(member, "run", self._contract, [(t, self._parcel(t.problem)) for t, _ in batch])
         member.runs, member.failures = member.runs + len(batch), 0
         for (trial, future), result in zip(batch, results, strict=True):
-            future.set_result(replace(result, trial=trial))
+            future.set_result(replace(result, trial=replace(trial, limit=result.trial.limit)))
 
     def _feed(self, member: _Member) -> None:
         while not (member.gone or member.refusal or self._closed.is_set()):
@@ -186,8 +196,8 @@ class DaskPool(Executor):
                 continue
             try:
                 self._run(member, batch)
-            except InputError as error:  # a problem can no longer be read here
-                batch[0][1].set_exception(error)
+            except _Unsendable as error:
+                batch[0][1].set_exception(error.__cause__)
             except Exception as error:
                 self._queue.extendleft(batch[::-1])
                 self._submitted.set()

@@ -10,14 +10,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from optimizer.errors import InputError
-from optimizer.values import Trial
-from prover_runner.calibration import calibrate
+from optimizer.values import Strategy, Trial
+from prover_runner.calibration import calibrate, processor, slowness
 from prover_runner.executors import Result, TrialRunner
 from prover_runner.problem import Problem
+from prover_runner.problem_files import SMT_SUFFIX
 from prover_runner.provers.base import Prover
 from prover_runner.runner import Runner
 
-_ALIKE = 1.1  # a calibration that differs by less is taken for noise
 _LEASE_SECONDS = 30  # after which a silent coordinator is taken for dead
 
 
@@ -27,8 +27,10 @@ class Contract:
 
     prover_name: str
     prover_key: str
+    plain: Strategy  # tells a problem that the prover refuses
     memory_mb: int
     calibration: float | None  # seconds, on the machine that its times refer to
+    processor: str  # of that machine
     number: int = field(default_factory=lambda: uuid.uuid4().int)
 
 
@@ -78,10 +80,11 @@ class Workshop:
             if not (lease := self._leases.get(contract)):
                 memory_mb = min(contract.memory_mb, max(self._memory_mb // self.cores, 1))
                 runner = Runner(self._provers[contract.prover_key], memory_mb)
-                seconds = contract.calibration and calibrate(runner)
-                slowness = seconds / contract.calibration if seconds and contract.calibration else 1.0
-                slowness = 1.0 if 1 / _ALIKE < slowness < _ALIKE else slowness
-                lease = self._leases[contract] = _Lease(runner, TrialRunner(runner), slowness, time.monotonic())
+                factor = 1.0
+                if contract.calibration and (seconds := calibrate(runner)):
+                    factor = slowness(seconds, contract.calibration, contract.processor == processor())
+                trials = TrialRunner(runner, contract.plain)
+                lease = self._leases[contract] = _Lease(runner, trials, factor, time.monotonic())
             return lease
 
     def accept(self, contract: Contract) -> float:
@@ -104,13 +107,16 @@ class Workshop:
 
     def run(self, contract: Contract, batch: Sequence[tuple[Trial, Parcel]]) -> list[Result]:
         lease, host, results = self._lease(contract), socket.gethostname(), []
-        runner, slowness = lease.trials, lease.slowness
         for trial, (digest, shuffle, files) in batch:
-            problem = Problem(self.folder / files[-1], self.folder, digest, {}, None, False, str(self.folder), shuffle)
-            result = runner.run(replace(trial, limit=trial.limit * slowness), problem)
+            path = self.folder / files[-1]
+            problem = Problem(path, self.folder, digest, {}, None, False, str(self.folder), shuffle)
+            problem = replace(problem, is_smtlib=path.suffix == SMT_SUFFIX)
+            scaled = replace(trial, limit=trial.limit * lease.slowness)
+            result = lease.trials.run(scaled, problem)
             if made := result.outcome:
-                made = replace(made, seconds=made.seconds / slowness, raw_seconds=made.seconds, host=host)
-            results.append(Result(trial, made, result.refusal))
+                made = replace(made, seconds=made.seconds / lease.slowness, raw_seconds=made.seconds, host=host)
+            limit = trial.limit if result.trial == scaled else result.trial.limit / lease.slowness
+            results.append(Result(replace(trial, limit=limit), made, result.refusal))
         return results
 
 

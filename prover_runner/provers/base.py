@@ -17,6 +17,7 @@ from typing import ClassVar
 from optimizer.errors import InputError
 from optimizer.space import Option, Space
 from optimizer.values import SZS_ANSWERS, Goal, Outcome, Schedule, Status, Strategy
+from prover_runner.pins import Pin, Stamp, stamp_of
 from prover_runner.problem import Problem
 from prover_runner.processes import Finished, Job, Supervisors
 
@@ -28,9 +29,13 @@ _PROBE_SECONDS = 10.0
 _PROBE_OUTPUT_BYTES = 2**21
 
 
+def _content_hash(paths: Sequence[Path]) -> bytes:
+    return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).digest()
+
+
 @lru_cache(maxsize=16)
-def _content_hash(versions: tuple[tuple[Path, int], ...]) -> str:
-    return hashlib.sha256(b"".join(path.read_bytes() for path, _ in versions)).hexdigest()
+def _pin_of(paths: tuple[Path, ...], stamp: Stamp) -> Pin:
+    return Pin(paths, stamp, _content_hash(paths), lambda: _content_hash(paths))
 
 
 def szs_word(output: str) -> str:
@@ -66,6 +71,7 @@ class Answer:
     status: Status
     pattern: str
     exit_codes: tuple[int, ...] | None  # None allows any
+    word: str = ""  # the SZS word, where the output has none
 
 
 def szs_answer(status: Status, *exit_codes: int) -> Answer:
@@ -81,6 +87,8 @@ class Needs:
     satisfiable: bool = False
     arithmetic: bool = False
     higher_order: bool = False
+    datatypes: bool = False
+    smtlib: bool = False
 
     @classmethod
     def of(cls, problems: Iterable[Problem], goal: Goal) -> "Needs":
@@ -90,18 +98,32 @@ class Needs:
             goal is Goal.MODEL or (goal is Goal.ANY and any(p.expected is Status.SATISFIABLE for p in problems)),
             any(problem.has_arithmetic for problem in problems),
             any(problem.features["thf_formulas"] for problem in problems),
+            any(problem.has_datatypes for problem in problems),
+            any(problem.is_smtlib for problem in problems),
         )
 
 
-EVERYTHING = Needs(Goal.ANY, satisfiable=True, arithmetic=True, higher_order=True)
+EVERYTHING = Needs(Goal.ANY, satisfiable=True, arithmetic=True, higher_order=True, datatypes=True, smtlib=True)
+
+
+@dataclass(frozen=True)
+class Listed:
+    """One slice of a prover's own portfolio."""
+
+    settings: Mapping[str, str]
+    seconds: float
+    line: str | None = None  # a strategy name that runs it as it is, if `settings` may not capture it all
 
 
 @dataclass(frozen=True)
 class Portfolio:
-    """What the prover's own portfolio runs on some of the problems: settings and seconds, in order."""
+    """What one of the prover's own modes runs on some of the problems. One with no name only offers its strategies."""
 
-    slices: list[tuple[Mapping[str, str], float]]
+    name: str | None  # as in `Prover.baselines`
+    slices: list[Listed]
     problems: list[int]
+    shortest_budget: float = 0.0
+    haste: float = 1.0  # it may get through slices of this many times its budget, as some end early
 
 
 class Prover(ABC):
@@ -127,9 +149,19 @@ class Prover(ABC):
         return [Path(self.binary)]
 
     @cached_property
+    def pin(self) -> Pin:
+        paths = tuple(self._identity())
+        return _pin_of(paths, stamp_of(*paths))
+
+    @property
     def key(self) -> str:
         """The content hash under which results are stored."""
-        return _content_hash(tuple((path, path.stat().st_ctime_ns) for path in self._identity()))
+        return self.pin.digest.hex()
+
+    @cached_property
+    def verdict_lines(self) -> str:
+        """A pattern for the lines that must survive when output is too long to keep."""
+        return "|".join(f"(?:{answer.pattern})" for answer in self.answers)
 
     def _ask(self, *arguments: str) -> str:
         with Supervisors() as supervisors:
@@ -162,25 +194,46 @@ class Prover(ABC):
     @abstractmethod
     def command(self, strategy: Strategy, proof: bool = False) -> list[str]: ...
 
+    def for_seconds(self, command: Sequence[str], seconds: float) -> list[str]:
+        """The command for a slice of this length, if its strategy must know that."""
+        return list(command)
+
+    def reading_arguments(self, strategies: Sequence[Strategy]) -> list[str]:
+        """What a portfolio's command needs so that it can read the problems that all these strategies can."""
+        return []
+
     def with_problem(self, command: Sequence[str], problem: str) -> list[str]:
         return [*command, problem]
 
     @abstractmethod
-    def baselines(self, needs: Needs, budget: float, proof: bool = False, cores: int = 1) -> dict[str, list[str]]:
-        """Commands for the prover alone: `default` first, then its fitting portfolios."""
+    def baselines(
+        self, needs: Needs, budget: float, proof: bool = False, cores: int = 1, skipped: Sequence[str] = ()
+    ) -> dict[str, list[str]]:
+        """Commands for the prover alone: `default` first, then its fitting portfolios.
 
-    def portfolio_to_beat(self, needs: Needs) -> str:
-        """The baseline that `portfolios` describes."""
-        return "default"
+        A portfolio leaves out the slices that are known to be unsound, and those with one of the `skipped` settings.
+        """
 
     def portfolios(
         self, needs: Needs, problems: Sequence[Problem], budget: float, supervisors: Supervisors
     ) -> tuple[list[Portfolio], float]:
-        """The schedule to beat for each kind of problem, commonest first, and the CPU seconds spent to find out.
+        """The slices of each baseline for each kind of problem, and the CPU seconds spent to find out.
 
-        One that governs no problems only offers its strategies.
+        The baseline that is usually best comes first, and so does the commonest kind.
         """
-        return [Portfolio([(self.default_settings, budget)], list(range(len(problems))))], 0.0
+        return [Portfolio("default", [Listed(self.default_settings, budget)], list(range(len(problems))))], 0.0
+
+    def skipping(self, unsound: Sequence[str], sound: Sequence[str]) -> list[str] | None:
+        """What `baselines` must skip to leave out the `unsound` lines and few of the others. None if it cannot."""
+        return None if unsound else []
+
+    def known_fault(self, settings: Mapping[str, str]) -> str | None:
+        """Why these settings give wrong answers, if they are known to."""
+        return None
+
+    def plain_settings(self, needs: Needs) -> list[Mapping[str, str]]:
+        """Well-tried strategies that differ much, to confirm the answers of others. The default is first."""
+        return [self.default_settings]
 
     def built_in_settings(self, needs: Needs) -> list[Mapping[str, str]]:
         """More strategies to start from, the most promising first."""
@@ -190,9 +243,11 @@ class Prover(ABC):
         """`restricted` names the options that the user fixed or forbade; None stands for all."""
         raise InputError(f"{self.name} cannot read a schedule file; use --format sh")
 
-    def schedule_command(self, file: Path, schedule: Schedule, proof: bool = False) -> list[str]:
-        """Runs a file in `export_format`."""
-        return ["sh", str(file), *([] if proof else ["--no-proof"])]
+    def schedule_command(
+        self, file: Path, schedule: Schedule, proof: bool = False, own_status: bool = True
+    ) -> list[str]:
+        """Runs a file in `export_format`. `own_status` asks for the prover's exit status, which `outcome` needs."""
+        return ["sh", str(file), *["--no-proof"] * (not proof), *["--prover-status"] * own_status]
 
     def calibration_command(self) -> list[str] | None:
         """Does a fixed amount of work, whatever the machine."""
@@ -206,6 +261,10 @@ class Prover(ABC):
         """The part between the SZS output marks, if the prover prints them."""
         marked = re.search(r"^[%#].*SZS output start(?s:.*)SZS output end.*", output, re.MULTILINE)
         return marked[0] if marked else "\n".join(line for line in output.splitlines() if not _SZS_LINE.match(line))
+
+    def is_cut_off(self, output: str) -> bool:
+        """Whether an answer was found, but could not be written down whole."""
+        return "SZS output start" in output and "SZS output end" not in output
 
     @abstractmethod
     def _failure(self, finished: Finished) -> Status | None:
@@ -221,7 +280,8 @@ class Prover(ABC):
         for answer in self.answers if finished.exit_code >= 0 else ():
             if re.search(answer.pattern, output, re.MULTILINE):
                 if answer.exit_codes is None or finished.exit_code in answer.exit_codes:
-                    return Outcome(answer.status, seconds, szs_word(output))
+                    word = szs_word(output)
+                    return Outcome(answer.status, seconds, word if word in SZS_ANSWERS else answer.word or word)
                 return Outcome(
                     Status.CRASH, seconds, f"exit {finished.exit_code} after an answer: {last_lines(output)}"
                 )

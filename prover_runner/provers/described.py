@@ -149,7 +149,9 @@ class DescribedProver(Prover):
             return super().with_problem(command, problem)
         return [problem if word == "{problem}" else word for word in command]
 
-    def baselines(self, needs: Needs, budget: float, proof: bool = False, cores: int = 1) -> dict[str, list[str]]:
+    def baselines(
+        self, needs: Needs, budget: float, proof: bool = False, cores: int = 1, skipped: Sequence[str] = ()
+    ) -> dict[str, list[str]]:
         default = self.space(needs).strategy({})
         assert default
         return {"default": self.command(default, proof)}

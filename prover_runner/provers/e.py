@@ -2,17 +2,28 @@
 
 import re
 import shlex
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from types import MappingProxyType
 
 from optimizer.errors import InputError
 from optimizer.space import Option, Space
-from optimizer.values import Status, Strategy
-from prover_runner.processes import Finished
+from optimizer.values import Outcome, Status, Strategy
+from prover_runner.problem import Problem
+from prover_runner.processes import Finished, Supervisors
 from prover_runner.provers import e_options as table
-from prover_runner.provers.base import Needs, Prover, last_lines, read_pairs, szs_answer, szs_word
+from prover_runner.provers.base import (
+    Answer,
+    Listed,
+    Needs,
+    Portfolio,
+    Prover,
+    last_lines,
+    read_pairs,
+    szs_answer,
+    szs_word,
+)
 from prover_runner.provers.e_strings import COMPOSED, decode, encode
 
 _PROBED = ("literal-selection-strategy", "order-precedence-generation", "order-weight-generation")
@@ -23,11 +34,14 @@ _NOT_FOR_SEARCH = re.compile(
 )
 _MEMORY_EXIT = 2
 _SHORTEST_AUTO_SCHEDULE = 10.0  # E rounds its own slices down to whole seconds
+_AUTO_SCHEDULE = "--auto-schedule"
+# E asks its SAT solver for a core only when that has refuted the problem, and Debian's build of the solver then aborts.
+_SAT_REFUTATION = Answer(Status.PROVED, r"^\*\*\* picosat: compiled without trace support", None, "Theorem")
 
 
 class EProver(Prover):
     name = "e"
-    answers = (szs_answer(Status.PROVED, 0), szs_answer(Status.SATISFIABLE, 0, 1))
+    answers = (szs_answer(Status.PROVED, 0), szs_answer(Status.SATISFIABLE, 0, 1), _SAT_REFUTATION)
     default_settings = MappingProxyType({"auto": "on"})
     where_to_get = "On Debian: apt-get install eprover"
 
@@ -74,17 +88,44 @@ class EProver(Prover):
     def command(self, strategy: Strategy, proof: bool = False) -> list[str]:
         return [*self._common(proof), *shlex.split(strategy.name)]
 
-    def baselines(self, needs: Needs, budget: float, proof: bool = False, cores: int = 1) -> dict[str, list[str]]:
+    def for_seconds(self, command: Sequence[str], seconds: float) -> list[str]:
+        """Without a limit, E's own schedule is one for 300 s, of which a short slice runs only the first strategy."""
+        divided = _AUTO_SCHEDULE in command and seconds >= _SHORTEST_AUTO_SCHEDULE
+        return [*command, *[f"--cpu-limit={int(seconds)}"] * divided]
+
+    def baselines(
+        self, needs: Needs, budget: float, proof: bool = False, cores: int = 1, skipped: Sequence[str] = ()
+    ) -> dict[str, list[str]]:
         commands = {"default": [*self._common(proof), "--auto"]}
         if budget >= _SHORTEST_AUTO_SCHEDULE:
-            commands["auto-schedule"] = [*self._common(proof), "--auto-schedule", f"--cpu-limit={int(budget)}"]
+            commands["auto-schedule"] = self.for_seconds([*self._common(proof), _AUTO_SCHEDULE], budget)
         return commands
+
+    def portfolios(
+        self, needs: Needs, problems: Sequence[Problem], budget: float, supervisors: Supervisors
+    ) -> tuple[list[Portfolio], float]:
+        (default,), _ = super().portfolios(needs, problems, budget, supervisors)
+        slices = [Listed({"auto": "schedule"}, budget)]
+        return [Portfolio("auto-schedule", slices, default.problems, _SHORTEST_AUTO_SCHEDULE), default], 0.0
+
+    def plain_settings(self, needs: Needs) -> list[Mapping[str, str]]:
+        return [self.default_settings, {}, {"term-ordering": "LPO4", "literal-selection-strategy": "NoSelection"}]
 
     def calibration_command(self) -> list[str]:
         return [*self._common(proof=False), "--processed-clauses-limit=1500"]
 
     def built_in_settings(self, needs: Needs) -> list[Mapping[str, str]]:
         return [read_pairs(text) for text in table.STARTING_STRATEGIES]
+
+    def outcome(self, finished: Finished) -> Outcome:
+        if re.search(_SAT_REFUTATION.pattern, finished.output, re.MULTILINE):
+            return Outcome(Status.PROVED, finished.seconds, _SAT_REFUTATION.word)
+        return super().outcome(finished)
+
+    def proof_in(self, output: str) -> str:
+        if "SZS output start" not in output and re.search(_SAT_REFUTATION.pattern, output, re.MULTILINE):
+            return "% E's SAT solver refuted a set of instances, and this build of E cannot print such a proof."
+        return super().proof_in(output)
 
     def _failure(self, finished: Finished) -> Status | None:
         if finished.exit_code == _MEMORY_EXIT:

@@ -30,7 +30,7 @@ SINE = "GSinE(CountFormulas,{seed},{tolerance},,{depth},{size},1.0)"
 
 # Plain E selects no literals and is weak, so the first values here are those that its own strategies use most.
 OPTIONS = [
-    option("auto", share=0.99),
+    option("auto", share=0.99, accepts="schedule".__eq__),
     option("term-ordering", "KBO6 LPO4", _MANUAL),
     option(
         "order-precedence-generation",

@@ -75,6 +75,8 @@ def encode(options: Mapping[str, str]) -> str:
             continue
         if name == "paramod":
             flags.append(f"--{value}-paramod")
+        elif (name, value) == ("auto", "schedule"):
+            flags.append("--auto-schedule")
         elif (name, value) == ("sine", "on"):
             flags.append(f"--sine={_filled(table.SINE, 'sine-', options)}")
         elif not name.startswith(COMPOSED):
@@ -142,7 +144,9 @@ def _read_sine(text: str) -> dict[str, str]:
 def _flags(words: Iterator[str]) -> Iterator[tuple[str, str]]:
     """Long names with their values, by E's rules: only a short option may have its value in the next word."""
     for word in words:
-        if long := re.fullmatch(r"--([\w-]+)(?:=(.+))?", word):
+        if word == "--auto-schedule":
+            yield "auto", "schedule"
+        elif long := re.fullmatch(r"--([\w-]+)(?:=(.+))?", word):
             name, value = long[1], long[2] or _WHEN_BARE.get(long[1], "on")
             yield (
                 ("paramod", name.removesuffix("-paramod"))
@@ -167,23 +171,12 @@ def _each_once(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
     return settings
 
 
-def _refuse_idle(settings: Mapping[str, str], written: Mapping[str, str]) -> None:
-    """An inactive option gets a note later, unless it has the space's default value. That one would just vanish."""
-    active: dict[str, str] = {}
-    for option in table.OPTIONS:
-        if all(condition.holds(active) for condition in option.when):
-            active[option.name] = settings.get(option.name, option.values[0])
-        elif written.get(option.name) == option.values[0] != "off":
-            needs = "auto=off" if active["auto"] == "on" else " and ".join(map(str, option.when))
-            raise InputError(f"{option.name}={option.values[0]} is in the search space only with {needs}; leave it out")
-
-
 def _read_flags(words: list[str]) -> dict[str, str]:
     tidy = (re.sub(r"\s*([(),*.=])\s*", r"\1", word.strip()) for word in words)
     flags = _each_once((name, _listed(name, value)) for name, value in _flags(tidy))
     # What is absent is off, as it is for E.
     absent = {name: "off" for name, values in _VALUES.items() if "off" in values}
-    if flags.get("auto") != "on":
+    if flags.get("auto", "off") == "off":
         absent["literal-selection-strategy"] = "NoSelection"
     parts: dict[str, str] = {}
     if "define-heuristic" in flags:
@@ -191,9 +184,7 @@ def _read_flags(words: list[str]) -> dict[str, str]:
         absent |= {f"queue-{queue}": "0" for queue in table.QUEUES}
     if "(" in flags.get("sine", ""):
         parts |= _read_sine(flags.pop("sine"))
-    written = _each_once([*flags.items(), *parts.items()])
-    _refuse_idle(absent | written, written)
-    return absent | written
+    return absent | _each_once([*flags.items(), *parts.items()])
 
 
 def decode(text: str) -> dict[str, str]:
@@ -203,6 +194,4 @@ def decode(text: str) -> dict[str, str]:
         return _read_flags(words)
     if not all("=" in word for word in words):
         raise InputError(f"expected only E's options, such as -tLPO4 --condense, or only NAME=VALUE pairs: {text!r}")
-    settings = _each_once((name, value) for name, _, value in (word.partition("=") for word in words))
-    _refuse_idle(settings, settings)
-    return settings
+    return _each_once((name, value) for name, _, value in (word.partition("=") for word in words))

@@ -17,5 +17,6 @@ def option(
     when: str = "",
     share: float = DEFAULT_SHARE,
     accepts: Callable[[str], object] = lambda _: False,
+    either: str = "",
 ) -> Option:
-    return Option(name, tuple(values.split()), conditions(when), share, accepts)
+    return Option(name, tuple(values.split()), conditions(when), share, accepts, either=conditions(either))

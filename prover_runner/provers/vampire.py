@@ -1,27 +1,35 @@
 """The adapter for Vampire."""
 
 import re
-from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from optimizer.errors import InputError
-from optimizer.space import Option, Space
+from optimizer.space import Condition, Option, Space
 from optimizer.values import Goal, Schedule, Status, Strategy
 from prover_runner.problem import Problem
 from prover_runner.problem_files import SMT_SUFFIX
 from prover_runner.processes import Finished, Job, Supervisors
 from prover_runner.provers import vampire_options as table
-from prover_runner.provers.base import Needs, Portfolio, Prover, last_lines, szs_answer, szs_word
+from prover_runner.provers import vampire_portfolios as own
+from prover_runner.provers.base import (
+    Answer,
+    Listed,
+    Needs,
+    Portfolio,
+    Prover,
+    last_lines,
+    read_pairs,
+    szs_answer,
+    szs_word,
+)
 from prover_runner.provers.vampire_strings import SHAPE, decode, encode
 
 _LISTED_OPTION = re.compile(r"^--(\w+)(?: \(-(\w+)\))?\n((?:\t.*\n|\n(?=\t))*)", re.MULTILINE)
-_STARTED_SLICE = re.compile(rf"^% (?:\(\d+\))?({SHAPE}_\d+) on .* for \((?P<time>\d+)ds", re.MULTILINE | re.ASCII)
 _STORED_STRING = re.compile(rf"(?<=\0){SHAPE}_\d+(?=\0)".encode())
-_MEGA_INSTRUCTIONS_PER_DECISECOND = 200  # Vampire's own rate where it has no counters
 _LIMITS = ("i", "sil", "t", "time_limit")  # a slice's length is the schedule's business
 _SHUFFLING = ("si", "rtra")
 _LISTING_SECONDS = 0.3
@@ -29,8 +37,9 @@ _INTERRUPTED_EXIT, _CRASHED_EXIT = 3, 2
 
 
 @dataclass(frozen=True)
-class _Listed:
+class _ListedOption:
     long_name: str
+    own_name: str  # the shortest that this binary knows
     default: str
     values: list[str] | None
 
@@ -42,13 +51,15 @@ def _spelling(value: str) -> str:
     return {"true": "on", "false": "off"}.get(value, value)
 
 
-def read_option_listing(listing: str) -> dict[str, _Listed]:
+def read_option_listing(listing: str) -> dict[str, _ListedOption]:
+    """By the short name that the newest release has for each."""
     options = {}
     for long_name, short_name, text in _LISTED_OPTION.findall(listing):
         default = re.search(r"^\tdefault: *(.*)", text, re.MULTILINE)
         values = re.search(r"^\tvalues:(.*)", text, re.MULTILINE | re.DOTALL)
-        options[short_name or long_name] = _Listed(
+        options[table.SHORT_NAMES.get(long_name) or short_name or long_name] = _ListedOption(
             long_name,
+            short_name or long_name,
             default[1].strip() if default else "",
             re.findall(r"[^\s,]+", values[1]) if values else None,
         )
@@ -59,32 +70,23 @@ def _on(cores: int) -> list[str]:
     return ["--cores", str(cores)] if cores > 1 else []
 
 
-def _kind(problem: Problem) -> str:
-    """Close to the distinctions that Vampire's portfolios make."""
-    features = problem.features
-    if features["thf_formulas"]:
-        return "higher-order"
-    if problem.has_arithmetic:
-        return "arithmetic"
-    clausal = features["cnf_formulas"] == features["formulas"]
-    if clausal and features["unit_equalities"] == features["formulas"]:
-        return "unit equality"
-    if features["functions"] == features["constants"] and not features["existential_variables"]:
-        return "function-free"
-    return "clauses" if clausal else "formulas"
-
-
 class Vampire(Prover):
     name = "vampire"
     # Vampire checks an answer after printing it, so only exit status 0 confirms one.
-    answers = (szs_answer(Status.PROVED, 0), szs_answer(Status.SATISFIABLE, 0))
+    answers = (
+        szs_answer(Status.PROVED, 0),
+        szs_answer(Status.SATISFIABLE, 0),
+        # With (get-unsat-core) in the problem, it prints no SZS line.
+        Answer(Status.PROVED, "^unsat$", (0,), "Unsatisfiable"),
+        Answer(Status.SATISFIABLE, "^Termination reason: Satisfiable$", (0,), "Satisfiable"),
+    )
     grid = 0.1
     shortest_budget = 0.2  # portfolio mode starts no slice in its last tenth of a second
     export_format = "vampire"
     where_to_get = "Releases are at https://github.com/vprover/vampire/releases"
 
     @cached_property
-    def _listed(self) -> dict[str, _Listed]:
+    def _listed(self) -> dict[str, _ListedOption]:
         output = self._ask(
             "--show_options", "on", "--show_experimental_options", "on", "--show_options_line_wrap", "off"
         )
@@ -95,7 +97,7 @@ class Vampire(Prover):
 
     @cached_property
     def _short_names(self) -> dict[str, str]:
-        return {listed.long_name: name for name, listed in self._listed.items()}
+        return {alias: name for name, listed in self._listed.items() for alias in (listed.long_name, listed.own_name)}
 
     def _value(self, name: str, value: str) -> str:
         if name == "stl" and (time := re.fullmatch(r"(\d+(?:\.\d+)?)([dsm]?)", value)):
@@ -103,29 +105,62 @@ class Vampire(Prover):
         choices = self._listed[name].values if name in self._listed else None
         return value if choices and value in choices else _spelling(value)
 
-    def _fitted(self, option: Option, needs: Needs) -> Option:
+    def _fitted(self, option: Option, needs: Needs, more_values: Sequence[str]) -> Option:
         listed = self._listed[option.name]
-        values = [value for value in option.values if listed.values is None or value in listed.values]
+        values = [value for value in (*option.values, *more_values) if not listed.values or value in listed.values]
         if option.name == "sa" and needs.goal is Goal.PROOF:
             values.remove("fmb")
         if listed.default and option.name not in table.ALWAYS_WRITTEN:
             values.insert(0, self._value(option.name, listed.default))
-        return replace(option, values=tuple(dict.fromkeys(values)))
+        accepts = listed.values.__contains__ if listed.values else option.accepts
+        return replace(option, values=tuple(dict.fromkeys(values)), accepts=accepts)
+
+    def _holds_by_default(self, condition: Condition) -> bool:
+        listed = self._listed.get(condition.option)
+        return bool(listed and condition.holds({condition.option: listed.default}))
 
     def space(self, needs: Needs) -> Space:
         wanted = [
             *table.FIRST_ORDER,
-            *(table.ARITHMETIC if needs.arithmetic else ()),
-            *(table.HIGHER_ORDER if needs.higher_order else ()),
+            *table.ARITHMETIC * needs.arithmetic,
+            *table.ABSTRACTION * (needs.arithmetic or needs.higher_order),
+            *table.DATATYPES * needs.datatypes,
+            *table.INDUCTION * (needs.arithmetic or needs.datatypes),
+            *table.HIGHER_ORDER * needs.higher_order,
         ]
-        options = [self._fitted(option, needs) for option in wanted if option.name in self._listed]
+        more_values = {
+            **(table.ARITHMETIC_VALUES if needs.arithmetic else {}),
+            **(table.DATATYPE_VALUES if needs.datatypes else {}),
+            **(table.HIGHER_ORDER_VALUES if needs.higher_order else {}),
+        }
+        options = {
+            o.name: self._fitted(o, needs, more_values.get(o.name, ())) for o in wanted if o.name in self._listed
+        }
+        # An option outside the space stays at its default, which may already meet its part of a forbidden clause.
+        forbidden = [
+            tuple(part for part in clause if part.option in options or not self._holds_by_default(part))
+            for clause in (*table.FORBIDDEN, *table.KNOWN_UNSOUND)
+        ]
         # Vampire objects even to a default when the option is inactive, and some conditions are finer than ours.
-        unwritten = {(o.name, o.values[0]) for o in options if o.name not in (*table.ALWAYS_WRITTEN, "sa", "s", "awr")}
-        return Space(
-            options,
-            lambda chosen: encode({name: value for name, value in chosen.items() if (name, value) not in unwritten}),
-            table.FORBIDDEN,
-        )
+        always = (*table.ALWAYS_WRITTEN, "sa", "s", "awr")
+        unwritten = {(name, option.values[0]) for name, option in options.items() if name not in always}
+
+        def written(chosen: Mapping[str, str]) -> str:
+            return encode({self._listed[n].own_name: v for n, v in chosen.items() if (n, v) not in unwritten})
+
+        return Space(options.values(), written, forbidden)
+
+    def known_fault(self, settings: Mapping[str, str]) -> str | None:
+        for clause, reason in table.KNOWN_UNSOUND.items():
+            if all(
+                part.holds(settings) if part.option in settings else self._holds_by_default(part) for part in clause
+            ):
+                return reason
+        return None
+
+    def plain_settings(self, needs: Needs) -> list[Mapping[str, str]]:
+        texts = [*table.PLAIN, *table.PLAIN_FOR_ARITHMETIC * needs.arithmetic, *table.PLAIN_FOR_MODELS]
+        return [read_pairs(text) for text in texts]
 
     def setting(self, name: str, value: str) -> tuple[str, str]:
         name = self._short_names.get(name, name)
@@ -154,8 +189,10 @@ class Vampire(Prover):
         options = dict(self.setting(name, value) for name, value in decode(text)[0].items())
         horizon = options.get("sil", "")
         if horizon.isdecimal() and "stl" not in options:
-            options["stl"] = f"{1 + (int(horizon) - 1) // _MEGA_INSTRUCTIONS_PER_DECISECOND}d"
-        return {name: value for name, value in options.items() if name not in (*_LIMITS, "lftc")}
+            options["stl"] = f"{1 + (int(horizon) - 1) // own.MEGA_INSTRUCTIONS_PER_DECISECOND}d"
+        # The string's head has room for these even where they mean nothing, and only LRS has a horizon.
+        idle = {"fmb": ("s", "awr", "stl"), "lrs": ()}.get(options["sa"], ("stl",))
+        return {name: value for name, value in options.items() if name not in (*_LIMITS, "lftc", *idle)}
 
     def _common(self, proof: bool) -> list[str]:
         return [self.binary, "--proof", "tptp" if proof else "off"]
@@ -168,64 +205,47 @@ class Vampire(Prover):
     def command(self, strategy: Strategy, proof: bool = False) -> list[str]:
         return [*self._common(proof), "--decode", f"{strategy.name}_0"]
 
-    def portfolio_to_beat(self, needs: Needs) -> str:
-        return "casc_sat" if needs.goal is Goal.MODEL else "casc"
+    def reading_arguments(self, strategies: Sequence[Strategy]) -> list[str]:
+        """A portfolio parses before it looks at any slice, and tuples parse only with `newcnf`."""
+        return ["--newcnf", "on"] * all(strategy.options.get("newcnf") == "on" for strategy in strategies)
 
-    def baselines(self, needs: Needs, budget: float, proof: bool = False, cores: int = 1) -> dict[str, list[str]]:
+    def baselines(
+        self, needs: Needs, budget: float, proof: bool = False, cores: int = 1, skipped: Sequence[str] = ()
+    ) -> dict[str, list[str]]:
+        known = [f"{first.option}={value}" for first, *_ in table.KNOWN_UNSOUND for value in first.values]
+        skip = ["--forbidden_options", ":".join([*known, *skipped])] if known or skipped else []
         modes: dict[str, list[str]] = {"default": []}
-        if needs.goal is not Goal.MODEL:
-            modes["casc"] = ["--mode", "casc", *_on(cores)]
-        if needs.satisfiable:
-            modes["casc_sat"] = ["--mode", "portfolio", "--schedule", "casc_sat", *_on(cores)]
+        for name in own.portfolio_names(needs):  # `--mode casc` or `--mode smtcomp` would override proof and time
+            modes[name] = ["--mode", "portfolio", "--schedule", name, *skip, *_on(cores)]
         return {name: [*self._common(proof), *mode, "-t", f"{budget:g}"] for name, mode in modes.items()}
 
-    def _list_slices(self, portfolio: str, problem: Problem, seconds: float, supervisors: Supervisors) -> Finished:
-        """Runs a portfolio with every slice cut to one step, so that it prints many of them."""
-        mode = ["--mode", "portfolio", "--schedule", portfolio, "--ignore_missing", "on", "--forced_options", "al=1"]
-        command = self.with_problem(
-            [*self._common(False), *mode, "--statistics", "none", "-t", "1D"], str(problem.path)
-        )
-        return supervisors.run(Job(command, problem.root, seconds, output_bytes=2**20))
+    def skipping(self, unsound: Sequence[str], sound: Sequence[str]) -> list[str]:
+        return own.distinguishing_settings(unsound, sound)
 
-    def started_slices(self, output: str) -> list[tuple[Mapping[str, str], float]]:
-        slices: list[tuple[Mapping[str, str], float]] = []
-        for match in _STARTED_SLICE.finditer(output):
-            time, instructions = int(match["time"]), decode(match[1])[0].get("i")
-            if instructions:
-                time = min(time, 1 + int(instructions) // _MEGA_INSTRUCTIONS_PER_DECISECOND)
-            settings = self.settings(match[1])
-            settings.pop("random_seed", None)  # the worker's own draw
-            slices.append((settings, time * self.grid))
-        return slices
+    def _list_slices(self, portfolio: str, seconds: float, supervisors: Supervisors, problem: Problem) -> Finished:
+        """Runs a portfolio with every slice cut to one step, so that it prints many of them."""
+        mode = ["--mode", "portfolio", "--schedule", portfolio, "--forced_options", "al=1", "--statistics", "none"]
+        command = self.with_problem([*self._common(False), *mode, "-t", "1D"], str(problem.path))
+        return supervisors.run(Job(command, problem.root, seconds, output_bytes=2**21))
 
     def portfolios(
         self, needs: Needs, problems: Sequence[Problem], budget: float, supervisors: Supervisors
     ) -> tuple[list[Portfolio], float]:
-        kinds = defaultdict(list)
-        for position, problem in enumerate(problems):
-            kinds[_kind(problem)].append(position)
-        groups = sorted(kinds.values(), key=len, reverse=True)
-        wanted = [(self.portfolio_to_beat(needs), members, members) for members in groups]
-        if needs.satisfiable and needs.goal is Goal.ANY:
-            wanted.append(("casc_sat", groups[0], []))
+        everything, spent = list(range(len(problems))), 0.0
         found: list[Portfolio] = []
-        spent = 0.0
-        for portfolio, members, governed in wanted:
-            seconds = _LISTING_SECONDS * (1 if found else 3) * max(budget, 1) ** 0.5
-            # A small problem lists most slices in the time given, but the smallest may be solved in one step.
-            by_size = sorted(members, key=lambda position: problems[position].features["atoms"])
-            slices: list[tuple[Mapping[str, str], float]] = []
-            for position in by_size[len(by_size) // 5 :: len(by_size) // 8 + 1]:
-                finished = self._list_slices(portfolio, problems[position], seconds, supervisors)
-                slices, spent = max(slices, self.started_slices(finished.output), key=len), spent + finished.seconds
-                if finished.limit:
-                    break
-            if sum(length for _, length in slices) < budget and found:
-                slices += found[0].slices
-            found.append(Portfolio(slices or [(self.default_settings, budget)], governed))
+        for name in own.portfolio_names(needs):
+            for members in [everything] if name == "casc_sat" else own.by_kind(problems):  # which has one list for all
+                seconds = _LISTING_SECONDS * (1 if found else 3) * max(budget, 1) ** 0.5
+                listing, cost = own.longest_listing(
+                    [problems[position] for position in members], partial(self._list_slices, name, seconds, supervisors)
+                )
+                slices = [Listed(self.settings(line), length, line) for line, length in listing.slices]
+                found.append(Portfolio(name, slices, members, haste=listing.haste))
+                spent += cost
+        found.append(Portfolio("default", [Listed(self.default_settings, budget)], everything))
         if needs.goal is Goal.ANY:
             # Sets of theorems often hide non-theorems, and probes of new strategies go to provable problems.
-            found.append(Portfolio([({"sa": "fmb"}, budget)], []))
+            found.append(Portfolio(None, [Listed({"sa": "fmb"}, budget)], []))
         return found, spent
 
     def built_in_settings(self, needs: Needs) -> list[Mapping[str, str]]:
@@ -233,7 +253,7 @@ class Vampire(Prover):
         for match in _STORED_STRING.finditer(Path(self.binary).read_bytes()):
             with suppress(InputError):
                 found.append(self.settings(match[0].decode()))
-        return found
+        return [settings for settings in found if settings["sa"] != "fmb" or needs.goal is not Goal.PROOF]
 
     def native_schedule(self, schedule: Schedule, restricted: Collection[str] | None) -> str:
         # When Vampire starts the list again it turns shuffling on, unless a line says otherwise.
@@ -247,9 +267,11 @@ class Vampire(Prover):
 
     def _file_mode(self, file: str, schedule: Schedule) -> list[str]:
         mode = ["--mode", "portfolio", "--schedule", "file", "--schedule_file", file]
-        return [*mode, *_on(schedule.cores), "-t", f"{schedule.budget:g}"]
+        return [*mode, *self.reading_arguments(schedule.strategies), *_on(schedule.cores), "-t", f"{schedule.budget:g}"]
 
-    def schedule_command(self, file: Path, schedule: Schedule, proof: bool = False) -> list[str]:
+    def schedule_command(
+        self, file: Path, schedule: Schedule, proof: bool = False, own_status: bool = True
+    ) -> list[str]:
         return [*self._common(proof), *self._file_mode(str(file), schedule)]
 
     def calibration_command(self) -> list[str]:
@@ -261,6 +283,11 @@ class Vampire(Prover):
 
     def was_interrupted(self, finished: Finished) -> bool:
         return super().was_interrupted(finished) or (finished.limit is None and finished.exit_code == _INTERRUPTED_EXIT)
+
+    def is_cut_off(self, output: str) -> bool:
+        """A portfolio's winner hands its answer over in a temporary file, and does not notice a full disk."""
+        lost = "found proof, printing to" in output and not re.search(self.verdict_lines, output, re.MULTILINE)
+        return lost or super().is_cut_off(output)
 
     def _failure(self, finished: Finished) -> Status | None:
         output = finished.output

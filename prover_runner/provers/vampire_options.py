@@ -1,6 +1,7 @@
 """Vampire's search options, by short name. This is also the allow-list: none reads a file or changes a limit.
 
-Conditions follow the constraints in Vampire 5.1.0's `Shell/Options.cpp`. The adapter fits the list to a binary.
+Conditions follow the constraints in Vampire 5.1.0's `Shell/Options.cpp`. The adapter fits the list to a binary: it
+drops what that lacks, such as the options of a build without Z3, and accepts any value that it lists for a choice.
 """
 
 import re
@@ -12,12 +13,13 @@ _RATIO = re.compile(r"(?!0+:0+$)\d{1,9}:\d{1,9}", re.ASCII).fullmatch
 _PAIR = re.compile(r"[1-9]\d{0,8},[1-9]\d{0,8}", re.ASCII).fullmatch
 _POSITIVE = re.compile(r"[1-9]\d{0,8}", re.ASCII).fullmatch
 _DECISECONDS = re.compile(r"[1-9]\d{0,8}d", re.ASCII).fullmatch
-_TOLERANCE = re.compile(r"-1|[1-9]\d{0,8}(\.\d{1,9})?", re.ASCII).fullmatch
+_TOLERANCE = re.compile(r"-1|[1-9]\d{0,8}(\.\d{1,20})?", re.ASCII).fullmatch
 _NAMING = re.compile(r"[02-9]|[1-9]\d{1,3}", re.ASCII).fullmatch
 
 _ON = "on off"
 _SATURATING = "sa!=fmb"
 _AVATAR = "av=on"
+_SINE_LEVELS = "s2a=on slsq=on s2pl!=off"
 _MAGNITUDES = "10 1011 1010 1002 11 21 2 1 3 4 20 22 30 31 32 33 34 35 666 1003 1004 1666"
 _SELECTIONS = f"{_MAGNITUDES} 0 " + " ".join(f"-{magnitude}" for magnitude in _MAGNITUDES.split())
 _QUEUE_RATIOS = "1,1 1,4 1,2 1,16 2,1 4,1 8,1 32,1"
@@ -62,16 +64,17 @@ _CLAUSE_SELECTION = [
     option("nwc", "10 1 1.5 2 3 5 15", _SATURATING, OFTEN, lambda value: REAL(value) and float(value) > 0),
     option("rnwc", when="nwc!=1"),
     option("sos", "off on all", _SATURATING, 0.7),
+    option("sstl", "0 1 2", "sos=theory", FREE, WHOLE),
     option("lma", _ON, _SATURATING),
     option("lcm", "standard predicate reverse", _SATURATING),
     option("s2a", when=_SATURATING, share=0.7),
-    option("s2at", _TOLERANCES, "s2a=on", OFTEN, _TOLERANCE),
-    option("s2agt", _GENERALITIES, "s2a=on", OFTEN, WHOLE),
     option("s2pl", "off on no", "lcm=standard", 0.9),
     option("slsq", when=_SATURATING),
     option("slsqc", "0 1 2 3 4", "slsq=on", FREE, WHOLE),
     option("slsqr", _QUEUE_RATIOS, "slsq=on", FREE, _PAIR),
     option("slsql", _ON, "slsq=on"),
+    option("s2at", _TOLERANCES, _SATURATING, OFTEN, _TOLERANCE, either=_SINE_LEVELS),
+    option("s2agt", _GENERALITIES, _SATURATING, OFTEN, WHOLE, either=_SINE_LEVELS),
     option("plsq", when=_SATURATING),
     option("plsqc", "0 1 2 3", "plsq=on", OFTEN, WHOLE),
     option("plsqr", _QUEUE_RATIOS, "plsq=on", FREE, _PAIR),
@@ -99,6 +102,7 @@ _ORDERING = [
         "const arity inv_arity arity_squared inv_arity_squared precedence inv_precedence frequency inv_frequency",
         "to!=lpo",
     ),
+    option("isp", "top bottom", _SATURATING, RARE),
     option("kmz", when="to!=lpo", share=RARE),
 ]
 
@@ -106,30 +110,30 @@ _INFERENCES = [
     option("av", _ON, _SATURATING, 0.7),
     option("sac", when=_AVATAR),
     option("aac", "ground none", _AVATAR),
-    option("acc", when=_AVATAR, share=0.9),
     option("add", "large on off", _AVATAR),
     option("alpa", "none false true random", _AVATAR),
     option("amm", _ON, _AVATAR, 0.9),
     option("anc", "known all all_dependent none", _AVATAR),
     option("nicw", when=_AVATAR, share=0.9),
-    option("sas", "minisat cadical", _AVATAR, 0.9),
+    option("sas", "minisat cadical", share=0.9, either="av=on sa=fmb"),
+    option("acc", when=f"{_AVATAR} sas!=z3", share=0.9),
+    option("cn", when=_AVATAR, share=RARE),
     option("avsq", when=_AVATAR),
     option("avsqc", "0 1 2 3 4", "avsq=on", OFTEN, WHOLE),
     option("avsqr", _QUEUE_RATIOS, "avsq=on", FREE, _PAIR),
     option("avsql", when="avsq=on"),
     option("urr", "off on ec_only full", _SATURATING, 0.7),
-    option("br", _ON, "urr!=off"),
+    option("br", _ON, _SATURATING, RARE),
     option("sup", _ON, _SATURATING, RARE),
     option("sims", _ON, "sup=on", RARE),
     option("sfv", _ON, "sup=on", RARE),
     option("er", "off known filter", f"{_SATURATING} ins=0"),
-    option("erml", "0 2 3", "er!=off"),
+    option("erml", "0 2 3", "er!=off", accepts=_NAMING),
     option("eape", _ON, "er=filter"),
     option("fd", "all off preordered", _SATURATING),
     option("bd", "off all preordered", _SATURATING, 0.7),
-    option("drc", "encompass ordering off", "fd!=off", 0.7),
     option("fdtod", _ON, "fd!=off", RARE),
-    option("doe", when="fd!=off"),
+    option("doe", either="fd!=off bd!=off"),
     option("fgj", when=_SATURATING, share=0.9),
     option("fs", _ON, _SATURATING, RARE),
     option("fsr", _ON, _SATURATING),
@@ -150,10 +154,11 @@ _INFERENCES = [
     option("proc", when="prc=on", share=OFTEN),
     option("prac", when="prc=on av=on", share=OFTEN),
     option("prlc", when="prc=on", share=OFTEN),
+    option("drc", "encompass ordering off", share=0.7, either="fd!=off bd!=off prc=on"),
 ]
 
 _FINITE_MODELS = [
-    option("fmbes", "sbeam contour", "sa=fmb", OFTEN),
+    option("fmbes", "sbeam contour smt", "sa=fmb", OFTEN),
     option("fmbas", "group off expand predicate function", "sa=fmb"),
     option("fmbss", "1 2 4 8 16", "sa=fmb", accepts=_POSITIVE),
     option("fmbsr", "1 1.2 1.5 2 2.5", "sa=fmb", OFTEN, REAL),
@@ -161,7 +166,7 @@ _FINITE_MODELS = [
     option("fmbswr", "1 0 2 5", "fmbes=contour", accepts=WHOLE),
     option("fmbksg", when="fmbes=sbeam"),
     option("fmbdsb", when="fmbas=group|off|expand", share=0.9),
-    option("fmbuss", _ON, "sa=fmb"),
+    option("fmbuss", _ON, "sa=fmb sas=minisat"),
 ]
 
 FIRST_ORDER = [
@@ -181,8 +186,6 @@ ARITHMETIC = [
     option("viras", _ON, "alasca=on"),
     option("alasca_demod", when="alasca=on"),
     option("alascaa", when="alasca=on"),
-    # The alasca_* values are left out: without `alasca` they refute satisfiable problems, and `auto` picks one with it.
-    option("uwa", "auto off interpreted_only one_side_interpreted one_side_constant all ground", "alasca=off", OFTEN),
     option("ev", "simple off cautious force", _SATURATING, OFTEN),
     option("canc", _SIMPLIFICATION, "alasca=off"),
     option("gve", _SIMPLIFICATION, _SATURATING),
@@ -196,14 +199,50 @@ ARITHMETIC = [
     option("thsqc", "0 8 32", "thsq=on", OFTEN, WHOLE),
     option("thsqr", _QUEUE_RATIOS, "thsq=on", FREE, _PAIR),
     option("thsqd", "8 16 32", "thsq=on", accepts=_POSITIVE),
-    # TPTP has no datatypes, so induction is over the integers.
-    option("ind", "none int", _SATURATING, 0.9),
-    option("indc", "all goal goal_plus", "ind=int"),
-    option("indmd", "0 1 2 4", "ind=int", OFTEN),
-    option("indoct", when="ind=int"),
-    option("indgen", when="ind=int"),
-    option("intinddb", when="ind=int", share=OFTEN),
-    option("intindint", "both infinite finite", "ind=int"),
+    option("thi", "off all strong neg_eq overlap full new", _SATURATING),
+    option("thigen", when="thi!=off"),
+    option("thitd", when="thi!=off"),
+    option("sffsmt", when="sas=z3", share=0.9),
+]
+# What the search also tries for first-order options where there is arithmetic.
+ARITHMETIC_VALUES = {"sos": ("theory",), "sas": ("z3",)}
+
+# For arithmetic and for higher-order problems. `auto` picks what alasca, or higher-order reasoning, needs.
+ABSTRACTION = [
+    option("uwa", "auto off interpreted_only one_side_interpreted one_side_constant all ground", _SATURATING, OFTEN),
+    option("uwa_fpi", when=_SATURATING, share=0.9),
+]
+HIGHER_ORDER_VALUES = {"uwa": ("func_ext", "hol")}
+
+DATATYPES = [
+    option("tac", "off axiom rule light", _SATURATING),
+    option("tar", _ON, _SATURATING, 0.9),
+    option("taea", _ON, _SATURATING, 0.7),
+    option("fnrw", when="newcnf=on erd=on"),
+]
+DATATYPE_VALUES = {"ind": ("struct", "both")}
+
+# For arithmetic and for datatypes.
+_INDUCTIVE, _ON_INTEGERS = "ind!=none", "ind=int|both"
+_STRICTNESS = "none toplevel_not_in_other only_one_occurrence not_in_both always"
+INDUCTION = [
+    option("ind", "none int", _SATURATING),
+    option("indc", "all goal goal_plus", _INDUCTIVE),
+    option("indmd", "0 1 2 4", _INDUCTIVE, OFTEN, re.compile("[12]?[0-9]").fullmatch),
+    option("indoct", when=_INDUCTIVE),
+    option("indgen", when=_INDUCTIVE),
+    option("indgenss", "3 1 2", "indgen=on", accepts=re.compile("[0-9]").fullmatch),
+    option("indao", when=_INDUCTIVE),
+    option("indn", _ON, _INDUCTIVE, RARE),
+    option("indstrhyp", when=_INDUCTIVE),
+    option("nui", when=_INDUCTIVE),
+    option("sik", "one two three recursion", "ind=struct|both"),
+    option("iik", "one two all", _ON_INTEGERS, RARE),
+    option("intinddb", when=_ON_INTEGERS, share=OFTEN),
+    option("intindint", "both infinite finite", _ON_INTEGERS),
+    option("intindsteq", _STRICTNESS, _ON_INTEGERS),
+    option("intindstcomp", _STRICTNESS, _ON_INTEGERS),
+    option("intindstterm", "interpreted_constant none no_skolems", _ON_INTEGERS),
 ]
 
 HIGHER_ORDER = [
@@ -231,6 +270,11 @@ HIGHER_ORDER = [
     option("foolp", when=_SATURATING, share=0.9),
     option("hsq", when=_SATURATING),
     option("hsqr", _QUEUE_RATIOS, "hsq=on", FREE, _PAIR),
+    option("hsqc", "0 2 4 30", "hsq=on", OFTEN, WHOLE),
+    option("hsql", _ON, "hsq=on"),
+    option("hsqaw", "1 0 4", "hsq=on", accepts=WHOLE),
+    option("hsqlw", "1 0 5", "hsq=on", accepts=WHOLE),
+    option("tsa", _ON, "tgt!=off", RARE),
 ]
 
 FORBIDDEN = [
@@ -242,8 +286,33 @@ FORBIDDEN = [
         "fmbas=expand fmbes=contour",
         "urr=full av=off",
         "prc=on uwa!=auto|off",
+        "sa=fmb sas=z3",
+        "to=qkbo|lakbo alasca=off",
+        "fnrw=on newcnf=off",
+        "fnrw=on erd=off",
+        "sik=recursion|all newcnf=off",
+        "sik=recursion|all erd=off",
     )
 ]
+
+# Combinations that give wrong answers, with the reason. A portfolio is told to skip the first condition of each.
+KNOWN_UNSOUND = {
+    conditions("uwa=alasca_one_interp|alasca_can_abstract|alasca_main|alasca_main_floor alasca=off"): (
+        "uwa=alasca_* without alasca=on is known to refute satisfiable arithmetic"
+    ),
+}
+
+# Options that had no short name, or another, before 5.0.
+SHORT_NAMES = {
+    "lrs_first_time_check": "lftc",
+    "extensionality_max_length": "erml",
+    "extensionality_allow_pos_eq": "eape",
+}
+
+# Strategies that differ much and use nothing experimental, to confirm the answers of others.
+PLAIN = ["sa=lrs stl=100d", "sa=discount av=off sp=arity nwc=1 s=1011 awr=1:4"]
+PLAIN_FOR_ARITHMETIC = ["sa=otter alasca=on nwc=1", "sa=discount sas=z3"]
+PLAIN_FOR_MODELS = ["sa=fmb"]
 
 # Where the search's default is not the binary's, or where the binary's must not be relied on.
 ALWAYS_WRITTEN = frozenset({"random_seed", "stl", "lftc"})

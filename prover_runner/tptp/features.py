@@ -17,7 +17,7 @@ _ROLES = {
     "definition": "definitions",
     "type": "type_declarations",
 }
-_HASHES = {word: word_hash(word) for word in (*_ROLES, *LANGUAGES)}
+_HASHES = {word: word_hash(word) for word in (*_ROLES, "question", *LANGUAGES)}
 _DEPTHS = (Count.TERM_DEPTH, Count.NESTING_DEPTH)
 _SIGNATURE_BITS = 16
 _SIGNATURE_MASK = 2**_SIGNATURE_BITS - 1
@@ -36,8 +36,9 @@ class Summary:
 
 def summarise(scan: Scan, selection: frozenset[int] | None) -> Summary:
     kept = np.ones(len(scan.name), bool) if selection is None else np.isin(scan.name, list(selection))
-    is_goal = kept & ((scan.role == _HASHES["conjecture"]) | (scan.role == _HASHES["negated_conjecture"]))
-    counts, role, language, goals = scan.counts[kept], scan.role[kept], scan.language[kept], scan.counts[is_goal]
+    roles = np.where(scan.role == _HASHES["question"], _HASHES["conjecture"], scan.role)
+    is_goal = kept & ((roles == _HASHES["conjecture"]) | (roles == _HASHES["negated_conjecture"]))
+    counts, role, language, goals = scan.counts[kept], roles[kept], scan.language[kept], scan.counts[is_goal]
     atoms, equalities = counts[:, Count.ATOMS], counts[:, Count.EQUALITY_ATOMS]
     positive = atoms - counts[:, Count.NEGATIVE_ATOMS]
     clause = language == _HASHES["cnf"]

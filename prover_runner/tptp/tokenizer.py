@@ -144,7 +144,7 @@ def _number_end(data: NDArray[np.uint8], position: int) -> int:
 
 
 @njit(cache=True, nogil=True)
-def _split(data: NDArray[np.uint8], size: int, tokens: Tokens) -> tuple[int, Fault, int]:
+def _split(data: NDArray[np.uint8], size: int, tokens: Tokens, hash_comments: bool) -> tuple[int, Fault, int]:
     """Counts all tokens, and keeps those that there is room for."""
     count = at = depth = 0
     while at < size:
@@ -153,7 +153,8 @@ def _split(data: NDArray[np.uint8], size: int, tokens: Tokens) -> tuple[int, Fau
         if byte == ord(" ") or ord("\t") <= byte <= ord("\r"):
             at = stop
             continue
-        if byte == ord("%"):
+        # Non-classical TPTP has # in its operators, as in {$box(#agent)} and [#agent].
+        if byte == ord("%") or (hash_comments and byte == ord("#") and not (depth and _IN_WORD[data[stop]])):
             while data[at] != ord("\n") and data[at] != ord("\r"):
                 at += 1
             continue
@@ -235,14 +236,15 @@ class TptpSyntaxError(Exception):
         super().__init__(f"line {line}: {FAULT_MESSAGES[fault]}, at {near!r}")
 
 
-def tokenize(text: bytes) -> Tokens:
+def tokenize(text: bytes, hash_comments: bool = True) -> Tokens:
+    """`hash_comments` takes # for the start of a comment, as E does."""
     data = np.frombuffer(text + _PADDING, np.uint8)
     count, size = min(len(data), _FIRST_ROOM), 0
     fault, offset = Fault.NONE, 0
     while count > size and not fault:
         size = count
         room = Tokens(*(np.empty(size, kind) for kind in (np.uint8, np.int32, np.int64, np.int32, np.int32)))  # type: ignore[arg-type]
-        count, fault, offset = _split(data, len(text), room)
+        count, fault, offset = _split(data, len(text), room, hash_comments)
     tokens = Tokens(*(column[:count] for column in room))  # type: ignore[arg-type]
     if not fault:
         fault, offset = _match_brackets(data, tokens)

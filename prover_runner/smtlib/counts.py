@@ -1,18 +1,13 @@
-"""SMT-LIB 2, counted as TPTP's typed formulas are, so that both kinds of problem have the same features."""
+"""SMT-LIB counted as TPTP's typed formulas are, so that both kinds of problem have the same features."""
 
-import re
-from collections.abc import Iterator
 from itertools import chain
 
 import numpy as np
 
-from optimizer.errors import InputError
-from optimizer.values import Status
+from prover_runner.smtlib.commands import GOAL_COMMANDS, Question, Term
 from prover_runner.tptp.scanner import Count, Scan
-from prover_runner.tptp.tokenizer import MAX_DEPTH, word_hash
+from prover_runner.tptp.tokenizer import word_hash
 
-_TOKEN = re.compile(rb'[()]|;[^\n]*|"(?:[^"]|"")*+"|\|[^|]*+\||[^\s()";|]+|["|]')
-_ANSWERS = {b"unsat": Status.PROVED, b"sat": Status.SATISFIABLE}
 _CONNECTIVES = {
     b"not": Count.NEGATIONS,
     b"or": Count.DISJUNCTIONS,
@@ -23,41 +18,8 @@ _CONNECTIVES = {
 }
 _BINDERS = {b"forall": Count.UNIVERSAL_VARIABLES, b"exists": Count.EXISTENTIAL_VARIABLES, b"let": Count.CONDITIONALS}
 _ARITHMETIC = set(b"+ - * / div mod abs < <= > >= to_real to_int is_int".split())
-_ROLES = {b"assert": "axiom", b"assert-claim": "axiom", b"assert-not": "conjecture"}
+_ROLES = {b"assert": "axiom", b"assert-claim": "axiom"} | dict.fromkeys(GOAL_COMMANDS, "conjecture")
 _LANGUAGE = word_hash("tff")
-
-Term = bytes | list["Term"]
-
-
-def _error(text: bytes, offset: int, cause: str) -> InputError:
-    line = text.count(b"\n", 0, offset) + 1
-    return InputError(f"line {line}: {cause}")
-
-
-def _commands(text: bytes) -> Iterator[tuple[list[Term], int]]:
-    """Each with its offset."""
-    stack: list[list[Term]] = []
-    start = 0
-    for match in _TOKEN.finditer(text):
-        if (token := match[0]) == b"(":
-            start = start if stack else match.start()
-            stack.append([])
-            if len(stack) > MAX_DEPTH:
-                raise _error(text, start, f"brackets nest deeper than the limit of {MAX_DEPTH}")
-        elif token.startswith(b";"):
-            continue
-        elif not stack or token in (b'"', b"|"):
-            raise _error(
-                text, match.start(), "a quotation that never ends" if stack else "expected a command in brackets"
-            )
-        elif token != b")":
-            stack[-1].append(token[1:-1] if token.startswith(b"|") and len(token) > 2 else token)
-        elif len(stack) > 1:
-            stack[-2].append(stack.pop())
-        else:
-            yield stack.pop(), start
-    if stack:
-        raise _error(text, start, "a bracket that is never closed")
 
 
 def _count(formula: Term, row: list[int], uses: list[tuple[bytes, int]]) -> None:
@@ -101,29 +63,20 @@ def _count(formula: Term, row: list[int], uses: list[tuple[bytes, int]]) -> None
                 uses.append((head, 2 * len(arguments) + (not depth)))
 
 
-def scan_smtlib(text: bytes) -> tuple[Scan, Status | None]:
-    """With the answer that its `:status` gives."""
-    roles, rows, uses, checked = list[str](), list[list[int]](), list[list[tuple[bytes, int]]](), False
-    expected = None
-    for command, offset in _commands(text):
-        if not command or not isinstance(name := command[0], bytes):
-            raise _error(text, offset, "expected the name of a command")
-        if name in (b"push", b"pop", b"reset") or (checked and name.startswith((b"check-sat", b"assert"))):
-            raise _error(text, offset, "the file is incremental, and a schedule answers one question; split it")
-        if command[:2] == [b"set-info", b":status"] and isinstance(command[-1], bytes):
-            expected = _ANSWERS.get(command[-1])
-        checked |= name == b"check-sat"
+def scan_question(question: Question) -> Scan:
+    roles, rows, uses = list[str](), list[list[int]](), list[list[tuple[bytes, int]]]()
+    for name, terms, _ in question.commands:
         role = _ROLES.get(name) or ("definition" if name.startswith(b"define-fun") else None)
         if role or name.startswith((b"declare-", b"define-")):
             roles.append(role or "type")
             rows.append([0] * len(Count))
             uses.append([])
-            if role:
-                _count(command[-1], rows[-1], uses[-1])
+            if role and terms:
+                _count(terms[-1], rows[-1], uses[-1])
     numbers = {symbol: number for number, symbol in enumerate(dict.fromkeys(s for s, _ in chain(*uses)))}
     symbols, signatures = np.array([(numbers[s], signature) for s, signature in chain(*uses)], int).reshape(-1, 2).T
     hashes = {role: word_hash(role) for role in set(roles)}
-    statements = Scan(
+    return Scan(
         np.full(len(rows), _LANGUAGE),
         np.arange(len(rows)),
         np.array([hashes[role] for role in roles], int),
@@ -134,4 +87,3 @@ def scan_smtlib(text: bytes) -> tuple[Scan, Status | None]:
         (),
         0,
     )
-    return statements, expected

@@ -1,0 +1,192 @@
+"""Tests a strategy for soundness before it is trusted: on bundled problems, and on the campaign's own.
+
+A *control* is a training problem with its goal taken out. Contradictory hypotheses make some controls refutable, and
+then independent strategies refute them too. A strategy that refutes controls on its own is unsound.
+"""
+
+import zlib
+from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from functools import cache, cached_property
+
+import numpy as np
+
+from app.evidence import Evidence
+from app.provers import needs_of, space_of
+from app.reading import original_if_present, own_reader
+from app.store.records import Check
+from optimizer.arrays import Ints
+from optimizer.table import Cell
+from optimizer.values import Goal, Status, Strategy
+from prover_runner.canaries import find_fault
+from prover_runner.examiner import Command, Examiner
+from prover_runner.problem import Problem
+from prover_runner.restrictions import plain_strategy
+from prover_runner.runner import Runner
+
+_PROOF_CONTROLS, _RANDOM_CONTROLS = 4, 12
+_CONTROLS_UNDER_SUSPICION = 24  # once a strategy has refuted one on its own
+_RUNS_PER_CONTROL = 2  # a run that found no proof nearly shows that the strategy leaves that problem's axioms alone
+_CONTROL_SECONDS = 0.03  # beyond what the prover takes to start
+_WITNESS_SECONDS, _LONE_WITNESS_SECONDS = 1.0, 0.05  # beyond some multiple of the suspect's time
+_OTHER_WITNESSES = 2
+_FEW_PREMISES = 5  # a contradiction among so few is easy to find for a second strategy
+_SHARE_PER_STRATEGY, _LEAST_SECONDS = 1 / 4000, 0.3  # of the train time: what its controls may cost
+_FEW_OPTIONS = 4
+
+
+class Checker:
+    def __init__(self, evidence: Evidence, runner: Runner, problems: Sequence[Problem] | None = None) -> None:
+        """`problems` are the training problems. Without them, it reads those that it needs."""
+        self._evidence, self._runner, self._examiner = evidence, runner, Examiner(runner)
+        self._campaign, self._table, self._prover = evidence.campaign, evidence.table, runner.prover
+        self._needs, self._reader = needs_of(self._campaign), own_reader(self._campaign)
+        self._problem = cache(self._read) if problems is None else problems.__getitem__
+        self._screened: set[Strategy] = set()
+        self._confirmed: set[int] = set()  # problems whose answer needs no further check
+        self._telling: list[int] = []  # problems whose control has exposed a strategy
+        self.seconds = 0.0
+
+    def _read(self, column: int) -> Problem | None:
+        return original_if_present(self._campaign, self._campaign.training[column], self._reader)
+
+    @cached_property
+    def _plain(self) -> list[Strategy]:
+        space = self._prover.space(replace(self._needs, goal=Goal.ANY))
+        return list(dict.fromkeys(filter(None, map(space.strategy, self._prover.plain_settings(self._needs)))))
+
+    @cached_property
+    def _defaults(self) -> dict[str, str]:
+        return {name: option.values[0] for name, option in self._prover.space(self._needs).options.items()}
+
+    @cached_property
+    def reading_arguments(self) -> list[str]:
+        """What the prover's own modes need to read the problems that the campaign's strategies can."""
+        return self._prover.reading_arguments([plain_strategy(self._prover, space_of(self._campaign, self._prover))])
+
+    def _commands(self, strategies: Iterable[Strategy]) -> list[Command]:
+        trusted = (
+            s for s in dict.fromkeys(strategies) if s not in self._evidence.bans and not self._evidence.fault_of(s)
+        )
+        return [[*self._prover.command(strategy), *self.reading_arguments] for strategy in trusted]
+
+    def plain_witnesses(self) -> list[Command]:
+        return self._commands(self._plain)
+
+    def _unusual(self, strategy: Strategy) -> set[object]:
+        """Strategies that share none of this cannot share a fault of one option. In a tiny space only values differ."""
+        changed = [(name, value) for name, value in strategy.options.items() if value != self._defaults.get(name)]
+        return {*changed} if len(self._defaults) < _FEW_OPTIONS else {name for name, _ in changed}
+
+    def _witnesses(self, suspect: Strategy, column: int) -> list[Command]:
+        """The plain strategies, and independent ones that do well: first those that have answered this problem."""
+        table, unusual = self._table, self._unusual(suspect)
+        order = np.lexsort((-np.count_nonzero(table.answer, axis=1), table.answer[:, column] == 0))
+        others = (table.strategies[row] for row in order[table.trusted()[order]].tolist())
+        independent = [s for s in others if s not in (suspect, *self._plain) and not unusual & self._unusual(s)]
+        return self._commands([*(s for s in self._plain if s != suspect), *independent[:_OTHER_WITNESSES]])
+
+    def _answers(self, strategy: Strategy) -> tuple[Ints, Ints]:
+        """The problems that it has answered, those that fewest others have first; and how many others have."""
+        table = self._table
+        if strategy not in table:
+            return np.zeros(0, int), np.zeros(0, int)
+        row = table.row(strategy)
+        columns = np.flatnonzero((table.answer[row] != 0) & (table.state[row] == Cell.SOLVED))
+        others = (table.answer[:, columns][table.trusted()] == table.answer[row, columns]).sum(axis=0) - 1
+        order = np.lexsort((table.time[row, columns], others))
+        return columns[order], others[order]
+
+    def _controls(self, strategy: Strategy, among: Sequence[int] | None) -> tuple[list[tuple[int, float]], int]:
+        """Problems with their limits, the most telling first; and how many of them a strategy must pass."""
+        table, row = self._table, self._table.row(strategy) if strategy in self._table else None
+        solves = table.time[table.state == Cell.SOLVED]
+        usual = _CONTROL_SECONDS + (2 * float(np.quantile(solves, 0.05)) if len(solves) else _CONTROL_SECONDS)
+        # Refuting a problem's axioms proves it, so an unsound strategy shows in the proofs that few others find.
+        proved = [column for column in self._answers(strategy)[0].tolist() if table.answer[row, column] == 1]
+        own = [(column, 0.01 + 1.5 * float(table.time[row, column])) for column in proved]
+        allowance = max(_LEAST_SECONDS, _SHARE_PER_STRATEGY * self._campaign.settings.train_time)
+        first = own[:_PROOF_CONTROLS][: 1 + int(np.searchsorted(np.cumsum([limit for _, limit in own]), allowance))]
+        pool = np.flatnonzero(table.scored) if among is None else np.array(among, int)[table.scored[among]]
+        runs = 0 if row is None else np.count_nonzero(table.state[row, pool])
+        drawn = np.random.default_rng(zlib.crc32(strategy.name.encode())).permutation(pool)[:_CONTROLS_UNDER_SUSPICION]
+        wanted = max(_RANDOM_CONTROLS - runs // _RUNS_PER_CONTROL, 0)
+        required = dict([*((column, usual) for column in [*self._telling[-2:], *drawn[:wanted].tolist()]), *first])
+        further = dict([*((column, usual) for column in drawn.tolist()), *own[:_CONTROLS_UNDER_SUSPICION]][::-1])
+        return [*reversed(required.items()), *(item for item in further.items() if item[0] not in required)], len(
+            required
+        )
+
+    def _by_controls(self, strategy: Strategy, among: Sequence[int] | None) -> Check:
+        controls, required = self._controls(strategy, among)
+        command, refuted = self._prover.command(strategy, proof=True), list[int]()
+        for number, (column, limit) in enumerate(controls):
+            if number >= (required + _CONTROLS_UNDER_SUSPICION if refuted else required):
+                break
+            if not (problem := self._problem(column)):
+                continue
+            limits = limit, _WITNESS_SECONDS + 4 * limit
+            finding = self._examiner.control(command, problem, self._witnesses(strategy, column), limits)
+            if finding is None or finding.confirmed or not (finding.silent or finding.contradicting):
+                continue
+            refuted.append(column)
+            small = finding.premises is not None and finding.premises <= _FEW_PREMISES
+            if len(refuted) > 1 or small or finding.contradicting:
+                self._telling += refuted
+                names = " and of ".join(self._campaign.training[column].name for column in refuted)
+                return Check(f"refutes the axioms of {names} without the goal, which independent strategies do not")
+        return Check(None, [self._campaign.training[column].name for column in refuted])
+
+    def _by_lone_answer(self, strategy: Strategy) -> Check:
+        """Puts one answer that only this strategy has given to the witnesses."""
+        table, (columns, others) = self._table, self._answers(strategy)
+        for column in columns[others == 0].tolist():
+            record, row = self._campaign.training[column], table.row(strategy)
+            answer = Status.PROVED if table.answer[row, column] == 1 else Status.SATISFIABLE
+            if column in self._confirmed or record.expected is answer or not (problem := self._problem(column)):
+                continue
+            seconds = float(table.time[row, column])
+            limits = 0.01 + 2 * seconds, _LONE_WITNESS_SECONDS + seconds
+            command, witnesses = self._prover.command(strategy, proof=True), self._witnesses(strategy, column)
+            finding = self._examiner.recheck(command, problem, answer, witnesses, limits)
+            if finding.disproved:
+                return Check(f"independent strategies contradict its answer on {record.name}")
+            self._confirmed |= {column} if finding.confirmed else set()
+            return Check(None, [] if finding.confirmed else [record.name])
+        return Check()
+
+    def _check(self, strategy: Strategy, among: Sequence[int] | None) -> tuple[Check, float]:
+        """With the seconds spent on the bundled problems."""
+        fault, seconds = find_fault(self._runner, strategy, self._needs)
+        if fault or (controls := self._by_controls(strategy, among)).fault:
+            return Check(fault or controls.fault), seconds
+        lone = self._by_lone_answer(strategy)
+        return Check(lone.fault, [*dict.fromkeys([*controls.unconfirmed, *lone.unconfirmed])]), seconds
+
+    def _check_all(self, strategies: Mapping[Strategy, Sequence[int] | None], jobs: int, keep_passes: bool) -> bool:
+        before, threads = self._examiner.seconds, ThreadPoolExecutor(jobs)
+        try:
+            results = dict(zip(strategies, threads.map(self._check, strategies, strategies.values()), strict=True))
+        finally:
+            threads.shutdown(wait=False, cancel_futures=True)  # after an interrupt, closing the runner ends them
+        seconds = self._examiner.seconds - before + sum(spent for _, spent in results.values())
+        self.seconds += seconds
+        self._evidence.record(
+            {s.name: check for s, (check, _) in results.items() if keep_passes or check.fault}, seconds
+        )
+        return not any(check.fault for check, _ in results.values())
+
+    def check(self, strategies: Mapping[Strategy, Sequence[int] | None], jobs: int) -> bool:
+        """Checks those that have not been, and returns whether they all passed.
+
+        Each comes with the training problems that it is meant for, or with None for all.
+        """
+        unchecked = {strategy: strategies[strategy] for strategy in self._evidence.unchecked(strategies)}
+        return not unchecked or self._check_all(unchecked, jobs, keep_passes=True)
+
+    def screen(self, strategies: Iterable[Strategy]) -> None:
+        """An early look, during training. Only a fault is stored, since later runs may yet show one."""
+        if new := [strategy for strategy in self._evidence.unchecked(strategies) if strategy not in self._screened]:
+            self._screened.update(new)
+            self._check_all(dict.fromkeys(new), 1, keep_passes=False)

@@ -1,0 +1,83 @@
+"""The strategies that a campaign starts from: the user's, and the slices of the prover's own modes."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from app.store.records import IncumbentRecord, Listing, SliceRecord
+from optimizer.space import Space
+from optimizer.values import Strategy
+from prover_runner.provers.base import EVERYTHING, Listed, Portfolio, Prover
+from prover_runner.restrictions import lost_settings
+
+_OTHER_MODES = 0.25  # their weight beside the usual one's, as if so small a share of the problems were theirs
+
+
+@dataclass(frozen=True)
+class Starters:
+    strategies: list[Strategy]  # in the order in which they are tried
+    incumbents: list[IncumbentRecord]
+    listings: list[Listing]
+
+
+def _in_turns(portfolios: Sequence[Portfolio], space: Space) -> list[Strategy]:
+    """Each portfolio's strategies in order. Those that govern more problems get more turns."""
+    largest, turns = max(len(portfolio.problems) for portfolio in portfolios), []
+    for portfolio in portfolios:
+        share = (len(portfolio.problems) / largest or 0.5) * (
+            1 if portfolio.name in (portfolios[0].name, None) else _OTHER_MODES
+        )
+        strategies = filter(None, (space.strategy(part.settings) for part in portfolio.slices))
+        turns += [(turn / share**0.5, strategy) for turn, strategy in enumerate(strategies, start=1)]
+    return [strategy for _, strategy in sorted(turns, key=lambda turn: turn[0])]
+
+
+def find_starters(given: Sequence[Strategy], portfolios: Sequence[Portfolio], prover: Prover, space: Space) -> Starters:
+    ordered = [*given, *_in_turns(portfolios, space), *filter(None, [space.strategy({})])]
+    positions = {strategy: position for position, strategy in enumerate(dict.fromkeys(ordered))}
+    whole = prover.space(EVERYTHING)
+
+    def record(part: Listed) -> SliceRecord:
+        strategy, unrestricted = space.strategy(part.settings), whole.strategy(part.settings)
+        lost = lost_settings(part.settings, strategy) if strategy else []
+        same = strategy is not None and not lost and strategy == unrestricted
+        return SliceRecord(
+            part.line or (unrestricted.name if unrestricted else ""),
+            part.seconds,
+            positions[strategy] if strategy else None,
+            lost,
+            None if same else part.settings if part.line or not unrestricted else unrestricted.options,
+            prover.known_fault(part.settings),
+        )
+
+    listings, incumbents = [], []
+    for portfolio in portfolios:
+        if portfolio.name:
+            listings.append(
+                Listing(portfolio.name, list(map(record, portfolio.slices)), portfolio.problems, portfolio.haste)
+            )
+            slices = [(part.position, part.seconds) for part in listings[-1].slices if part.position is not None]
+            incumbents.append(IncumbentRecord(slices, portfolio.problems, portfolio.name, portfolio.shortest_budget))
+    return Starters(list(positions), incumbents, listings)
+
+
+def changed_slices(listings: Sequence[Listing]) -> list[dict[str, object]]:
+    """The slices that the campaign's space has only in part, or not at all for a reason other than a known fault."""
+    changed = {
+        (listing.name, part.line): part.lost or ["all"]
+        for listing in listings
+        for part in listing.slices
+        if part.lost or (part.position is None and not part.known_fault)
+    }
+    return [{"mode": mode, "slice": line, "without": lost} for (mode, line), lost in changed.items()]
+
+
+def describe_changes(listings: Sequence[Listing]) -> list[str]:
+    lost = [part.lost for part in {part.line: part for listing in listings for part in listing.slices}.values()]
+    if not (count := len(changed_slices(listings))):
+        return []
+    names = Counter(setting.partition("=")[0] for settings in lost for setting in settings)
+    return [
+        f"{count} of the {len(lost)} slices of the prover's own modes train without a setting that has no effect there "
+        f"or is outside the space ({', '.join(name for name, _ in names.most_common())}); `status --json` names them."
+    ]
