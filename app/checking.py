@@ -25,15 +25,17 @@ from prover_runner.problem import Problem
 from prover_runner.restrictions import plain_strategy
 from prover_runner.runner import Runner
 
-_PROOF_CONTROLS, _RANDOM_CONTROLS = 4, 12
+_PROOF_CONTROLS, _RANDOM_CONTROLS = 4, 6
 _CONTROLS_UNDER_SUSPICION = 24  # once a strategy has refuted one on its own
-_RUNS_PER_CONTROL = 2  # a run that found no proof nearly shows that the strategy leaves that problem's axioms alone
-_CONTROL_SECONDS = 0.03  # beyond what the prover takes to start
+_RUNS_PER_CONTROL = 2  # training runs of a control's length that make one random control needless
+_CONTROL_SECONDS = 0.08  # beyond what the prover takes to start
 _WITNESS_SECONDS, _LONE_WITNESS_SECONDS = 1.0, 0.05  # beyond some multiple of the suspect's time
 _OTHER_WITNESSES = 2
 _FEW_PREMISES = 5  # a contradiction among so few is easy to find for a second strategy
 _SHARE_PER_STRATEGY, _LEAST_SECONDS = 1 / 4000, 0.3  # of the train time: what its controls may cost
 _FEW_OPTIONS = 4
+
+Controls = list[tuple[int, float]]  # training problems, each with a limit
 
 
 class Checker:
@@ -98,33 +100,36 @@ class Checker:
         order = np.lexsort((table.time[row, columns], others))
         return columns[order], others[order]
 
-    def _controls(self, strategy: Strategy, among: Sequence[int] | None) -> tuple[list[tuple[int, float]], int]:
-        """Problems with their limits, the most telling first; and how many of them a strategy must pass."""
-        table, row = self._table, self._table.row(strategy) if strategy in self._table else None
+    def _controls(self, strategy: Strategy, among: Sequence[int] | None) -> tuple[Controls, Controls]:
+        """Those that it must pass, and further ones for when it has come under suspicion."""
+        table = self._table
         solves = table.time[table.state == Cell.SOLVED]
-        usual = _CONTROL_SECONDS + (2 * float(np.quantile(solves, 0.05)) if len(solves) else _CONTROL_SECONDS)
-        # Refuting a problem's axioms proves it, so an unsound strategy shows in the proofs that few others find.
-        proved = [column for column in self._answers(strategy)[0].tolist() if table.answer[row, column] == 1]
-        own = [(column, 0.01 + 1.5 * float(table.time[row, column])) for column in proved]
-        allowance = max(_LEAST_SECONDS, _SHARE_PER_STRATEGY * self._campaign.settings.train_time)
-        first = own[:_PROOF_CONTROLS][: 1 + int(np.searchsorted(np.cumsum([limit for _, limit in own]), allowance))]
+        usual_limit = _CONTROL_SECONDS + (2 * float(np.quantile(solves, 0.05)) if len(solves) else 0)
         pool = np.flatnonzero(table.scored) if among is None else np.array(among, int)[table.scored[among]]
-        runs = 0 if row is None else np.count_nonzero(table.state[row, pool])
-        drawn = np.random.default_rng(zlib.crc32(strategy.name.encode())).permutation(pool)[:_CONTROLS_UNDER_SUSPICION]
-        wanted = max(_RANDOM_CONTROLS - runs // _RUNS_PER_CONTROL, 0)
-        required = dict([*((column, usual) for column in [*self._telling[-2:], *drawn[:wanted].tolist()]), *first])
-        further = dict([*((column, usual) for column in drawn.tolist()), *own[:_CONTROLS_UNDER_SUSPICION]][::-1])
-        return [*reversed(required.items()), *(item for item in further.items() if item[0] not in required)], len(
-            required
-        )
+        rng = np.random.default_rng(zlib.crc32(strategy.name.encode()))
+        drawn = [(column, usual_limit) for column in rng.permutation(pool)[:_CONTROLS_UNDER_SUSPICION].tolist()]
+        telling = [(column, usual_limit) for column in self._telling[-2:]]
+        if strategy not in table:
+            return telling + drawn[:_RANDOM_CONTROLS], drawn[_RANDOM_CONTROLS:]
+
+        # Refuting a problem's axioms proves it. So an unsound strategy shows in the proofs that few others find,
+        # and a run that found no proof says nearly as much as a control that was passed.
+        row = table.row(strategy)
+        proved = [column for column in self._answers(strategy)[0].tolist() if table.answer[row, column] == 1]
+        own = [(column, 0.01 + 1.5 * float(table.time[row, column])) for column in proved[:_CONTROLS_UNDER_SUSPICION]]
+        allowance = max(_LEAST_SECONDS, _SHARE_PER_STRATEGY * self._campaign.settings.train_time)
+        affordable = min(1 + int(np.searchsorted(np.cumsum([limit for _, limit in own]), allowance)), _PROOF_CONTROLS)
+        as_if_passed = np.minimum(table.time[row, pool] / usual_limit, 1).sum() / _RUNS_PER_CONTROL
+        wanted = max(_RANDOM_CONTROLS - int(as_if_passed), 0)
+        return own[:affordable] + telling + drawn[:wanted], own[affordable:] + drawn[wanted:]
 
     def _by_controls(self, strategy: Strategy, among: Sequence[int] | None) -> Check:
-        controls, required = self._controls(strategy, among)
+        required, further = self._controls(strategy, among)
         command, refuted = self._prover.command(strategy, proof=True), list[int]()
-        for number, (column, limit) in enumerate(controls):
-            if number >= (required + _CONTROLS_UNDER_SUSPICION if refuted else required):
+        for number, (column, limit) in enumerate(required + further[:_CONTROLS_UNDER_SUSPICION]):
+            if number >= len(required) and not refuted:
                 break
-            if not (problem := self._problem(column)):
+            if column in refuted or not (problem := self._problem(column)):
                 continue
             limits = limit, _WITNESS_SECONDS + 4 * limit
             finding = self._examiner.control(command, problem, self._witnesses(strategy, column), limits)

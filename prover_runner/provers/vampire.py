@@ -228,6 +228,12 @@ class Vampire(Prover):
         command = self.with_problem([*self._common(False), *mode, "-t", "1D"], str(problem.path))
         return supervisors.run(Job(command, problem.root, seconds, output_bytes=2**21))
 
+    def _slice(self, line: str, seconds: float) -> Listed:
+        """Where LRS is given no horizon, that is the length of its slice."""
+        settings = self.settings(line)
+        horizon = {"stl": f"{round(seconds / self.grid)}d"} if settings["sa"] == "lrs" else {}
+        return Listed(horizon | settings, seconds, line)
+
     def portfolios(
         self, needs: Needs, problems: Sequence[Problem], budget: float, supervisors: Supervisors
     ) -> tuple[list[Portfolio], float]:
@@ -239,7 +245,7 @@ class Vampire(Prover):
                 listing, cost = own.longest_listing(
                     [problems[position] for position in members], partial(self._list_slices, name, seconds, supervisors)
                 )
-                slices = [Listed(self.settings(line), length, line) for line, length in listing.slices]
+                slices = [self._slice(line, length) for line, length in listing.slices]
                 found.append(Portfolio(name, slices, members, haste=listing.haste))
                 spent += cost
         found.append(Portfolio("default", [Listed(self.default_settings, budget)], everything))
