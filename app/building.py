@@ -20,7 +20,7 @@ from optimizer.model.base import has_solves
 from optimizer.scheduling.static import Learner
 from optimizer.table import Cell
 from optimizer.trainers import Method
-from optimizer.values import Aim, Schedule, Slice, Strategy
+from optimizer.values import Aim, Schedule, Slice, Strategy, places
 from prover_runner.cores import core_count
 from prover_runner.provers import load_prover
 from prover_runner.runner import Runner
@@ -77,8 +77,12 @@ def _fallback(evidence: Evidence, aim: Aim, mode: str, shorter: Delivery | None,
     """The prover's own mode, behind a shorter schedule if that is more than the start of this mode."""
     campaign, frame = evidence.campaign, replace(evidence.frame(aim.budget), cores=aim.cores)
     if shorter and (shorter.learned or shorter.head_budget or shorter.mode != mode):
-        schedule = Schedule(aim.budget, tuple(frame.as_one_list(mode, shorter.schedule.slices)), cores=aim.cores)
-        return _delivery(evidence, schedule, shorter.learned, mode=mode, head_budget=shorter.schedule.budget)
+        # What this mode filled in the shorter schedule, it fills again.
+        head_budget = (shorter.head_budget if shorter.mode == mode else None) or shorter.schedule.budget
+        starts = places([part.seconds for part in shorter.schedule.slices], aim.cores)
+        head = [part for part, (start, _) in zip(shorter.schedule.slices, starts, strict=True) if start < head_budget]
+        schedule = Schedule(aim.budget, tuple(frame.as_one_list(mode, head)), cores=aim.cores)
+        return _delivery(evidence, schedule, shorter.learned, mode=mode, head_budget=head_budget)
     skipped = None
     if campaign.setup.portfolio and modes.is_listed_far_enough(evidence, mode, aim):
         prover = load_prover(str(campaign.settings.prover), binary or campaign.settings.binary)

@@ -66,7 +66,11 @@ class Evidence:
         setup = self.campaign.setup
         incumbents = [
             Incumbent(
-                [Slice(self.strategies[row], s) for row, s in record.slices if self.strategies[row] not in self.bans],
+                [
+                    Slice(self.strategies[row], seconds if len(record.slices) > 1 else budget)
+                    for row, seconds in record.slices
+                    if self.strategies[row] not in self.bans
+                ],
                 record.problems,
                 record.name or setup.portfolio or "default",
             )

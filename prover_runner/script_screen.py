@@ -7,6 +7,7 @@ suffix for the problem's language. With `several=1` it lets several conjectures 
 
 NO_ROOM = "there is no room in the temporary folder"  # how a script reports a full disk
 SCREEN = r"""
+BEGIN { quoted = "\047[^\047]*\047|\"[^\"]*\"" }
 !language && match($0, /[^ \t\r]/) { language = substr($0, RSTART, 1) ~ /[(;]/ ? "smt2" : "p" }
 language == "smt2" {
     gsub(/"[^"]*"|\|[^|]*\|/, "x"); sub(/;.*/, "")
@@ -16,13 +17,13 @@ language == "smt2" {
     answered = asked
 }
 language == "p" {
-    if (index($0, "\047") || index($0, "\"")) gsub("\047[^\047]*\047|\"[^\"]*\"", "x")
     rest = $0; text = ""
+    if (!inside && !index(rest, "/*")) { gsub(quoted, "x", rest); sub(/[%#].*/, "", rest); text = rest; rest = "" }
     while (rest != "") {
-        if (inside) { if (!(at = index(rest, "*/"))) break; rest = substr(rest, at + 2); inside = 0 }
-        else if (!match(rest, /[%#]|\/\*/)) { text = text rest; break }
-        else if (RLENGTH == 1) { text = text substr(rest, 1, RSTART - 1); break }
-        else { text = text substr(rest, 1, RSTART - 1); rest = substr(rest, RSTART + 2); inside = 1 }
+        if (inside) { if (!(at = index(rest, "*/"))) break; rest = substr(rest, at + 2); inside = 0; continue }
+        if (!match(rest, "[%#]|/[*]|" quoted)) { text = text rest; break }
+        mark = substr(rest, RSTART, 1); text = text substr(rest, 1, RSTART - 1); rest = substr(rest, RSTART + RLENGTH)
+        if (mark == "/") inside = 1; else if (mark ~ /[%#]/) break; else text = text "x"
     }
     if (text !~ /[^ \t\r]/) next
     formulas = 1

@@ -15,7 +15,7 @@ class Role(Enum):
 class Statement(NamedTuple):
     role: Role
     text: bytes
-    content: bytes  # the same however it is named, laid out or commented
+    content: bytes  # the same however it is named, laid out or commented; empty if it says nothing
     around_name: tuple[bytes, bytes] | None = None  # its text before and after a new name, if it can take one
 
     def named(self, name: bytes) -> bytes:
@@ -24,5 +24,9 @@ class Statement(NamedTuple):
 
 def fingerprint(statements: Iterable[Statement]) -> bytes:
     """Equal for problems that differ only in comments, layout, the names and order of formulas, or includes."""
-    parts = {(statement.role is Role.GOAL, hashlib.sha256(statement.content).digest()) for statement in statements}
+    parts = {
+        (statement.role is Role.GOAL, hashlib.sha256(statement.content).digest())
+        for statement in statements
+        if statement.content
+    }
     return hashlib.sha256(repr(sorted(parts)).encode()).digest()

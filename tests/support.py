@@ -1,6 +1,7 @@
 """Helpers for the tests."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -12,6 +13,14 @@ import psutil
 import pytest
 from hypothesis import settings
 
+from app.campaigns import drive
+from app.drafts import live_draft
+from app.settings import Settings
+from app.splitting import Selection
+from app.store.creation import create
+from app.store.database import Database
+from app.training import Resources
+from app.watch import Watcher
 from optimizer.table import STATUSES, Runs, RunTable
 from optimizer.values import Goal, Outcome, Status, Strategy, Trial
 from prover_runner.run_sets import RunSet, write_run_set
@@ -115,3 +124,10 @@ def fake_problems(folder, first_lines):
     for index, line in enumerate(first_lines):
         write(folder / f"p{index:03}.p", f"% {line}\nfof(a, conjecture, p{index}).\n")
     return folder
+
+
+def trained(paths, prover, budget, train_time, holdout=0.0, name="n", reuse=True, **more):
+    """What `optimize` does, in this process."""
+    database, settings = Database(os.environ["SLICEWISE_DB"]), Settings(budget, train_time, str(prover), **more)
+    draft = live_draft(database, settings, Selection(paths, holdout), (), (), Watcher(), reuse)
+    return drive(create(database, name, draft), Resources(2), Watcher())

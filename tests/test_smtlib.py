@@ -1,5 +1,6 @@
 import gzip
 import subprocess
+from dataclasses import replace
 
 import pytest
 from hypothesis import given
@@ -8,7 +9,12 @@ from support import document, needs_vampire, quick, slicewise, write
 
 from optimizer.errors import InputError
 from optimizer.values import Status
+from prover_runner.collection import collect, find_problems
 from prover_runner.problems import ProblemReader
+from prover_runner.provers import load_prover
+from prover_runner.provers.base import Needs
+from prover_runner.runner import Runner
+from prover_runner.smtlib.commands import read_question
 
 PROBLEM = """; (assert false)
 (set-logic UFLIA)
@@ -72,9 +78,55 @@ def test_vampire_trains_and_proves(tmp_path):
     for index in range(8):
         write(tmp_path / f"set/p{index}.SMT2", PROBLEM.replace("(f 3)", f"(f {index + 3})"))
     write(tmp_path / "set/packed.smt2.gz", gzip.compress(PROBLEM.replace("\n", "\r\n").encode() + b"; more"))
-    arguments = ["--prover", "vampire", "--budget", 0.5, "--train-time", 1.5, "--holdout", 0, "--name", "n"]
+    arguments = ["--prover", "vampire", "--budget", 0.8, "--train-time", 1.5, "--holdout", 0, "--name", "n"]
     result = document("optimize", tmp_path / "set", *arguments)
     assert result["training_problems"] == 9 and not result["refused"] and result["statuses"]["proved"]
-    assert document("prove", "n", write(tmp_path / "misnamed.p", PROBLEM), "--budget", 5)["szs"] == "Unsatisfiable"
-    slicewise("schedule", "n", "--format", "sh", "--budget", 5, "-o", tmp_path / "s.sh")
+    assert document("prove", "n", write(tmp_path / "misnamed.p", PROBLEM))["szs"] == "Unsatisfiable"
+    slicewise("schedule", "n", "--format", "sh", "-o", tmp_path / "s.sh")
     assert b"Unsatisfiable" in subprocess.run([tmp_path / "s.sh", tmp_path / "set/p0.SMT2"], capture_output=True).stdout
+
+
+_DECLARED = "(declare-const p Bool) (declare-const q Bool) "
+
+
+@pytest.mark.parametrize(
+    ("script", "asserted", "plain"),
+    [
+        ("(assert p) (push 1) (assert q) (check-sat) (pop 1)", ["p", "q"], True),
+        ("(assert p) (push) (assert q) (check-sat) (get-info :reason-unknown)", ["p", "q"], True),
+        ("(push 2) (assert false) (pop 1) (assert p) (check-sat) (pop 1) (assert false)", ["p"], False),
+        ("(assert p) (push) (push) (assert false) (pop 2) (check-sat)", ["p"], False),
+        (f"(assert false) (reset) {_DECLARED} (assert q) (check-sat)", ["q"], False),
+        ('(assert p) (echo "<result>") (check-sat)', ["p"], False),
+        ("(assert p) (check-sat-assuming (q (not p)))", ["p", "|q|", "(not |p|)"], False),
+    ],
+)
+def test_one_question_is_what_is_in_force_at_its_check_sat(script, asserted, plain):
+    question = read_question((_DECLARED + script).encode())
+    lines = question.text().decode().splitlines()
+    assert (lines[2:], question.plain) == ([*(f"(assert {term})" for term in asserted), "(check-sat)"], plain)
+
+
+def test_the_files_of_sledgehammer_and_of_synthesis_are_problems(tmp_path):
+    write(tmp_path / "prob_00001.smt_in", PROBLEM)
+    write(tmp_path / "synthesis.smt2", "(set-logic LIA) (assert-synth ((x Int)) ((y Int)) (> y x))")
+    assert [problem.features["conjectures"] for problem in collect(find_problems([tmp_path])).problems] == [0, 1]
+
+
+@needs_vampire
+@pytest.mark.parametrize(
+    ("script", "status"),
+    [
+        ("(assert (! p :named a)) (assert (not p)) (check-sat) (get-unsat-core)", Status.PROVED),
+        ("(assert p) (check-sat) (get-unsat-core)", Status.SATISFIABLE),
+        ("(assert p) (push 1) (assert (not p)) (pop 1) (check-sat)", Status.SATISFIABLE),
+        (f"(assert false) (reset) {_DECLARED} (assert p) (check-sat)", Status.SATISFIABLE),
+    ],
+)
+def test_vampire_answers_the_question_that_was_asked(tmp_path, script, status):
+    prover, problem = load_prover("vampire"), ProblemReader().read(write(tmp_path / "a.smt2", _DECLARED + script))
+    with Runner(prover, 1000) as runner:
+        command = prover.baselines(Needs(), 9)["default"]
+        assert runner.run(command, problem, 9).status is status
+        if "core" in script:  # also as an exported script passes it on
+            assert runner.run(command, replace(problem, needs_copy=False), 9).status is status

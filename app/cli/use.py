@@ -1,5 +1,6 @@
 """The commands that use a campaign. Each imports what it needs when it runs, which keeps `--help` quick."""
 
+import sys
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -108,7 +109,7 @@ def prove(
 ) -> None:
     """Run the schedule on one problem. The exit status is 1 if it finds no answer that meets the campaign's goal."""
     from app.cli import shortcut
-    from app.delivery import aim_of
+    from app.delivery import aim_of, built_aim, stored_delivery
     from app.proving import Prove
     from app.store.campaigns import Campaign
     from app.store.database import Database
@@ -116,7 +117,10 @@ def prove(
     database = Database(db)
     before = shortcut.versions(database.backend.paths)
     campaign = Campaign.named(database, name)
-    proving = Prove(campaign, aim_of(campaign, budget, cores), static, binary, conjectures)
+    aim = aim_of(campaign, budget, cores)
+    if sys.stderr.isatty() and not stored_delivery(campaign, built_aim(campaign, aim)):
+        typer.echo(f"Building and checking the schedule for {aim.budget:g} s, which is done once.", err=True)
+    proving = Prove(campaign, aim, static, binary, conjectures)
     if before:
         shortcut.remember(proving.first, before)
     result = proving.run(file)

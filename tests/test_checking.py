@@ -1,0 +1,136 @@
+"""Controls, re-checks of lone answers, and portfolios without their unsound slices."""
+
+import json
+import subprocess
+
+import pytest
+from support import BOTH_PROVERS, needs_vampire, trained, write
+
+from app import checking
+from app.cli.display import evaluation_lines
+from app.delivery import aim_of, deliver
+from app.exports import Export
+from app.proving import Prove
+from app.reports import details
+from optimizer.values import Status
+from prover_runner.examiner import Examiner
+from prover_runner.problems import ProblemReader
+from prover_runner.provers import load_prover, vampire_options
+from prover_runner.provers.base import Needs
+from prover_runner.provers.vampire_portfolios import distinguishing_settings
+from prover_runner.runner import Runner
+
+_STAND_IN = r"""
+# Each mode proves the goals that name it, and contradictory hypotheses. `broken` also refutes any axiom on magnitudes.
+mode=${1#--mode=}
+if grep -q -e "for_$mode" -e for_all -e '$false' "$2" || { [ "$mode" = broken ] && grep -q magnitude "$2"; }
+then echo "% SZS status Theorem"
+else echo "% SZS status GaveUp"
+fi
+"""
+_KINDS = {
+    "easy": "fof(a, axiom, p). fof(g, conjecture, for_all(cN)).",
+    "hard": "fof(a, axiom, p). fof(g, conjecture, for_keen(cN)).",
+    "vacuous": "fof(a, hypothesis, $false). fof(g, conjecture, q(cN)).",
+    "false": "fof(a, axiom, magnitude(cN)). fof(g, conjecture, q(cN)).",
+}
+
+
+def stand_in_campaign(folder, modes):
+    for kind, text in _KINDS.items():
+        for number in range(12):
+            write(folder / f"set/{kind}{number}.p", text.replace("cN", f"c{number}"))
+    write(folder / "prover.sh", _STAND_IN)
+    text = f'command = "sh {{here}}/prover.sh {{options}} {{problem}}"\n[options.mode]\nvalues = {json.dumps(modes)}\n'
+    campaign = trained([folder / "set"], write(folder / "prover.toml", text), 0.5, 2, holdout=0.25)
+    return details(campaign), [record.name for record in campaign.problems if record.held_out]
+
+
+def test_a_strategy_that_is_unsound_on_one_kind_of_input_is_banned(tmp_path):
+    result, held_out = stand_in_campaign(tmp_path, ["plain", "keen", "broken"])
+    (ban,) = result["soundness"]["banned"]
+    assert ban["strategy"] == "mode=broken" and "refutes the axioms of false" in ban["reason"]
+    assert "mode=keen" in {part["strategy"] for part in result["schedule"]["slices"]}
+    ours, default = (result["evaluation"]["contenders"][name] for name in ("schedule", "default"))
+    assert ours["solved"] == sum(not name.startswith("false") for name in held_out) < len(held_out)
+    assert sorted(ours["unconfirmed"]) == sorted(name for name in held_out if name.startswith("hard")) != []
+    assert default["unconfirmed"] == []
+
+
+def test_an_unsound_default_mode_is_neither_delivered_nor_evaluated(tmp_path):
+    result, _ = stand_in_campaign(tmp_path, ["broken", "plain", "keen"])
+    assert "mode=broken" not in {part["strategy"] for part in result["schedule"]["slices"]}
+    assert "default" not in result["evaluation"]["contenders"]
+    assert "  default is unsound, and did not run." in evaluation_lines(result["evaluation"])
+
+
+_CHAIN = "fof(a, axiom, p(c)). fof(idle, axiom, r(d)). fof(b, axiom, ![X]: (p(X) => q(X))). fof(g, conjecture, {})."
+_SMT_CHAIN = """(declare-const p Bool) (declare-const q Bool) (declare-const r Bool)
+(assert (! p :named first)) (assert r) (assert ; a remark
+  (=> p q)) (assert (not q)) (check-sat)"""
+
+
+@pytest.mark.parametrize(
+    ("name", "file", "text"),
+    [
+        ("e", "a.p", _CHAIN.format("q(c)")),
+        pytest.param("vampire", "a.p", _CHAIN.format("q(c)"), marks=needs_vampire),
+        pytest.param("vampire", "a.smt2", _SMT_CHAIN, marks=needs_vampire),
+    ],
+)
+def test_a_proof_is_confirmed_from_the_axioms_that_it_used(tmp_path, name, file, text):
+    prover, problem = load_prover(name), ProblemReader().read(write(tmp_path / file, text))
+    suspect, witness = (prover.baselines(Needs(), 9, proof)["default"] for proof in (True, False))
+    with Runner(prover, 1000) as runner:
+        finding = Examiner(runner).recheck(suspect, problem, Status.PROVED, [witness], (9, 9))
+        assert (finding.confirmed, finding.premises) == (True, 2)
+        assert Examiner(runner).control(suspect, problem, [witness], (9, 9)) is None
+
+
+@pytest.mark.parametrize("name", BOTH_PROVERS)
+def test_contradictory_hypotheses_are_confirmed_and_a_false_proof_is_disproved(tmp_path, name):
+    prover, read = load_prover(name), ProblemReader().read
+    vacuous = read(write(tmp_path / "a.p", "fof(h, hypothesis, ~q(c)). " + _CHAIN.format("s")))
+    false = read(write(tmp_path / "b.p", _CHAIN.format("q(d)")))
+    suspect, witness = (prover.baselines(Needs(), 9, proof)["default"] for proof in (True, False))
+    with Runner(prover, 1000) as runner:
+        assert Examiner(runner).control(suspect, vacuous, [witness], (9, 9)).confirmed
+        liar = ["sh", "-c", "echo '% SZS status Theorem'"]
+        assert Examiner(runner).recheck(liar, false, Status.PROVED, [witness] * 2, (9, 9)).disproved
+
+
+def test_a_slice_is_skipped_by_the_setting_that_fewest_others_have():
+    unsound = ["dis+10_1:2_av=off:sos=on:uwa=all", "lrs+10_1:2_sos=on:uwa=all"]
+    assert distinguishing_settings(unsound, ["dis+10_1:3_av=off", "lrs+10_1:1_sos=on"]) == ["uwa=all"]
+
+
+_FALSE_GOAL = """(declare-fun magnitude (Int) Int) (declare-const k Int)
+(assert (forall ((m Int) (b Int)) (= (<= (magnitude m) b) (and (<= (- b) m) (<= m b)))))
+(assert (not (= (magnitude k) (+ k {})))) (check-sat)"""
+
+
+@needs_vampire
+def test_controls_find_the_unsound_slice_of_casc_with_no_block_list_and_no_bundled_problem(tmp_path, monkeypatch):
+    monkeypatch.setattr(vampire_options, "KNOWN_UNSOUND", {})
+    monkeypatch.setattr(checking, "find_fault", lambda *_: (None, 0.0))
+    files = [write(tmp_path / f"set/{number}.smt2", _FALSE_GOAL.format(number)) for number in range(4)]
+    campaign = trained([tmp_path / "set"], "vampire", 0.6, 0.1, holdout=0.25, goal=checking.Goal.PROOF)
+    result, prover = details(campaign), load_prover("vampire")
+    assert all("uwa=alasca_" in ban["strategy"] for ban in result["soundness"]["banned"])
+    assert any("uwa=alasca_can_abstract" in entry["slice"] for entry in result["evaluation"]["left_out"])
+    assert not any(contender["solved"] for contender in result["evaluation"]["contenders"].values())
+
+    schedule = deliver(campaign).schedule
+    assert schedule.portfolio == "casc" and schedule.skipped
+    assert Prove(campaign, aim_of(campaign), True, None, None).run(files[0])["status"] is Status.TIMEOUT
+    script = write(tmp_path / "s.sh", Export.of(campaign, schedule).text("sh"))
+    assert subprocess.run(["sh", script, files[0]], capture_output=True).returncode == 1
+    unchecked = prover.baselines(Needs(), 5)["casc"]
+    assert b"SZS status Unsatisfiable" in subprocess.run([*unchecked, files[0]], capture_output=True).stdout
+
+
+@needs_vampire
+def test_casc_skips_what_is_known_to_be_unsound_whatever_the_campaign_trained_on(tmp_path):
+    problem = write(tmp_path / "a.smt2", _FALSE_GOAL.format(0))
+    done = subprocess.run([*load_prover("vampire").baselines(Needs(), 1.5)["casc"], problem], capture_output=True)
+    assert done.returncode == 1 and b"SZS status Timeout" in done.stdout
