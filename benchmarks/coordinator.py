@@ -23,7 +23,7 @@ from app.store.database import Database
 from app.store.records import Totals
 from app.training import positions_in, train_on_replay
 from app.watch import Watcher
-from optimizer.values import Trial
+from optimizer.values import Strategy, Trial
 from prover_runner.cluster.credentials import Cluster
 from prover_runner.cluster.daemons import run_worker
 from prover_runner.cluster.pool import DaskPool
@@ -68,7 +68,10 @@ def replayed(run_set: Path, cluster: Cluster) -> None:
         for _ in range(WORKERS):
             workers.enter_context(Daemon(__file__, run_set, cluster.address, program=[sys.executable]))
         pool = DaskPool(
-            cluster, Contract("", "", 1, None), lambda problem: (Parcel(str(places[problem]), 0, []), {}), len
+            cluster,
+            Contract("", "", Strategy("", {}), 1, None, ""),
+            lambda problem: (Parcel(str(places[problem]), 0, []), {}),
+            len,
         )
         wait_until(lambda: pool.cores == WORKERS * CORES)
         started = time.monotonic()

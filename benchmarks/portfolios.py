@@ -1,28 +1,90 @@
-"""Vampire's own portfolios, or schedule files, on the problems that `optimize` holds out by default.
+"""A campaign's schedule against Vampire's casc in three forms, on its held-out problems, counting proofs only.
 
-python benchmarks/portfolios.py PROBLEMS SECONDS PORTFOLIO|FILE...
+python benchmarks/portfolios.py CAMPAIGN SECONDS RATE FORM...
+
+The schedule keeps the campaign's budget, and each FORM gets SECONDS. Without instruction counters casc is weaker than
+it was designed to be: its slices last too long, and those with `sil` run without LRS.
+
+  plain     as it runs here
+  lrs       with its instruction limits removed, so that LRS works towards the end of each slice
+  designed  each slice gets its instructions as CPU time at RATE (Mi a second), and `sil` becomes `stl` at that rate
 """
 
+import os
+import re
 import sys
-from collections import Counter
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
-from pathlib import Path
+from functools import cache, partial
 
-from app.settings import DEFAULT_HOLDOUT, DEFAULT_MEMORY_MB
-from app.splitting import Selection, split_problems
+from app.delivery import deliver
+from app.evaluation import summarise
+from app.exports import Export
+from app.provers import needs_of
+from app.reading import reread
+from app.store.campaigns import Campaign
+from app.store.database import Database
 from app.watch import Watcher
-from prover_runner.provers import load_prover
+from optimizer.values import ANSWERS, Goal, Status
+from prover_runner.problem import Problem
+from prover_runner.provers.vampire_strings import decode, encode
 from prover_runner.runner import Runner
 
-split, seconds = split_problems(Selection([Path(sys.argv[1])], DEFAULT_HOLDOUT), 0, Watcher()), sys.argv[2]
-held_out, prover = split.problems[len(split.training) :], load_prover("vampire")
-with Runner(prover, DEFAULT_MEMORY_MB) as runner, ThreadPoolExecutor(2) as threads:
-    for portfolio in sys.argv[3:]:
-        mode = ["--mode", "casc"] if portfolio == "casc" else ["--mode", "portfolio", "--schedule", portfolio]
-        if Path(portfolio).is_file():
-            mode = ["--mode", "portfolio", "--schedule", "file", "--schedule_file", str(Path(portfolio).absolute())]
-        command = [prover.binary, "--proof", "off", *mode, "-t", seconds]
-        outcomes = threads.map(partial(runner.run, command, limit=float(seconds)), held_out)
-        counts = Counter(outcome.status.value for outcome in outcomes)
-        print(f"{portfolio} at {seconds} s, of {len(held_out)}: {dict(counts.most_common())}", flush=True)
+campaign = Campaign.named(Database(os.environ.get("SLICEWISE_DB")), sys.argv[1])
+seconds, rate, forms = float(sys.argv[2]), float(sys.argv[3]), sys.argv[4:]
+records = campaign.problems[len(campaign.training) :]
+problems, export = reread(campaign, records, Watcher()), Export.of(campaign, deliver(campaign).schedule)
+prover, budget = export.prover, campaign.settings.budget
+casc = prover.baselines(needs_of(campaign), seconds)["casc"]
+
+
+def by_the_wall(command: list[str], limit: float, problem: Problem) -> Status:
+    return runner.run(command, problem, limit, wall_seconds=limit).status
+
+
+def listed(problem: Problem, limit: float) -> list[dict[str, str]]:
+    output = runner.finish([*casc, "--forced_options", "al=1", "-t", "1D"], problem, limit, 2**21).output
+    return [decode(line)[0] for line in re.findall(r"^% (\S+) on \S+ for \(", output, re.MULTILINE)]
+
+
+@cache
+def whole_list(first: str) -> list[dict[str, str]]:
+    """casc has a list for each kind of problem, which its first slice tells."""
+    return max((listed(problem, 1) for problem in kinds[first][:8]), key=len)
+
+
+def first_slice(problem: Problem) -> str:
+    return "".join(encode(options | {"random_seed": "1"}) for options in listed(problem, 0.08)[:1])
+
+
+def as_designed(problem: Problem) -> Status:
+    """A portfolio parses once, so each slice's own parsing is not charged."""
+    parsing = runner.finish([prover.binary, "--mode", "profile"], problem, seconds).seconds
+    left, status = seconds - parsing, Status.TIMEOUT
+    for options in whole_list(firsts[problem.digest]):
+        if left <= 0 or status in ANSWERS:
+            break
+        horizon = {"stl": f"{max(round(10 * int(options['sil']) / rate), 1)}d", "lftc": "0"} if "sil" in options else {}
+        line = encode({name: value for name, value in options.items() if name not in ("al", "i", "sil")} | horizon)
+        limit = parsing + min(int(options["i"]) / rate, left)
+        outcome = runner.run([prover.binary, "--proof", "off", "--decode", f"{line}_0"], problem, limit)
+        left, status = left - max(outcome.seconds - parsing, 0), outcome.status
+    return status
+
+
+contenders: dict[str, Callable[[Problem], Status]] = {
+    "schedule": partial(by_the_wall, export.command(proof=False), budget),
+    "plain": partial(by_the_wall, casc, seconds),
+    "lrs": partial(by_the_wall, [*casc, "--forced_options", "sil=0:i=0"], seconds),
+    "designed": as_designed,
+}
+with Runner(prover, campaign.settings.memory_mb) as runner, ThreadPoolExecutor(2) as threads:
+    firsts = dict(zip((problem.digest for problem in problems), threads.map(first_slice, problems), strict=True))
+    kinds = {first: [problem for problem in problems if firsts[problem.digest] == first] for first in firsts.values()}
+    kept = [index for index, problem in enumerate(problems) if firsts[problem.digest]]  # Vampire refuses the others
+    names = ["schedule", *forms]
+    rows = list(threads.map(lambda index: [contenders[name](problems[index]) for name in names], kept))
+table = dict(zip(names, map(list, zip(*rows, strict=True)), strict=True))
+print(f"{len(kept)} problems, the schedule at {budget:g} s and casc at {seconds:g} s")
+for name, result in summarise(table, [records[index].family for index in kept], Goal.PROOF)["contenders"].items():
+    print(name, result)
