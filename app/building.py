@@ -11,18 +11,18 @@ import numpy as np
 
 from app import modes
 from app.checking import Checker
-from app.delivery import Delivery, built_aim, stored_delivery
+from app.delivery import Delivery, built_aim, has_problem_files, stored_delivery
 from app.evidence import Evidence
 from app.provers import prover_of
 from app.store.campaigns import Campaign
-from optimizer.errors import NoScheduleError
+from optimizer.errors import InputError, NoScheduleError
 from optimizer.model.base import has_solves
+from optimizer.scheduling.frame import Frame
 from optimizer.scheduling.static import Learner
 from optimizer.table import Cell
 from optimizer.trainers import Method
 from optimizer.values import Aim, Schedule, Slice, Strategy, places
 from prover_runner.cores import core_count
-from prover_runner.provers import load_prover
 from prover_runner.runner import Runner
 
 Built = TypeVar("Built")
@@ -73,41 +73,48 @@ def _shorter_aim(campaign: Campaign, aim: Aim) -> Aim | None:
     return built_aim(campaign, replace(aim, budget=budget)) if budget >= campaign.setup.shortest_budget else None
 
 
-def _fallback(evidence: Evidence, aim: Aim, mode: str, shorter: Delivery | None, binary: str | None) -> Delivery:
-    """The prover's own mode, behind a shorter schedule if that is more than the start of this mode."""
-    campaign, frame = evidence.campaign, replace(evidence.frame(aim.budget), cores=aim.cores)
-    if shorter and (shorter.learned or shorter.head_budget or shorter.mode != mode):
-        # What this mode filled in the shorter schedule, it fills again.
-        head_budget = (shorter.head_budget if shorter.mode == mode else None) or shorter.schedule.budget
-        starts = places([part.seconds for part in shorter.schedule.slices], aim.cores)
-        head = [part for part, (start, _) in zip(shorter.schedule.slices, starts, strict=True) if start < head_budget]
-        schedule = Schedule(aim.budget, tuple(frame.as_one_list(mode, head)), cores=aim.cores)
-        return _delivery(evidence, schedule, shorter.learned, mode=mode, head_budget=head_budget)
-    skipped = None
-    if campaign.setup.portfolio and modes.is_listed_far_enough(evidence, mode, aim):
-        prover = load_prover(str(campaign.settings.prover), binary or campaign.settings.binary)
-        skipped = modes.settings_to_skip(evidence, prover, mode)
-    if skipped is None:
-        return _delivery(
-            evidence, Schedule(aim.budget, tuple(frame.as_one_list(mode)), cores=aim.cores), False, mode=mode
-        )
-    commonest = frame.filled(frame.cut(next(kind.slices for kind in frame.modes[mode] if kind.slices)))
-    return _delivery(evidence, Schedule(aim.budget, tuple(commonest), mode, aim.cores, skipped), False, mode=mode)
+def _head(shorter: Delivery | None, mode: str, frame: Frame) -> tuple[list[Slice], float | None]:
+    """The part of a shorter schedule that is more than the start of this mode, and the budget that it is for."""
+    if not shorter or not (shorter.learned or shorter.head_budget or (shorter.mode or mode) != mode):
+        return [], None
+    # What this mode filled in the shorter schedule, it fills again.
+    budget = (shorter.head_budget if shorter.mode == mode else None) or shorter.schedule.budget
+    starts = places([part.seconds for part in shorter.schedule.slices], frame.cores)
+    return [part for part, (start, _) in zip(shorter.schedule.slices, starts, strict=True) if start < budget], budget
+
+
+def _fallback(evidence: Evidence, aim: Aim, mode: str, shorter: Delivery | None) -> Delivery:
+    """The prover's own mode: behind a shorter schedule, as a list of checked slices, or called as it is."""
+    frame = replace(evidence.frame(aim.budget), cores=aim.cores)
+    if shorter and not shorter.learned and mode not in evidence.frame(shorter.schedule.budget).modes:
+        shorter = None  # it was another mode only because this one needs more time
+    head, head_budget = _head(shorter, mode, frame)
+    if head_budget and mode not in (left := evidence.frame(aim.budget - head_budget).modes) and left:
+        mode = next(iter(left))
+    if not head and evidence.campaign.setup.portfolio and modes.can_be_called(evidence, mode, aim):
+        commonest = frame.filled(frame.cut(next(kind.slices for kind in frame.modes[mode] if kind.slices)))
+        return _delivery(evidence, Schedule(aim.budget, tuple(commonest), mode, aim.cores), False, mode=mode)
+    schedule = Schedule(aim.budget, tuple(frame.as_one_list(mode, head)), cores=aim.cores)
+    return _delivery(evidence, schedule, bool(head and shorter and shorter.learned), mode=mode, head_budget=head_budget)
 
 
 def _static_delivery(evidence: Evidence, aim: Aim, binary: str | None, checked: bool) -> Delivery:
+    stored = stored_delivery(evidence.campaign, aim)
+    if stored and not any(strategy in evidence.bans for strategy in stored.schedule.strategies):
+        mode = stored.schedule.portfolio
+        if not mode or modes.can_be_called(evidence, mode, aim):
+            return stored  # it only awaits its controls
     learner = learner_for(evidence, aim)
     if learner and (slices := learner.slices(aim.objective)):
         return _delivery(evidence, Schedule(aim.budget, tuple(slices), cores=aim.cores), True)
+    shorter = None
+    if learner and evidence.frame(aim.budget).modes and (rung := _shorter_aim(evidence.campaign, aim)):
+        with suppress(NoScheduleError):
+            shorter = build_static(evidence, rung, binary, checked)
     if not (own_modes := evidence.frame(aim.budget).modes):
         raise nothing_solved(evidence, aim.budget)
-    shorter = None
-    if learner and (rung := _shorter_aim(evidence.campaign, aim)):
-        shorter = stored_delivery(evidence.campaign, rung)
-        if not shorter or any(strategy in evidence.bans for strategy in shorter.schedule.strategies):
-            with suppress(NoScheduleError):
-                shorter = build_static(evidence, rung, binary, checked)
-    return _fallback(evidence, aim, learner.best_mode() if learner else next(iter(own_modes)), shorter, binary)
+    best = learner.best_mode() if learner else None
+    return _fallback(evidence, aim, best if best and best in own_modes else next(iter(own_modes)), shorter)
 
 
 def checked_build(
@@ -133,7 +140,15 @@ def checked_build(
 
 
 def build_static(evidence: Evidence, aim: Aim, binary: str | None = None, checked: bool = True) -> Delivery:
-    """Stores it too, if it was checked."""
+    """Stores it too, if it was checked as far as it can be."""
+    campaign = evidence.campaign
+    if checked and (stored := stored_delivery(campaign, aim)):
+        try:
+            prover_of(campaign, binary)
+        except InputError:  # without the prover it can be neither checked nor run
+            return stored
+    if checked:
+        modes.list_if_missing(campaign, binary)
 
     def strategies_of(built: Delivery) -> dict[Strategy, Sequence[int] | None]:
         mode = built.schedule.portfolio
@@ -141,7 +156,8 @@ def build_static(evidence: Evidence, aim: Aim, binary: str | None = None, checke
 
     build = partial(_static_delivery, evidence, aim, binary, checked)
     delivery, sound = checked_build(evidence, build, strategies_of, binary, checked)
-    delivery = replace(delivery, soundness=evidence.soundness())
+    controlled = not campaign.settings.prover or (sound and has_problem_files(campaign))
+    delivery = replace(delivery, soundness=evidence.soundness(), checked=controlled)
     if sound:
-        evidence.campaign.store_schedule(aim.budget, aim.kind, evidence.run_count, delivery.document())
+        campaign.store_schedule(aim.budget, aim.kind, evidence.run_count, delivery.document())
     return delivery

@@ -4,19 +4,22 @@ A *control* is a training problem with its goal taken out. Contradictory hypothe
 then independent strategies refute them too. A strategy that refutes controls on its own is unsound.
 """
 
+import os
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cache, cached_property
+from pathlib import Path
 
 import numpy as np
 
 from app.evidence import Evidence
 from app.provers import needs_of, space_of
-from app.reading import original_if_present, own_reader
+from app.reading import own_reader
 from app.store.records import Check
 from optimizer.arrays import Ints
+from optimizer.errors import InputError
 from optimizer.table import Cell
 from optimizer.values import Goal, Status, Strategy
 from prover_runner.canaries import find_fault
@@ -45,13 +48,19 @@ class Checker:
         self._campaign, self._table, self._prover = evidence.campaign, evidence.table, runner.prover
         self._needs, self._reader = needs_of(self._campaign), own_reader(self._campaign)
         self._problem = cache(self._read) if problems is None else problems.__getitem__
+        self._is_present = np.array([bool(r.path and os.path.exists(r.path)) for r in self._campaign.training])
         self._screened: set[Strategy] = set()
         self._confirmed: set[int] = set()  # problems whose answer needs no further check
         self._telling: list[int] = []  # problems whose control has exposed a strategy
         self.seconds = 0.0
 
     def _read(self, column: int) -> Problem | None:
-        return original_if_present(self._campaign, self._campaign.training[column], self._reader)
+        """As it is now, since any problem will do for a control."""
+        record = self._campaign.training[column]
+        try:
+            return self._reader.read(Path(str(record.path))).shuffled(record.shuffle)
+        except InputError:
+            return None
 
     @cached_property
     def _plain(self) -> list[Strategy]:
@@ -73,6 +82,11 @@ class Checker:
         )
         return [[*self._prover.command(strategy), *self.reading_arguments] for strategy in trusted]
 
+    @property
+    def default(self) -> Strategy:
+        """The prover's default mode."""
+        return self._plain[0]
+
     def plain_witnesses(self) -> list[Command]:
         return self._commands(self._plain)
 
@@ -81,10 +95,11 @@ class Checker:
         changed = [(name, value) for name, value in strategy.options.items() if value != self._defaults.get(name)]
         return {*changed} if len(self._defaults) < _FEW_OPTIONS else {name for name, _ in changed}
 
-    def _witnesses(self, suspect: Strategy, column: int) -> list[Command]:
+    def witnesses(self, suspect: Strategy, column: int | None = None) -> list[Command]:
         """The plain strategies, and independent ones that do well: first those that have answered this problem."""
         table, unusual = self._table, self._unusual(suspect)
-        order = np.lexsort((-np.count_nonzero(table.answer, axis=1), table.answer[:, column] == 0))
+        silent = np.zeros(len(table.strategies)) if column is None else table.answer[:, column] == 0
+        order = np.lexsort((-np.count_nonzero(table.answer, axis=1), silent))
         others = (table.strategies[row] for row in order[table.trusted()[order]].tolist())
         independent = [s for s in others if s not in (suspect, *self._plain) and not unusual & self._unusual(s)]
         return self._commands([*(s for s in self._plain if s != suspect), *independent[:_OTHER_WITNESSES]])
@@ -105,7 +120,8 @@ class Checker:
         table = self._table
         solves = table.time[table.state == Cell.SOLVED]
         usual_limit = _CONTROL_SECONDS + (2 * float(np.quantile(solves, 0.05)) if len(solves) else 0)
-        pool = np.flatnonzero(table.scored) if among is None else np.array(among, int)[table.scored[among]]
+        usable = table.scored & self._is_present
+        pool = np.flatnonzero(usable) if among is None else np.array(among, int)[usable[among]]
         rng = np.random.default_rng(zlib.crc32(strategy.name.encode()))
         drawn = [(column, usual_limit) for column in rng.permutation(pool)[:_CONTROLS_UNDER_SUSPICION].tolist()]
         telling = [(column, usual_limit) for column in self._telling[-2:]]
@@ -132,7 +148,7 @@ class Checker:
             if column in refuted or not (problem := self._problem(column)):
                 continue
             limits = limit, _WITNESS_SECONDS + 4 * limit
-            finding = self._examiner.control(command, problem, self._witnesses(strategy, column), limits)
+            finding = self._examiner.control(command, problem, self.witnesses(strategy, column), limits)
             if finding is None or finding.confirmed or not (finding.silent or finding.contradicting):
                 continue
             refuted.append(column)
@@ -149,11 +165,12 @@ class Checker:
         for column in columns[others == 0].tolist():
             record, row = self._campaign.training[column], table.row(strategy)
             answer = Status.PROVED if table.answer[row, column] == 1 else Status.SATISFIABLE
-            if column in self._confirmed or record.expected is answer or not (problem := self._problem(column)):
+            problem = None if column in self._confirmed or record.expected is answer else self._problem(column)
+            if not problem or problem.digest != record.digest:
                 continue
             seconds = float(table.time[row, column])
             limits = 0.01 + 2 * seconds, _LONE_WITNESS_SECONDS + seconds
-            command, witnesses = self._prover.command(strategy, proof=True), self._witnesses(strategy, column)
+            command, witnesses = self._prover.command(strategy, proof=True), self.witnesses(strategy, column)
             finding = self._examiner.recheck(command, problem, answer, witnesses, limits)
             if finding.disproved:
                 return Check(f"independent strategies contradict its answer on {record.name}")
@@ -177,9 +194,8 @@ class Checker:
             threads.shutdown(wait=False, cancel_futures=True)  # after an interrupt, closing the runner ends them
         seconds = self._examiner.seconds - before + sum(spent for _, spent in results.values())
         self.seconds += seconds
-        self._evidence.record(
-            {s.name: check for s, (check, _) in results.items() if keep_passes or check.fault}, seconds
-        )
+        kept = {strategy.name: check for strategy, (check, _) in results.items() if keep_passes or check.fault}
+        self._evidence.record(kept, seconds, store_passes=bool(self._is_present.any()))
         return not any(check.fault for check, _ in results.values())
 
     def check(self, strategies: Mapping[Strategy, Sequence[int] | None], jobs: int) -> bool:

@@ -54,7 +54,9 @@ class Chooser:
             )
             for row, steps in chosen
         )
-        return Delivery(Schedule(aim.budget, slices, cores=aim.cores), True, self.soundness, per_problem=True)
+        return Delivery(
+            Schedule(aim.budget, slices, cores=aim.cores), True, self.soundness, per_problem=True, checked=True
+        )
 
 
 def selector_kind(cores: int) -> str:

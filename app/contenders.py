@@ -38,17 +38,18 @@ class Extras:
 def sound_modes(
     export: Export, evidence: Evidence, checker: Checker, jobs: int
 ) -> tuple[dict[str, Commands], list[Any]]:
-    """The prover's own modes without their unsound slices, and a list of those slices."""
+    """The prover's own modes without their unsound slices, and a list of the slices that they leave out."""
     prover, needs = export.prover, needs_of(export.campaign)
     aim = Aim(export.schedule.budget, export.schedule.cores)
     commands: dict[str, Commands] = {}
     left_out = []
+    modes.list_if_missing(export.campaign, prover.binary)
     for name in prover.baselines(needs, aim.budget):
         while not checker.check(modes.within_reach(evidence, name, aim), jobs):
             pass  # without the slices that failed, it reaches further
-        unsound = modes.unsound_slices(evidence, name)
-        left_out += [{"mode": name, "slice": line, "reason": reason} for line, reason in unsound.items()]
-        if (skipped := modes.settings_to_skip(evidence, prover, name)) is not None:
+        skipped, slices = modes.without_unsound(evidence, prover, name)
+        left_out += slices if name != "default" or skipped is None else []  # that one has no slices to skip
+        if skipped is not None:
             both = [prover.baselines(needs, aim.budget, proof, aim.cores, skipped)[name] for proof in (False, True)]
             commands[name] = both.__getitem__
     return commands, left_out

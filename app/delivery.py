@@ -1,6 +1,7 @@
 """A campaign's static schedule for an aim: from the store, or else built and checked."""
 
 import math
+import os
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
@@ -24,6 +25,7 @@ class Delivery:
     mode: str | None = None  # the prover's own, if training has not beaten it at this budget
     head_budget: float | None = None  # of the shorter schedule that runs before that mode's slices
     recorded: dict[str, int] | None = None  # for an import with gaps
+    checked: bool = False  # false if it had no controls: the files were gone, or an earlier release stored it
 
     @classmethod
     def of(cls, document: dict[str, Any]) -> "Delivery":
@@ -32,7 +34,9 @@ class Delivery:
             Slice(**{**part, "strategy": Strategy(part["strategy"]["name"], part["strategy"]["options"])})
             for part in schedule["slices"]
         )
-        return cls(**{**document, "schedule": Schedule(**{**schedule, "slices": slices})})
+        return cls(
+            **{"mode": schedule.get("portfolio"), **document, "schedule": Schedule(**{**schedule, "slices": slices})}
+        )
 
     def document(self) -> dict[str, Any]:
         return asdict(self)
@@ -77,6 +81,14 @@ def built_aim(campaign: Campaign, aim: Aim) -> Aim:
     return Aim(max(below, campaign.setup.shortest_budget), aim.cores, aim.objective)
 
 
+def has_problem_files(campaign: Campaign) -> bool:
+    return any(record.path and os.path.exists(record.path) for record in campaign.training)
+
+
+def awaits_controls(campaign: Campaign, delivery: Delivery) -> bool:
+    return not delivery.checked and has_problem_files(campaign)
+
+
 def stored_delivery(campaign: Campaign, aim: Aim) -> Delivery | None:
     stored = campaign.stored_schedule(aim.budget, aim.kind)
     return Delivery.of(stored.document) if stored else None
@@ -86,7 +98,8 @@ def deliver(campaign: Campaign, aim: Aim | None = None, binary: str | None = Non
     """Unless `checked` is off, each strategy in it has passed the soundness checks."""
     aim = aim or aim_of(campaign)
     built = built_aim(campaign, aim)
-    if not (delivery := stored_delivery(campaign, built)):
+    delivery = stored_delivery(campaign, built)
+    if not delivery or (checked and awaits_controls(campaign, delivery)):
         from app.building import build_static  # loads the model's libraries
         from app.evidence import Evidence
 

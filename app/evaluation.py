@@ -2,7 +2,7 @@
 
 import random
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -15,7 +15,7 @@ from app.exports import Export
 from app.watch import Watcher
 from optimizer.holdout import paired_interval
 from optimizer.values import ANSWERS, Goal, Status
-from prover_runner.examiner import Command, Examiner, Finding
+from prover_runner.examiner import Examiner, Finding
 from prover_runner.problem import Problem
 from prover_runner.runner import Runner
 
@@ -99,15 +99,15 @@ def default_cap(train_time: float, budget: float) -> float:
     return max(train_time, _SHORTEST_DEFAULT_CAP, 20 * budget)
 
 
-def _suspect(problem: Problem, attempts: Mapping[str, Attempt]) -> str | None:
-    """Who answered quickest, unless the header confirms it, or the default mode and another contender agree on it.
+def _suspect(problem: Problem, attempts: Mapping[str, Attempt], unlike_default: Set[str]) -> str | None:
+    """Whose answer is to be re-checked, unless the header or the agreement of two contenders confirms it.
 
-    Two portfolios do not confirm each other, as they may share a strategy.
+    One of those must be the default mode, and the other must not contain it. Two portfolios may share a strategy.
     """
-    answers = {name: a for name, a in attempts.items() if a.outcome.status in ANSWERS and "#" not in name}
-    quickest = min(answers, key=lambda name: answers[name].outcome.seconds, default=None)
-    agreed = "default" in answers and any(attempt is not answers["default"] for attempt in answers.values())
-    return None if quickest is None or agreed or problem.expected is answers[quickest].outcome.status else quickest
+    answers = {name: a.outcome for name, a in attempts.items() if a.outcome.status in ANSWERS and "#" not in name}
+    suspect = min(answers, key=lambda name: (name != "default", answers[name].seconds), default=None)
+    agreed = suspect == "default" and not unlike_default.isdisjoint(answers)
+    return None if suspect is None or agreed or problem.expected is answers[suspect].status else suspect
 
 
 def _recheck(
@@ -115,19 +115,19 @@ def _recheck(
     results: Results,
     problems: Sequence[Problem],
     examiner: Examiner,
-    witnesses: Sequence[Command],
+    checker: Checker,
     budget: float,
     allowance: float,
 ) -> dict[int, Finding]:
-    """A random sample, as large as the allowance of CPU seconds permits."""
-    findings = {}
-    for index in random.Random(0).sample(list(suspects), len(suspects)):
+    """As many as the allowance of CPU seconds permits, in random order. The default mode's come last."""
+    findings, plain, against_default = {}, checker.plain_witnesses(), checker.witnesses(checker.default)
+    for index in sorted(random.Random(0).sample(list(suspects), len(suspects)), key=lambda i: suspects[i] == "default"):
         if examiner.seconds > allowance:
             break
-        outcome, proving = attempt = results[index][suspects[index]]
-        others = witnesses[1:] if attempt is results[index].get("default") else witnesses  # the first is that mode
+        outcome, proving = results[index][suspects[index]]
+        witnesses = against_default if suspects[index] == "default" else plain
         limits = 0.05 + 2 * outcome.seconds, max(_WITNESS_SHARE * budget, _LEAST_WITNESS_SECONDS)
-        findings[index] = examiner.recheck(proving, problems[index], outcome.status, others, limits)
+        findings[index] = examiner.recheck(proving, problems[index], outcome.status, witnesses, limits)
     return findings
 
 
@@ -169,11 +169,11 @@ def evaluate(
         contenders = all_contenders(export, own_modes, checker.reading_arguments, runner, extras)
         results = _race(contenders, problems, len(contenders) * schedule.budget * schedule.cores, cap, jobs, watcher)
         watcher.begin("Confirming answers", 1)
-        suspects = {i: suspect for i, attempts in results.items() if (suspect := _suspect(problems[i], attempts))}
+        unlike = own_modes.keys() - {"default"}
+        unlike |= set() if checker.default in schedule.strategies else {"schedule"}
+        suspects = {i: name for i, attempts in results.items() if (name := _suspect(problems[i], attempts, unlike))}
         allowance = max(_RECHECK_SHARE * min(cap, default_cap(campaign.settings.train_time, 0)), _LEAST_RECHECK_SECONDS)
-        findings = _recheck(
-            suspects, results, problems, examiner, checker.plain_witnesses(), schedule.budget, allowance
-        )
+        findings = _recheck(suspects, results, problems, examiner, checker, schedule.budget, allowance)
     refused = {i: found for i, attempts in results.items() if (found := _refusal(problems[i], attempts))}
     conflicts = {i: found for i, a in results.items() if (found := _conflict(problems[i], a, findings.get(i)))}
     scored = [index for index in results if index not in refused and index not in conflicts]

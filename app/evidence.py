@@ -56,8 +56,8 @@ class Evidence:
     def fault_of(self, strategy: Strategy) -> str | None:
         return self._checks.get(strategy.name, Check()).fault
 
-    def record(self, checks: Mapping[str, Check], seconds: float) -> None:
-        self.campaign.record_checks(checks, seconds)
+    def record(self, checks: Mapping[str, Check], seconds: float, store_passes: bool) -> None:
+        self.campaign.record_checks({name: c for name, c in checks.items() if store_passes or c.fault}, seconds)
         self._checks |= checks
         if any(check.fault for check in checks.values()):
             self.review()

@@ -43,17 +43,17 @@ class Export:
             _check_on_other_binary(campaign, prover, (rule or schedule).strategies)
         return cls(campaign, prover, schedule, rule)
 
-    def text(self, form: str) -> str:
+    def text(self, form: str, conjectures: Conjectures | None = None) -> str:
         settings = self.campaign.settings
         if form == "sh":
-            several = settings.conjectures is Conjectures.ANY
+            several = (conjectures or settings.conjectures) is Conjectures.ANY
             return shell_script(self.prover, needs_of(self.campaign), self.rule or self.schedule, several)
         restricted = {self.prover.setting(text.partition("=")[0], "")[0] for text in (*settings.fix, *settings.forbid)}
         return self.prover.native_schedule(self.schedule, None if settings.space else restricted)
 
-    def saved(self, folder: Path | None = None) -> Path:
-        """The prover's own form, by default beside the database. Its name holds a hash of its content."""
-        form = self.prover.export_format
+    def saved(self, folder: Path | None = None, form: str | None = None) -> Path:
+        """By default in the prover's own form, beside the database. Its name holds a hash of its content."""
+        form = form or self.prover.export_format
         text = self.text(form).encode(errors="surrogateescape")
         name = f"{self.campaign.name}-{self.schedule.budget:g}s-{hashlib.sha256(text).hexdigest()[:8]}.{form}"
         path = (folder or self.campaign.database.files) / name
@@ -76,9 +76,11 @@ class Export:
         schedule = self.schedule
         if not self.bypasses_file:
             return self.file_command(proof, folder, own_status)
-        modes = self.prover.baselines(needs_of(self.campaign), schedule.budget, proof, schedule.cores, schedule.skipped)
+        modes = self.prover.baselines(needs_of(self.campaign), schedule.budget, proof, schedule.cores)
         return [*modes[str(schedule.portfolio)], *self.prover.reading_arguments(schedule.strategies)]
 
     def command_line(self) -> str:
         """For users. It sets no library, as that of the training problems may not be theirs."""
+        if self.campaign.settings.conjectures is Conjectures.ALL:  # a script refuses what the prover would misread
+            return shlex.join(["sh", str(self.saved(form="sh")), "PROBLEM"])
         return shlex.join(self.prover.with_problem(self.command(proof=True, own_status=False), "PROBLEM"))

@@ -1,13 +1,22 @@
 """The prover's own modes as lists of strategies: what must be checked before one runs, and what it must leave out."""
 
 from collections.abc import Sequence
+from dataclasses import asdict, replace
+from typing import Any
 
 import numpy as np
 
 from app.evidence import Evidence
+from app.provers import needs_of, prover_of
+from app.reading import original_if_present, own_reader
+from app.starters import listings_of
+from app.store.campaigns import Campaign
 from app.store.records import Listing
 from optimizer.values import Aim, Strategy
 from prover_runner.provers.base import Prover
+from prover_runner.runner import Runner
+
+_SAMPLE = 200
 
 
 def _listings(evidence: Evidence, mode: str) -> list[Listing]:
@@ -27,24 +36,49 @@ def within_reach(evidence: Evidence, mode: str, aim: Aim) -> dict[Strategy, Sequ
     return found
 
 
-def is_listed_far_enough(evidence: Evidence, mode: str, aim: Aim) -> bool:
-    """A mode of one strategy has no more to list."""
-    return all(
-        len(listing.slices) == 1 or sum(part.seconds for part in listing.slices) >= aim.budget * aim.cores
-        for listing in _listings(evidence, mode)[:1]
+def can_be_called(evidence: Evidence, mode: str, aim: Aim) -> bool:
+    """Whether the mode may be delivered as it is, rather than as a list of slices that were all checked.
+
+    Where slices give up at once, it runs some beyond those. That is not risked once one has failed a check.
+    """
+    listings = _listings(evidence, mode)
+    if any(evidence.why_unsound(part) and not part.known_fault for listing in listings for part in listing.slices):
+        return False
+    slices = listings[0].slices if listings else ()
+    return len(slices) <= 1 or sum(part.seconds for part in slices) >= aim.budget * aim.cores
+
+
+def without_unsound(evidence: Evidence, prover: Prover, mode: str) -> tuple[list[str] | None, list[dict[str, Any]]]:
+    """What `Prover.baselines` must skip, or None if the mode cannot run so; and the slices that it then leaves out."""
+    slices = {part.line: part for listing in _listings(evidence, mode) for part in listing.slices}
+    faults = {line: reason for line, part in slices.items() if (reason := evidence.why_unsound(part))}
+    found, sound = (
+        [line for line in faults if not slices[line].known_fault],
+        [line for line in slices if line not in faults],
     )
+    skipped = prover.skipping(found, sound) if sound or not faults else None
+    shared = {line: setting for line in sound if (setting := prover.skipped_for(line, skipped or ()))}
+    reasons = faults | {line: f"has {setting}, as unsound ones do" for line, setting in shared.items()}
+    return skipped, [
+        {"mode": mode, "slice": line, "reason": why, "sound": line in shared} for line, why in reasons.items()
+    ]
 
 
-def unsound_slices(evidence: Evidence, mode: str) -> dict[str, str]:
-    """By name, with the reason."""
-    slices = (part for listing in _listings(evidence, mode) for part in listing.slices)
-    return {evidence.strategy_of(part).name: reason for part in slices if (reason := evidence.why_unsound(part))}
-
-
-def settings_to_skip(evidence: Evidence, prover: Prover, mode: str) -> list[str] | None:
-    """For `Prover.baselines`, which knows of the known faults itself. None if the mode cannot do without its slices."""
-    slices = [part for listing in _listings(evidence, mode) for part in listing.slices if not part.known_fault]
-    unsound = [part.line for part in slices if evidence.why_unsound(part)]
-    if unsound and len(unsound) == len(slices):
-        return None
-    return prover.skipping(unsound, [part.line for part in slices if part.line not in unsound])
+def list_if_missing(campaign: Campaign, binary: str | None) -> None:
+    """A campaign from before slices were stored gets them now, from a sample of its training problems."""
+    if campaign.listings or not campaign.settings.prover:
+        return
+    prover, reader, step = prover_of(campaign, binary), own_reader(campaign), len(campaign.training) // _SAMPLE + 1
+    sample = {
+        column: original_if_present(campaign, campaign.training[column], reader)
+        for column in range(0, len(campaign.training), step)
+    }
+    if not (present := {column: replace(problem, shuffle=0) for column, problem in sample.items() if problem}):
+        return
+    with Runner(prover, campaign.settings.memory_mb) as runner:
+        problems, columns = list(map(runner.runnable, present.values())), list(present)
+        portfolios, _ = prover.portfolios(needs_of(campaign), problems, campaign.settings.budget, runner.supervisors)
+    renumbered = [replace(portfolio, problems=[columns[i] for i in portfolio.problems]) for portfolio in portfolios]
+    campaign.listings = listings_of(renumbered, prover, lambda _: None)
+    if campaign.database.writable and prover.key == campaign.prover_key:
+        campaign.change(listings=[asdict(listing) for listing in campaign.listings])

@@ -81,6 +81,6 @@ def build_with(
         chosen = [*scheduler.opening, *scheduler.schedules(Probed(values, np.zeros(1), no, no), np.array([left]))[0]]
         slices = [Slice(scenario.strategies[row], frame.seconds(int(s / frame.grid + 1e-4))) for row, s in chosen]
         schedule = Schedule(aim.budget, marked(evidence, frame.filled(frame.cut(slices))))
-        return Delivery(schedule, True, evidence.soundness(), bool(scheduler.steps)), scheduler.settings
+        return Delivery(schedule, True, evidence.soundness(), bool(scheduler.steps), checked=True), scheduler.settings
 
     return checked_build(evidence, build, lambda built: dict.fromkeys(built[0].schedule.strategies), binary)[0]

@@ -1,7 +1,7 @@
 """The strategies that a campaign starts from: the user's, and the slices of the prover's own modes."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from app.store.records import IncumbentRecord, Listing, SliceRecord
@@ -32,43 +32,48 @@ def _in_turns(portfolios: Sequence[Portfolio], space: Space) -> list[Strategy]:
     return [strategy for _, strategy in sorted(turns, key=lambda turn: turn[0])]
 
 
-def find_starters(given: Sequence[Strategy], portfolios: Sequence[Portfolio], prover: Prover, space: Space) -> Starters:
-    ordered = [*given, *_in_turns(portfolios, space), *filter(None, [space.strategy({})])]
-    positions = {strategy: position for position, strategy in enumerate(dict.fromkeys(ordered))}
+def listings_of(
+    portfolios: Sequence[Portfolio], prover: Prover, imported: Callable[[Listed], tuple[int, Strategy] | None]
+) -> list[Listing]:
+    """`imported` gives the campaign's strategy that was made of a slice, with its position, if there is one."""
     whole = prover.space(EVERYTHING)
 
     def record(part: Listed) -> SliceRecord:
-        strategy, unrestricted = space.strategy(part.settings), whole.strategy(part.settings)
-        lost = lost_settings(part.settings, strategy) if strategy else []
+        position, strategy = imported(part) or (None, None)
+        unrestricted, lost = whole.strategy(part.settings), lost_settings(part.settings, strategy) if strategy else []
+        own = unrestricted if unrestricted and not part.line else Strategy(part.line or "", part.settings)
         same = strategy is not None and not lost and strategy == unrestricted
         return SliceRecord(
-            part.line or (unrestricted.name if unrestricted else ""),
-            part.seconds,
-            positions[strategy] if strategy else None,
-            lost,
-            None if same else part.settings if part.line or not unrestricted else unrestricted.options,
-            prover.known_fault(part.settings),
+            own.name, part.seconds, position, lost, None if same else own.options, prover.known_fault(part.settings)
         )
 
-    listings, incumbents = [], []
-    for portfolio in portfolios:
-        if portfolio.name:
-            listings.append(
-                Listing(portfolio.name, list(map(record, portfolio.slices)), portfolio.problems, portfolio.haste)
-            )
-            slices = [(part.position, part.seconds) for part in listings[-1].slices if part.position is not None]
-            incumbents.append(IncumbentRecord(slices, portfolio.problems, portfolio.name, portfolio.shortest_budget))
+    named = ((portfolio.name, portfolio) for portfolio in portfolios if portfolio.name)
+    return [Listing(name, list(map(record, found.slices)), found.problems, found.haste) for name, found in named]
+
+
+def find_starters(given: Sequence[Strategy], portfolios: Sequence[Portfolio], prover: Prover, space: Space) -> Starters:
+    ordered = [*given, *_in_turns(portfolios, space), *filter(None, [space.strategy({})])]
+    positions = {strategy: position for position, strategy in enumerate(dict.fromkeys(ordered))}
+
+    def imported(part: Listed) -> tuple[int, Strategy] | None:
+        return (positions[strategy], strategy) if (strategy := space.strategy(part.settings)) else None
+
+    listings, shortest = listings_of(portfolios, prover, imported), {p.name: p.shortest_budget for p in portfolios}
+    incumbents = [
+        IncumbentRecord(
+            [(part.position, part.seconds) for part in listing.slices if part.position is not None],
+            listing.problems,
+            listing.name,
+            shortest[listing.name],
+        )
+        for listing in listings
+    ]
     return Starters(list(positions), incumbents, listings)
 
 
 def changed_slices(listings: Sequence[Listing]) -> list[dict[str, object]]:
-    """The slices that the campaign's space has only in part, or not at all for a reason other than a known fault."""
-    changed = {
-        (listing.name, part.line): part.lost or ["all"]
-        for listing in listings
-        for part in listing.slices
-        if part.lost or (part.position is None and not part.known_fault)
-    }
+    """The slices that the campaign's space has only in part."""
+    changed = {(listing.name, part.line): part.lost for listing in listings for part in listing.slices if part.lost}
     return [{"mode": mode, "slice": line, "without": lost} for (mode, line), lost in changed.items()]
 
 

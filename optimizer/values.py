@@ -125,7 +125,6 @@ class Schedule:
     slices: tuple[Slice, ...]
     portfolio: str | None = None
     cores: int = 1  # a free one takes the next slice
-    skipped: Sequence[str] = ()  # settings by which `portfolio` leaves out the slices that were found unsound
 
     @property
     def strategies(self) -> list[Strategy]:

@@ -41,7 +41,8 @@ if [ -n "$stream" ] || [ ! -f "$problem" ] || {{ [ -h "$problem" ] && [ "$proble
     problem=$work/stdin
     export TPTP="${{TPTP:-$PWD}}"
 fi
-found=$(LC_ALL=C awk -v several={several} {screen} <"$problem") || refuse "$1: ${{found:-cannot be read}}"
+found=$(PROBLEM=$problem LC_ALL=C awk -v several={several} {screen} <"$problem") ||
+    refuse "$1: ${{found:-cannot be read}}"
 if [ "$problem" = "$work/stdin" ]; then mv "$problem" "$problem.$found" && problem=$problem.$found || exit 2; fi
 {counting}
 answered() {{
@@ -137,7 +138,7 @@ def _choice(condition: str, then: str, otherwise: str) -> str:
 
 def _lines(prover: Prover, needs: Needs, schedule: Schedule, proof: bool) -> Iterator[str]:
     if schedule.portfolio:
-        commands = prover.baselines(needs, schedule.budget, proof, schedule.cores, schedule.skipped)
+        commands = prover.baselines(needs, schedule.budget, proof, schedule.cores)
         yield _line(prover, schedule.budget, commands[schedule.portfolio])
     else:
         for part in schedule.slices:

@@ -7,12 +7,15 @@ import pytest
 from support import BOTH_PROVERS, needs_vampire, trained, write
 
 from app import checking
+from app.campaigns import validate
 from app.cli.display import evaluation_lines
 from app.delivery import aim_of, deliver
 from app.exports import Export
 from app.proving import Prove
 from app.reports import details
-from optimizer.values import Status
+from app.store.records import Check
+from app.watch import Watcher
+from optimizer.values import Goal, Status
 from prover_runner.examiner import Examiner
 from prover_runner.problems import ProblemReader
 from prover_runner.provers import load_prover, vampire_options
@@ -36,13 +39,21 @@ _KINDS = {
 }
 
 
-def stand_in_campaign(folder, modes):
-    for kind, text in _KINDS.items():
+def stand_in_problems(folder, *kinds):
+    for kind in kinds:
         for number in range(12):
-            write(folder / f"set/{kind}{number}.p", text.replace("cN", f"c{number}"))
+            write(folder / f"set/{kind}{number}.p", _KINDS[kind].replace("cN", f"c{number}"))
+    return folder / "set"
+
+
+def stand_in(folder, modes):
     write(folder / "prover.sh", _STAND_IN)
     text = f'command = "sh {{here}}/prover.sh {{options}} {{problem}}"\n[options.mode]\nvalues = {json.dumps(modes)}\n'
-    campaign = trained([folder / "set"], write(folder / "prover.toml", text), 0.5, 2, holdout=0.25)
+    return write(folder / "prover.toml", text)
+
+
+def stand_in_campaign(folder, modes):
+    campaign = trained([stand_in_problems(folder, *_KINDS)], stand_in(folder, modes), 0.5, 2, holdout=0.25)
     return details(campaign), [record.name for record in campaign.problems if record.held_out]
 
 
@@ -62,6 +73,30 @@ def test_an_unsound_default_mode_is_neither_delivered_nor_evaluated(tmp_path):
     assert "mode=broken" not in {part["strategy"] for part in result["schedule"]["slices"]}
     assert "default" not in result["evaluation"]["contenders"]
     assert "  default is unsound, and did not run." in evaluation_lines(result["evaluation"])
+
+
+def test_a_default_mode_does_not_confirm_itself_through_the_schedule(tmp_path):
+    stand_in_problems(tmp_path, "easy")
+    lies = stand_in_problems(tmp_path / "unseen", "false")
+    campaign = trained([tmp_path / "set"], stand_in(tmp_path, ["broken", "plain"]), 0.5, 0.2)
+    result = validate(campaign, Watcher(), (lies,))["contenders"]
+    assert [len(result[name]["unconfirmed"]) for name in ("schedule", "default")] == [12, 12]
+
+
+def test_a_schedule_that_had_no_controls_gets_them_when_the_files_are_back(tmp_path, monkeypatch):
+    problems = stand_in_problems(tmp_path, "easy", "false")
+    with monkeypatch.context() as patch:  # as a release without controls trained it
+        patch.setattr(checking.Checker, "_check", lambda *_: (Check(), 0.0))
+        campaign = trained([problems], stand_in(tmp_path, ["broken", "plain"]), 0.5, 0.5)
+    with campaign.database.writing() as connection:
+        connection.exec_driver_sql("DELETE FROM checks")
+    problems.rename(tmp_path / "away")
+    unchecked = deliver(campaign, aim_of(campaign, 0.3))
+    assert not unchecked.checked and "mode=broken" in {found.name for found in unchecked.schedule.strategies}
+    (tmp_path / "away").rename(problems)
+    for budget in (0.3, 0.5):  # the second was stored before the ban
+        delivery = deliver(campaign, aim_of(campaign, budget))
+        assert delivery.checked and {found.name for found in delivery.schedule.strategies} == {"mode=plain"}
 
 
 _CHAIN = "fof(a, axiom, p(c)). fof(idle, axiom, r(d)). fof(b, axiom, ![X]: (p(X) => q(X))). fof(g, conjecture, {})."
@@ -114,19 +149,26 @@ def test_controls_find_the_unsound_slice_of_casc_with_no_block_list_and_no_bundl
     monkeypatch.setattr(vampire_options, "KNOWN_UNSOUND", {})
     monkeypatch.setattr(checking, "find_fault", lambda *_: (None, 0.0))
     files = [write(tmp_path / f"set/{number}.smt2", _FALSE_GOAL.format(number)) for number in range(4)]
-    campaign = trained([tmp_path / "set"], "vampire", 0.6, 0.1, holdout=0.25, goal=checking.Goal.PROOF)
+    campaign = trained([tmp_path / "set"], "vampire", 0.6, 0.1, holdout=0.25, goal=Goal.PROOF)
     result, prover = details(campaign), load_prover("vampire")
     assert all("uwa=alasca_" in ban["strategy"] for ban in result["soundness"]["banned"])
     assert any("uwa=alasca_can_abstract" in entry["slice"] for entry in result["evaluation"]["left_out"])
     assert not any(contender["solved"] for contender in result["evaluation"]["contenders"].values())
 
     schedule = deliver(campaign).schedule
-    assert schedule.portfolio == "casc" and schedule.skipped
+    assert schedule.portfolio is None and not any("alasca_can" in found.name for found in schedule.strategies)
     assert Prove(campaign, aim_of(campaign), True, None, None).run(files[0])["status"] is Status.TIMEOUT
     script = write(tmp_path / "s.sh", Export.of(campaign, schedule).text("sh"))
     assert subprocess.run(["sh", script, files[0]], capture_output=True).returncode == 1
     unchecked = prover.baselines(Needs(), 5)["casc"]
     assert b"SZS status Unsatisfiable" in subprocess.run([*unchecked, files[0]], capture_output=True).stdout
+
+
+@needs_vampire
+def test_a_sound_slice_that_is_skipped_with_the_unsound_ones_is_named():
+    skipped_for = load_prover("vampire").skipped_for
+    assert skipped_for("ott+21_1:2_alasca=on:uwa=alasca_main", ()) == "uwa=alasca_main"
+    assert [skipped_for("dis+10_1:2_av=off", skipped) for skipped in ((), ["av=off"])] == [None, "av=off"]
 
 
 @needs_vampire

@@ -182,6 +182,7 @@ def test_a_longer_budget_keeps_what_a_shorter_schedule_solves(tmp_path, monkeypa
 def test_from_ten_seconds_the_mode_to_beat_for_e_is_its_own_schedule(tmp_path):
     campaign = trained([write(tmp_path / "a.p", "fof(a, conjecture, p | ~p).")], "e", 10, 0.05)
     assert [deliver(campaign, aim_of(campaign, budget)).mode for budget in (5, 10)] == ["default", "auto-schedule"]
+    assert deliver(campaign).schedule.portfolio == "auto-schedule"
     prover = load_prover("e")
     own = prover.command(prover.space(Needs()).strategy({"auto": "schedule"}))
     assert prover.for_seconds(own, 12.5)[-2:] == ["--auto-schedule", "--cpu-limit=12"]
@@ -214,6 +215,10 @@ def test_a_store_of_release_3bd8253_opens_whole_and_resumes(tmp_path):
     assert "were not checked" in "".join(evaluation_lines(before["evaluation"]))
     assert [entry["name"] for entry in list_strategies(campaign, 0, 9) if entry["fault"]] == ["mode=liar"]
     assert list(campaign.stored_versions("coverage on 1")) == [0.2]
+
+    assert not before["schedule"]["checked"]
+    assert delivered(deliver(campaign))["schedule"] == before["schedule"] | {"checked": True}
+    assert deliver(campaign, aim_of(campaign, 2)).schedule.portfolio == "default" and campaign.current("listings")
 
     campaign = campaigns.drive(campaign, Resources(1), Watcher(), train_time=3)
     after, kept = details(campaign), load_runs(campaign)

@@ -47,11 +47,12 @@ def test_features_and_status(tmp_path):
     ("text", "message"),
     [
         ("(assert p)(check-sat)\n(check-sat)", "line 2: a second check-sat"),
+        ("(assert q)\n(check-sat-assuming ((or p q)))", "line 2: check-sat-assuming takes"),
         ("(assert p)\n(pop 1)", "line 2: a pop without"),
         ("\n(assert (p)", "line 2: a bracket"),
         ("(" * 10**6, "limit"),
     ],
-    ids=range(4),
+    ids=range(5),
 )
 def test_bad_files_are_refused_with_the_line(tmp_path, text, message):
     with pytest.raises(InputError, match=message):
@@ -98,7 +99,7 @@ _DECLARED = "(declare-const p Bool) (declare-const q Bool) "
         ("(assert p) (push) (push) (assert false) (pop 2) (check-sat)", ["p"], False),
         (f"(assert false) (reset) {_DECLARED} (assert q) (check-sat)", ["q"], False),
         ('(assert p) (echo "<result>") (check-sat)', ["p"], False),
-        ("(assert p) (check-sat-assuming (q (not p)))", ["p", "|q|", "(not |p|)"], False),
+        ("(assert p) (check-sat-assuming (q (not p)))", ["p", "q", "(not p)"], False),
     ],
 )
 def test_one_question_is_what_is_in_force_at_its_check_sat(script, asserted, plain):

@@ -75,13 +75,20 @@ def test_a_script_reads_a_stream_once(tmp_path, name, line):
         ("", "holds no formula"),
         ("% fof(a, axiom, p).\n# more\n/* 50%\nfof(a, axiom, p).\n*/\n", "holds no formula"),
         ("(set-logic UF) ; (assert false)\n(check-sat)", "holds no formula"),
+        ("fof(a, axiom, p).\r% a remark\rfof(b, axiom, ~p).\r", "carriage return"),
         (TWO_GOALS, "several conjectures"),
+        ("fof(a, conjecture, p). fof(\nb,\nconjecture, q).", "several conjectures"),
+        ("include('goal.ax').\nfof(b, conjecture, q).", "several conjectures"),
+        ("include('empty.ax').", "holds no formula"),
+        ("(assert-not p) (assert-not q)", "several conjectures"),
         ("fof(a, question, ?[X]: p(X)). fof('b, c', conjecture, q).", "several conjectures"),
         ("(assert false)\n(reset)\n(assert true)\n(check-sat)", "incremental"),
         ("(assert true) (check-sat) (assert false) (check-sat)", "incremental"),
     ],
 )
 def test_a_script_refuses_what_is_not_one_problem(tmp_path, text, cause):
+    write(tmp_path / "goal.ax", "include('goal.ax').\nfof(a, conjecture, p).")
+    write(tmp_path / "empty.ax", "% nothing")
     problem = tmp_path if text is None else write(tmp_path / "a.p", text)
     done = subprocess.run(["sh", script_of(tmp_path, "e"), problem], capture_output=True, text=True)
     assert (done.returncode, done.stdout) == (2, "") and cause in done.stderr

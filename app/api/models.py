@@ -87,6 +87,7 @@ class LeftOut(BaseModel):
     mode: str
     slice: str
     reason: str
+    sound: bool = Field(description="It was skipped only because it shares a setting with an unsound one.")
 
 
 class Evaluation(BaseModel):
@@ -168,7 +169,7 @@ class Schedule(BaseModel):
     portfolio: str | None = Field(description="The prover's own portfolio, if training has not beaten it.")
     mode: str | None = Field(description="The prover's own mode, if its slices fill the schedule or its end.")
     head_budget: float | None = Field(description="Of the shorter schedule that comes before those slices.")
-    skipped: list[str] = Field(description="Settings by which `portfolio` leaves out slices that were found unsound.")
+    checked: bool = Field(description="False until its strategies have passed controls from the training problems.")
     recorded: dict[str, int] | None = Field(description="For an import with gaps: what the slices solve on record.")
 
 

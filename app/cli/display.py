@@ -3,7 +3,6 @@
 import json
 import re
 import shlex
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
@@ -72,6 +71,8 @@ def caveat_lines(document: Document) -> Iterator[str]:
         )
     if schedule["mode"] or not schedule["learned"]:
         yield from _kept_mode(document["name"], schedule, bool(document["soundness"]["banned"]))
+    if not schedule["checked"]:
+        yield "These strategies have not yet passed controls, which need the training files."
     if recorded := schedule["recorded"]:
         yield (
             f"{recorded['unknown_cells']} cells are unknown, so `adds` is the model's estimate. On record, "
@@ -114,13 +115,11 @@ def _checks(evaluation: Document) -> Iterator[str]:
         )
     if "rechecked" not in evaluation and "cap" in evaluation:
         yield "  These answers were not checked, and may include false ones; `slicewise validate` checks them."
-    for mode, count in Counter(entry["mode"] for entry in evaluation.get("left_out", ())).items():
-        yield (
-            f"  {mode} ran without its {count} unsound slices."
-            if mode in results
-            else f"  {mode} is unsound, and did not run."
-        )
-        yield from (f"    {entry['slice']}" for entry in evaluation["left_out"] if entry["mode"] == mode)
+    left_out = evaluation.get("left_out", ())
+    for mode in dict.fromkeys(entry["mode"] for entry in left_out):
+        yield f"  {mode} ran without these slices:" if mode in results else f"  {mode} is unsound, and did not run."
+        for entry in (entry for entry in left_out if entry["mode"] == mode):
+            yield f"    {entry['slice']} ({entry['reason'] if entry['sound'] else 'unsound'})"
 
 
 def evaluation_lines(evaluation: Document) -> Iterator[str]:

@@ -105,7 +105,7 @@ def schedule(
     if form is Format.TABLE:
         text = display.printable("\n".join(display.schedule_lines(document))) + "\n"
     else:
-        text = document["text"] = Export.of(campaign, delivery.schedule, binary, rule).text(form)
+        text = document["text"] = Export.of(campaign, delivery.schedule, binary, rule).text(form, conjectures)
         caveats = list(display.caveat_lines(document))
         if unmeasured := sum(part.extrapolated for part in delivery.schedule.slices):
             caveats.append(f"{unmeasured} slices are longer than any limit at which their strategy was measured.")

@@ -37,9 +37,9 @@ def _show_result(campaign: "Campaign", as_json: bool) -> None:
     from app.exports import Export
     from app.reports import details
 
+    export = Export.of(campaign, deliver(campaign).schedule) if campaign.settings.prover else None
     document = details(campaign)
-    if campaign.settings.prover:
-        export = Export.of(campaign, deliver(campaign).schedule)
+    if export:
         document |= {
             "file": str(export.saved()),
             "command": export.command_line(),

@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from app.choosing import Chooser, Features, can_choose, selector_aim, selector_kind
-from app.delivery import Delivery, built_aim
+from app.delivery import Delivery, awaits_controls, built_aim
 from app.insights import INSIGHTS
 from app.service.builder import Builder, Job
 from app.store.campaigns import Campaign, count_all_runs
@@ -46,7 +46,8 @@ class Shelf:
         self._load_selector = lru_cache(maxsize=16)(self._read)
         self._ordered: dict[Job, float] = {}
 
-    def _read(self, job: Job, runs: int) -> tuple[Any, int]:
+    def _read(self, job: Job, runs: int, faults: int) -> tuple[Any, int]:
+        """`runs` and `faults` are for the cache, as either may have replaced what is stored."""
         campaign = Campaign.named(self._database, job.name)
         row = campaign.stored_schedule(job.aim.budget, _KINDS[job.product](job.aim), even_stale=True)
         if row is None:
@@ -68,12 +69,12 @@ class Shelf:
             Job(campaign.name, campaign.created, product, aim),
             self._load_selector if product == "selector" else self._load,
         )
-        versions = campaign.stored_versions(_KINDS[product](aim))
+        faults, versions = campaign.fault_count(), campaign.stored_versions(_KINDS[product](aim))
         fresh = versions.get(aim.budget) == (
             count_all_runs(self._database) if product == "insights" else campaign.run_count()
         )
         if fresh or (built and aim.budget in versions):
-            return Served(*load(job, versions[aim.budget]), provisional=not fresh)
+            return Served(*load(job, versions[aim.budget], faults), provisional=not fresh)
         if built:
             raise NoScheduleError(f"the prover of campaign {campaign.name} has changed, so nothing can be checked")
         nearest = min(versions, key=lambda budget: abs(math.log(budget / aim.budget)), default=math.inf)
@@ -81,13 +82,19 @@ class Shelf:
         if not wait and hurried and 1 / _NEAR <= nearest / aim.budget <= _NEAR:
             self._refresh(job)
             stand_in = job._replace(aim=Aim(nearest, aim.cores, aim.objective))
-            return Served(*load(stand_in, versions[nearest]), provisional=True)
+            return Served(*load(stand_in, versions[nearest], faults), provisional=True)
         if not (build := self._builder.order(job, urgent=True)):
             raise UnavailableError("too many schedules are being built; ask again later")
         raise Pending(build)
 
     def static(self, campaign: Campaign, aim: Aim, wait: bool, built: bool) -> Served:
-        served = self._serve(campaign, "static", built_aim(campaign, aim), wait, built)
+        job = Job(campaign.name, campaign.created, "static", built_aim(campaign, aim))
+        served = self._serve(campaign, "static", job.aim, wait, built)
+        if awaits_controls(campaign, served.value):
+            if not built and (build := self._builder.order(job, urgent=True)):
+                raise Pending(build)
+            self._load.cache_clear()
+            served = self._serve(campaign, "static", job.aim, wait, built)
         return served._replace(value=served.value.scaled(aim.budget, campaign.setup.grid, aim.slowness))
 
     def own(self, campaign: Campaign, features: Features, aim: Aim, wait: bool, built: bool) -> Served | None:

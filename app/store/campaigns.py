@@ -155,6 +155,24 @@ class Campaign:
         """By the strategy's name."""
         return {row.name: Check(row.fault, row.unconfirmed) for row in self._rows(schema.checks)}
 
+    def fault_count(self) -> int:
+        query = select(func.count(schema.checks.c.fault)).where(self.owns(schema.checks))
+        with self.database.reading() as connection:
+            return int(connection.scalar(query) or 0)
+
+    def _drop_deliveries_with(self, connection: Connection, name: str) -> None:
+        """Also those that call a portfolio, which may have it among its slices."""
+        table = schema.deliveries
+        for row in connection.execute(
+            select(table.c.kind, table.c.budget, table.c.document).where(self.owns(table))
+        ).all():
+            schedule = row.document.get("schedule", {})
+            strategies = [part["strategy"] for part in schedule.get("slices", ())] + row.document.get("strategies", [])
+            if schedule.get("portfolio") or any(strategy["name"] == name for strategy in strategies):
+                connection.execute(
+                    delete(table).where(self.owns(table), table.c.kind == row.kind, table.c.budget == row.budget)
+                )
+
     def record_checks(self, checks: Mapping[str, Check], seconds: float) -> None:
         if not self.database.writable:  # the next command checks them again
             return
@@ -165,6 +183,8 @@ class Campaign:
                 new = self.database.backend.insert(schema.checks).values(name=name, **key, **values)
                 passed = schema.checks.c.fault.is_(None)  # another process's pass never lifts a ban
                 connection.execute(new.on_conflict_do_update(index_elements=list(key), set_=values, where=passed))
+                if check.fault:
+                    self._drop_deliveries_with(connection, name)
             self._update(connection, check_seconds=schema.campaigns.c.check_seconds + seconds)
 
     def totals(self) -> Totals:

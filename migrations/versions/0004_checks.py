@@ -21,15 +21,18 @@ def _move_faults(checks: sa.Table) -> None:
     op.drop_column("strategies", "fault")
 
 
-def _drop_fallbacks_for_other_budgets() -> None:
-    """They are built again when asked for, and then begin with the campaign's shorter schedule."""
+def _drop_what_must_be_rebuilt() -> None:
+    """A fallback for another budget will begin with a shorter schedule, and a prover's selector will be checked."""
     campaigns = sa.table("campaigns", sa.column("id"), sa.column("settings", sa.JSON))
     stored = sa.table("deliveries", *map(sa.column, ("campaign_id", "kind", "budget")), sa.column("document", sa.JSON))
     query = sa.select(stored, campaigns.c.settings).join(campaigns, campaigns.c.id == stored.c.campaign_id)
     for row in op.get_bind().execute(query).all():
-        if row.document.get("learned") is False and row.budget != row.settings["budget"]:
-            key = stored.c.campaign_id == row.campaign_id, stored.c.kind == row.kind, stored.c.budget == row.budget
+        key = stored.c.campaign_id == row.campaign_id, stored.c.kind == row.kind, stored.c.budget == row.budget
+        fallback = row.document.get("learned") is False and row.budget != row.settings["budget"]
+        if fallback or ("strategies" in row.document and row.settings.get("prover")):
             op.execute(stored.delete().where(*key))
+        elif "learned" in row.document and not row.settings.get("prover"):  # recorded runs need no controls
+            op.get_bind().execute(stored.update().where(*key).values(document=row.document | {"checked": True}))
 
 
 def upgrade() -> None:
@@ -43,4 +46,4 @@ def upgrade() -> None:
         sa.Column("unconfirmed", sa.JSON, nullable=False),
     )
     _move_faults(checks)
-    _drop_fallbacks_for_other_budgets()
+    _drop_what_must_be_rebuilt()

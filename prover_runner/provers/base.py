@@ -227,6 +227,10 @@ class Prover(ABC):
         """What `baselines` must skip to leave out the `unsound` lines and few of the others. None if it cannot."""
         return None if unsound else []
 
+    def skipped_for(self, line: str, skipped: Sequence[str]) -> str | None:
+        """The setting for which `baselines` leaves out a slice, if it does."""
+        return None
+
     def known_fault(self, settings: Mapping[str, str]) -> str | None:
         """Why these settings give wrong answers, if they are known to."""
         return None

@@ -66,6 +66,10 @@ def read_option_listing(listing: str) -> dict[str, _ListedOption]:
     return options
 
 
+def _forbidden(skipped: Sequence[str]) -> list[str]:
+    return [*(f"{first.option}={value}" for first, *_ in table.KNOWN_UNSOUND for value in first.values), *skipped]
+
+
 def _on(cores: int) -> list[str]:
     return ["--cores", str(cores)] if cores > 1 else []
 
@@ -212,8 +216,7 @@ class Vampire(Prover):
     def baselines(
         self, needs: Needs, budget: float, proof: bool = False, cores: int = 1, skipped: Sequence[str] = ()
     ) -> dict[str, list[str]]:
-        known = [f"{first.option}={value}" for first, *_ in table.KNOWN_UNSOUND for value in first.values]
-        skip = ["--forbidden_options", ":".join([*known, *skipped])] if known or skipped else []
+        skip = ["--forbidden_options", ":".join(settings)] if (settings := _forbidden(skipped)) else []
         modes: dict[str, list[str]] = {"default": []}
         for name in own.portfolio_names(needs):  # `--mode casc` or `--mode smtcomp` would override proof and time
             modes[name] = ["--mode", "portfolio", "--schedule", name, *skip, *_on(cores)]
@@ -221,6 +224,10 @@ class Vampire(Prover):
 
     def skipping(self, unsound: Sequence[str], sound: Sequence[str]) -> list[str]:
         return own.distinguishing_settings(unsound, sound)
+
+    def skipped_for(self, line: str, skipped: Sequence[str]) -> str | None:
+        settings = {f"{name}={value}" for name, value in decode(line)[0].items()}
+        return next((setting for setting in _forbidden(skipped) if setting in settings), None)
 
     def _list_slices(self, portfolio: str, seconds: float, supervisors: Supervisors, problem: Problem) -> Finished:
         """Runs a portfolio with every slice cut to one step, so that it prints many of them."""

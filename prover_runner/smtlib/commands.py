@@ -90,9 +90,13 @@ def _commands(text: bytes) -> Iterator[tuple[list[Term], int, int]]:
         raise _error(text, start, "a bracket that is never closed")
 
 
-def _written(term: Term) -> bytes:
-    """Of an assumption, which is a name or its negation."""
-    return b"|%b|" % term if isinstance(term, bytes) else b"(not %b)" % _written(term[-1] if term else b"")
+def _assumed(term: Term) -> Command | None:
+    """As an assertion. None unless it is a name or its negation, as the standard demands."""
+    negated = isinstance(term, list) and len(term) == 2 and term[0] == b"not"
+    if not isinstance(name := term[1] if negated else term, bytes):
+        return None
+    name = name if name.isalpha() else b"|%b|" % name
+    return Command(b"assert", [term], b"(assert (not %b))" % name if negated else b"(assert %b)" % name)
 
 
 def read_question(text: bytes) -> Question:
@@ -134,9 +138,10 @@ def read_question(text: bytes) -> Question:
         elif name in (b"check-sat", b"check-sat-assuming"):
             asked = True
             if name != b"check-sat":
-                if not isinstance(assumptions := terms[-1], list):
-                    raise _error(text, start, "check-sat-assuming takes a list")
-                live += [Command(b"assert", [term], b"(assert %b)" % _written(term)) for term in assumptions]
+                assumed = list(map(_assumed, terms[-1])) if isinstance(terms[-1], list) else [None]
+                if not all(assumed):
+                    raise _error(text, start, "check-sat-assuming takes a list of names and their negations")
+                live += filter(None, assumed)
                 plain = False
         elif not name.startswith(_OUTPUT):
             live.append(Command(name, terms[1:], text[start:end]))
