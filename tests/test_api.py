@@ -36,9 +36,10 @@ def test_a_campaign_from_upload_to_deletion(server, home, tmp_path):
     files = files_of(fake_problems(tmp_path / "set", ["a", "b", "c"] * 15)) | {
         "Axioms/A.ax": "fof(x, axiom, q).",
         "bad.p": "fof(",
+        "two.p": "fof(a, conjecture, p). fof(b, conjecture, q).",
     }
     uploaded = server.upload("set", files)
-    assert (uploaded["problems"], [entry["path"] for entry in uploaded["skipped"]]) == (45, ["bad.p"])
+    assert (uploaded["problems"], [entry["path"] for entry in uploaded["skipped"]]) == (46, ["bad.p"])
     new = {"name": "n é", "problems": "set", "prover": "fake", "budget": 0.2, "train_time": 3, "eval_time": 5}
     path = f"/campaigns/{server.ask('/campaigns', 'POST', 201, json=new)['name']}"
     server.ask("/campaigns", "POST", 409, json=new)
@@ -49,7 +50,9 @@ def test_a_campaign_from_upload_to_deletion(server, home, tmp_path):
     server.ask(f"{path}/resume", "POST")
     progress = server.wait_for("n é", lambda now: now["state"] == "finished")
     assert progress["train_time"] == 5 and progress["estimates"]
+    assert "--conjectures" in server.ask(path)["notes"][0]
     contenders = server.ask(path)["evaluation"]["contenders"]
+    assert contenders["schedule"]["unconfirmed"] and contenders["schedule"]["not_rechecked"] == 0
     assert contenders["schedule"]["solved"] > contenders["default"]["solved"]
 
     served = server.ask(f"{path}/schedule", params={"budget": 0.37, "cores": 2})

@@ -108,6 +108,24 @@ def test_one_question_is_what_is_in_force_at_its_check_sat(script, asserted, pla
     assert (lines[2:], question.plain) == ([*(f"(assert {term})" for term in asserted), "(check-sat)"], plain)
 
 
+@quick
+@given(st.lists(st.sampled_from(["assert", "push 1", "push 2", "pop 1", "pop 2"]), max_size=12))
+def test_scopes_agree_with_a_plain_stack(steps):
+    levels, script = [[]], ""
+    for number, step in enumerate(steps):
+        if step == "assert":
+            levels[-1].append(step := f"assert p{number}")
+        elif step.startswith("push"):
+            levels += [[] for _ in range(int(step[-1]))]
+        elif len(levels) > int(step[-1]):
+            del levels[-int(step[-1]) :]
+        else:
+            continue
+        script += f"({step})"
+    kept = [command.text.decode() for command in read_question(script.encode()).commands if command.name == b"assert"]
+    assert kept == [f"({step})" for level in levels for step in level]
+
+
 def test_the_files_of_sledgehammer_and_of_synthesis_are_problems(tmp_path):
     write(tmp_path / "prob_00001.smt_in", PROBLEM)
     write(tmp_path / "synthesis.smt2", "(set-logic LIA) (assert-synth ((x Int)) ((y Int)) (> y x))")

@@ -6,7 +6,9 @@ import shutil
 import subprocess
 
 import pytest
-from support import BOTH_PROVERS, SLICEWISE, document, needs_vampire, slicewise, trained, write
+from hypothesis import given
+from hypothesis import strategies as st
+from support import BOTH_PROVERS, SLICEWISE, document, needs_vampire, quick, slicewise, trained, write
 
 from app.delivery import aim_of
 from app.proving import Prove
@@ -18,6 +20,7 @@ from prover_runner.provers import load_prover
 from prover_runner.provers.base import Needs
 from prover_runner.runner import Runner
 from prover_runner.script import shell_script
+from prover_runner.script_screen import SCREEN
 
 THEOREM, FALSE_GOAL = "fof(a, axiom, p).\nfof(c, conjecture, p | q).\n", "fof(a, axiom, p).\nfof(c, conjecture, q).\n"
 TWO_GOALS = "fof(a, axiom, wet => cold).\nfof(g1, conjecture, ~wet).\nfof(g2,\n  conjecture,\n  cold).\n"
@@ -92,6 +95,27 @@ def test_a_script_refuses_what_is_not_one_problem(tmp_path, text, cause):
     problem = tmp_path if text is None else write(tmp_path / "a.p", text)
     done = subprocess.run(["sh", script_of(tmp_path, "e"), problem], capture_output=True, text=True)
     assert (done.returncode, done.stdout) == (2, "") and cause in done.stderr
+
+
+_WORDS = [
+    ["fof", "(", name, ",", role, ",", "p('%', question, x)", ")", "."]
+    for name in ("n", "'a, b'")
+    for role in ("axiom", "conjecture", "question")
+]
+_GAPS = ["", " ", "\n", "\r\n", " % it's a conjecture\n", "/* don't\nfof(a, conjecture, p). */"]
+
+
+@quick
+@given(st.lists(st.sampled_from(_WORDS), max_size=4), st.randoms(use_true_random=False))
+def test_a_script_and_the_reader_refuse_the_same_problems(tmp_path_factory, formulas, random):
+    text = "".join(random.choice(_GAPS) + word for formula in formulas for word in formula)
+    screened = subprocess.run(["awk", SCREEN], input=text, capture_output=True, text=True)
+    try:
+        ProblemReader().read(tmp_path_factory.getbasetemp() / "a.p", text.encode())
+    except InputError as error:
+        assert screened.returncode == 1 and ("conjectures" in screened.stdout) == ("conjectures" in str(error))
+    else:
+        assert screened.stdout == "p\n"
 
 
 def test_a_script_is_not_misled_by_comments_and_names(tmp_path):

@@ -45,13 +45,15 @@ class EProver(Prover):
     default_settings = MappingProxyType({"auto": "on"})
     where_to_get = "On Debian: apt-get install eprover"
 
-    def _values_of(self, name: str) -> list[str]:
-        return re.findall(r"\w+", self._ask(f"--{name}=?"))  # a wrong value makes E list the right ones
+    @cached_property
+    def _values(self) -> dict[str, list[str]]:
+        """A wrong value makes E list the right ones."""
+        return {name: re.findall(r"\w+", self._ask(f"--{name}=?")) for name in _PROBED}
 
     def _fitted(self, option: Option) -> Option:
         if option.name not in _PROBED:
             return option
-        known = self._values_of(option.name)
+        known = self._values[option.name]
         return replace(option, values=tuple(value for value in option.values if value in known) or option.values)
 
     @cached_property
@@ -64,7 +66,7 @@ class EProver(Prover):
 
     def open_option(self, option: Option | None, name: str) -> Option | None:
         if name in _PROBED and option:
-            return replace(option, accepts=self._values_of(name).__contains__)
+            return replace(option, accepts=self._values[name].__contains__)
         if option or name not in self._flags or _NOT_FOR_SEARCH.search(name):
             return option
         return Option(name, ("off",), accepts=re.compile(r"[\w.-]+", re.ASCII).fullmatch)
