@@ -1,0 +1,28 @@
+"""Puts every strategy of a campaign that has answered a problem through the soundness checks, and stores nothing.
+
+python benchmarks/soundness.py CAMPAIGN
+"""
+
+import os
+import sys
+
+from app.checking import Checker
+from app.evidence import Evidence
+from app.provers import prover_of
+from app.store.campaigns import Campaign
+from app.store.database import Database
+from prover_runner.cores import core_count
+from prover_runner.runner import Runner
+
+database = Database(os.environ.get("SLICEWISE_DB"))
+database.writable = False
+evidence = Evidence(campaign := Campaign.named(database, sys.argv[1]))
+table = evidence.table
+strategies = evidence.unchecked(s for s, answers in zip(table.strategies, table.answer, strict=True) if answers.any())
+with Runner(prover_of(campaign), campaign.settings.memory_mb) as runner:
+    checker = Checker(evidence, runner)
+    checker.check(dict.fromkeys(strategies), core_count())
+print(f"{len(strategies)} strategies checked in {checker.seconds:.0f} CPU seconds")
+print(f"{len(evidence.soundness().get('unconfirmed', ()))} answers stay unconfirmed")
+for strategy, reason in evidence.bans.items():
+    print(f"Banned {strategy.name}: {reason}")
