@@ -49,8 +49,8 @@ def listed(problem: Problem, limit: float) -> list[dict[str, str]]:
 
 @cache
 def whole_list(first: str) -> list[dict[str, str]]:
-    """casc has a list for each kind of problem, which its first slice tells."""
-    return max((listed(problem, 1) for problem in kinds[first][:8]), key=len)
+    """casc has a list for each kind of problem, which its first slice tells. An easy problem cuts it short."""
+    return max((listed(problem, 1) for problem in kinds[first][:: len(kinds[first]) // 12 + 1]), key=len)
 
 
 def first_slice(problem: Problem) -> str:
@@ -81,6 +81,7 @@ contenders: dict[str, Callable[[Problem], Status]] = {
 with Runner(prover, campaign.settings.memory_mb) as runner, ThreadPoolExecutor(2) as threads:
     firsts = dict(zip((problem.digest for problem in problems), threads.map(first_slice, problems), strict=True))
     kinds = {first: [problem for problem in problems if firsts[problem.digest] == first] for first in firsts.values()}
+    print("Problems of each kind, and their slices:", [(len(kinds[f]), len(whole_list(f))) for f in kinds if f])
     kept = [index for index, problem in enumerate(problems) if firsts[problem.digest]]  # Vampire refuses the others
     names = ["schedule", *forms]
     rows = list(threads.map(lambda index: [contenders[name](problems[index]) for name in names], kept))
