@@ -1,5 +1,6 @@
 """One prover on one problem at a time, under a supervisor."""
 
+import re
 import tempfile
 import threading
 from collections.abc import Sequence
@@ -8,11 +9,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
-from optimizer.values import Outcome
+from optimizer.values import Outcome, Status
 from prover_runner.pins import while_unchanged
 from prover_runner.problem import Problem
 from prover_runner.processes import OUTPUT_BYTES, Finished, Job, Supervisors
-from prover_runner.provers.base import Prover
+from prover_runner.provers.base import HIGHER_ORDER_BINDER, Prover
 
 _ATTEMPTS = 3  # a run that is killed from outside this often is taken for a crash
 
@@ -68,7 +69,22 @@ class Runner:
             )
             if not (self.prover.was_interrupted(finished) or (finished.starved and not attempt)):
                 break
+        if self._is_unfounded_model(finished, problem):
+            return replace(finished, exit_code=1, output="% SZS status GaveUp\n")
         return finished
+
+    def _is_unfounded_model(self, finished: Finished, problem: Problem) -> bool:
+        if self.prover.higher_order_models or self.prover.outcome(finished).status is not Status.SATISFIABLE:
+            return False
+        if problem.is_smtlib or b"thf" not in (problem := self.runnable(problem)).path.read_bytes():
+            return False
+        from prover_runner.problems import ProblemReader  # slow to load
+
+        texts = (
+            statement.text.replace(b"\n", b" ")
+            for statement in ProblemReader().statements(replace(problem, joined=None, library=str(problem.root)))
+        )
+        return any(text.startswith(b"thf") and re.search(HIGHER_ORDER_BINDER.encode(), text) for text in texts)
 
     def run(self, command: Sequence[str], problem: Problem, limit: float, wall_seconds: float | None = None) -> Outcome:
         return self.prover.outcome(self.finish(command, problem, limit, wall_seconds=wall_seconds))

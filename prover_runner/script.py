@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Iterator, Sequence
 from textwrap import indent
 
-from optimizer.values import Branch, Goal, Schedule
+from optimizer.values import Branch, Goal, Schedule, Status
 from prover_runner.counting import COUNTS, PROGRAM
 from prover_runner.provers.base import Answer, Needs, Prover
 from prover_runner.script_screen import NO_ROOM, SCREEN
@@ -117,10 +117,12 @@ COUNTS
 """
 
 
-def _test(answer: Answer, goal: Goal) -> str:
+def _test(answer: Answer, prover: Prover, goal: Goal) -> str:
     """Sets `met` to the script's exit status, and adds the SZS line that the prover's output may lack."""
     codes = "|".join(map(str, answer.exit_codes)) if answer.exit_codes else "*" if answer.word else "?|??"
     steps = [f'grep -aEq -e {shlex.quote(answer.pattern)} "$output"', f"met={int(answer.status not in goal.statuses)}"]
+    if answer.status is Status.SATISFIABLE and not prover.higher_order_models:
+        steps.append("""{ [ "$found" != ho.p ] || ! echo '% SZS status GaveUp' >|"$output"; }""")
     steps += [f"echo '% SZS status {answer.word}' >>\"$output\""] * bool(answer.word)
     return f"    case $status in {codes}) {' && '.join(steps)} && return ;; esac"
 
@@ -165,6 +167,6 @@ def shell_script(prover: Prover, needs: Needs, rule: Schedule | Branch, several_
         screen=shlex.quote(SCREEN),
         binary=shlex.quote(prover.binary),
         counting=_COUNTING.format(names=" ".join(COUNTS), program=shlex.quote(PROGRAM), first=COUNTS[0]) * branches,
-        tests="\n".join(_test(answer, needs.goal) for answer in prover.answers),
+        tests="\n".join(_test(answer, prover, needs.goal) for answer in prover.answers),
         slices=indent(_body(prover, needs, rule), "    "),
     )

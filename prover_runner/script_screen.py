@@ -2,10 +2,12 @@
 
 Provers call a file with no formula satisfiable, let a comment run past a bare carriage return, prove just one of
 several goals, answer only the first of several `check-sat`, and (Vampire) keep assertions across a `reset`.
-The program prints the cause and fails, or else prints the suffix for the problem's language. With `several=1` it lets
-several conjectures through. It seeks includes beside the including file, in `$TPTP` and in the working directory, and
-takes the problem's path from `$PROBLEM`.
+The program prints the cause and fails, or else prints a suffix for the problem: `p`, `ho.p` if it is higher-order, or
+`smt2`. With `several=1` it lets several conjectures through. It seeks includes beside the including file, in `$TPTP`
+and in the working directory, and takes the problem's path from `$PROBLEM`.
 """
+
+from prover_runner.provers.base import HIGHER_ORDER_BINDER
 
 NO_ROOM = "there is no room in the temporary folder"  # how a script reports a full disk
 SCREEN = r"""
@@ -32,6 +34,8 @@ function read_tptp(line, path,   text, name) {
         if (seen[name]++ || read_file(path name) || read_file(ENVIRON["TPTP"] "/" name) || read_file("./" name)) return
     }
     formulas = 1; recent = recent text
+    if (text ~ /thf[ \t]*\(/) thf = 1
+    if (thf && recent ~ /BINDER/) higher_order = 1
     if (text ~ /conjecture|question/) {
         gsub(/[ \t\r]/, "", recent)
         goals += gsub(/\.(fof|tff|thf|tcf|cnf)\([^,()]*,(conjecture|question)(,|$)/, "x", recent)
@@ -55,7 +59,7 @@ END {
     else if (!formulas) cause = "holds no formula"
     else if (claims > 1 || goals > 1 && !several) cause = "has several conjectures; join them with & (all) or | (any)"
     else if (asked > 1 || incremental) cause = "is incremental; give it one check-sat, and no reset before that"
-    print cause ? cause : language
+    print cause ? cause : higher_order ? "ho.p" : language
     exit cause != ""
 }
-"""
+""".replace("BINDER", HIGHER_ORDER_BINDER)

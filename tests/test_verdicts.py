@@ -177,6 +177,21 @@ def test_prove_succeeds_only_if_the_goal_is_met(tmp_path, home):
     assert done.stdout.startswith("% SZS status CounterSatisfiable")
 
 
+@needs_vampire
+@pytest.mark.parametrize(
+    ("goal", "status"),
+    [("? [F:\n $i > $i] : ((F @ c = d) & (F @ d = c))", Status.GAVE_UP), ("c = d", Status.SATISFIABLE)],
+    ids=["a theorem that Vampire calls false", "first-order"],
+)
+def test_vampire_is_not_believed_on_a_model_of_a_higher_order_problem(tmp_path, goal, status):
+    text = f"thf(c, type, c: $i). thf(d, type, d: $i). thf(g, conjecture, {goal})."
+    prover, problem = load_prover("vampire"), ProblemReader().read(write(tmp_path / "a.p", text))
+    with Runner(prover, 1000) as runner:
+        assert runner.run(prover.baselines(Needs(), 9)["default"], problem, 9).status is status
+    done = shell('sh "$1" "$2"', script_of(tmp_path, "vampire"), problem.path)
+    assert prover.outcome(Finished(done.returncode, 0.1, done.stdout)).status is status
+
+
 def long_proof(folder):
     steps = "".join(f"fof(a{n}, axiom, p{n} => p{n + 1}).\n" for n in range(300))
     return write(folder / "long.p", f"fof(a, axiom, p0).\n{steps}fof(c, conjecture, p300).")

@@ -23,6 +23,7 @@ from prover_runner.processes import Finished, Job, Supervisors
 
 # Patterns that both Python and `grep -E` read, since exported scripts use them too.
 SZS_PREFIX = r"^[%#]+ *(\([0-9]+\))? *SZS status +"
+HIGHER_ORDER_BINDER = r"[!?][ \t]*\[[^]]*>|\^[ \t]*\["  # a variable for functions, or a lambda
 _SZS_LINE = re.compile(SZS_PREFIX + r"(\w+)", re.MULTILINE)
 _OUTSIDE_SIGNALS = {-number for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL)}
 _PROBE_SECONDS = 10.0
@@ -136,6 +137,7 @@ class Prover(ABC):
     default_settings: Mapping[str, str] = MappingProxyType({})  # the prover's default mode, as a strategy
     export_format: ClassVar[str] = "sh"
     where_to_get: ClassVar[str] = ""
+    higher_order_models: ClassVar[bool] = True  # whether it can be believed when it calls such a problem satisfiable
 
     def __init__(self, binary: str) -> None:
         found = shutil.which(binary)

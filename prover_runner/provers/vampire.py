@@ -86,6 +86,8 @@ class Vampire(Prover):
     )
     grid = 0.1
     shortest_budget = 0.2  # portfolio mode starts no slice in its last tenth of a second
+    # It means never to claim one, but does where preprocessing has thrown the higher-order part away.
+    higher_order_models = False
     export_format = "vampire"
     where_to_get = "Releases are at https://github.com/vprover/vampire/releases"
 
