@@ -64,9 +64,9 @@ def test_the_whole_job_on_a_real_prover(tmp_path, examples, prover):
     theorem = write(tmp_path / "theorem.p", "fof(a,axiom,p(c)). fof(c,conjecture,?[X]:p(X)).")
     command = result["command"].replace("PROBLEM", shlex.quote(str(theorem)))
     assert "SZS status Theorem" in subprocess.run(command, shell=True, capture_output=True, text=True).stdout
-    printed = slicewise("prove", "job", theorem, "--budget", "3s").stdout
+    printed = slicewise("prove", "job", theorem, "--budget", "1s").stdout
     assert printed.startswith("% SZS status Theorem") and "$false" in printed
-    assert document("validate", "job", theorem, "--budget", "3s")["contenders"]["schedule"]["proofs"] == 1
+    assert document("validate", "job", theorem, "--budget", "1s")["contenders"]["schedule"]["proofs"] == 1
     assert "Run it with" not in slicewise("status", "job").stdout
 
 
