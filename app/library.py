@@ -9,20 +9,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from app.steering import Steering
-from optimizer.errors import InputError, NoScheduleError
-from optimizer.model.base import has_solves
-from optimizer.pool import Pool
-from optimizer.scheduling.frame import Frame
-from optimizer.scheduling.static import Learner
-from optimizer.soundness import judge
-from optimizer.space import Source, Space
-from optimizer.table import Runs, RunTable
-from optimizer.trainers import Method
-from optimizer.trainers.base import Task
-from optimizer.values import Objective, Outcome, Schedule, Status, Strategy, Trial
-from prover_runner.executors import Result
-from prover_runner.run_sets import read_run_set, run_set_of
+from slicewise.app.training.steering import Steering
+from slicewise.optimizer.errors import InputError, NoScheduleError
+from slicewise.optimizer.model.base import has_solves
+from slicewise.optimizer.runs.conflicts import review_answers
+from slicewise.optimizer.runs.table import Runs, RunTable
+from slicewise.optimizer.scheduling.frame import Frame
+from slicewise.optimizer.scheduling.static import StaticLearner
+from slicewise.optimizer.strategies.pool import Pool
+from slicewise.optimizer.strategies.space import Source, Space
+from slicewise.optimizer.trainers.base import Task
+from slicewise.optimizer.trainers.registry import Method
+from slicewise.optimizer.values import Objective, Outcome, Schedule, Status, Strategy, Trial
+from slicewise.prover_runner.execution.executors import TrialResult
+from slicewise.prover_runner.formats.run_sets import read_run_set, run_set_of
 
 Features = Mapping[str, Sequence[float]]
 
@@ -36,9 +36,8 @@ def _frame(budget: float, grid: float, cores: int = 1) -> Frame:
 def _schedule(table: RunTable, frame: Frame, objective: str, seed: int) -> Schedule:
     if objective not in list(Objective):
         raise InputError(f"the objective is one of {', '.join(Objective)}")
-    judge(table, np.zeros(len(table.features), int)).apply(table)
     solved = has_solves(table, frame.budget)
-    if not (slices := Learner(table, frame, frame.budget, seed).slices(Objective(objective)) if solved else []):
+    if not (slices := StaticLearner(table, frame, frame.budget, seed).slices(Objective(objective)) if solved else []):
         raise NoScheduleError(f"no trusted strategy has solved a problem within {frame.budget:g}s")
     marked = (replace(part, extrapolated=part.seconds > table.longest_limit(part.strategy) + 1e-6) for part in slices)
     return Schedule(frame.budget, tuple(marked), cores=frame.cores)
@@ -49,10 +48,7 @@ def learn_schedule(
 ) -> Schedule:
     """`runs` is the path of a run set, or a data frame or list of mappings with the columns of `runs.csv`."""
     run_set = read_run_set(Path(runs)) if isinstance(runs, str | Path) else run_set_of(pd.DataFrame(runs))
-    table = RunTable(run_set.features)
-    table.add(run_set.runs)
-    table.families = np.unique(run_set.families, return_inverse=True)[1]
-    return _schedule(table, _frame(budget, grid, cores), objective, seed)
+    return _schedule(run_set.table(), _frame(budget, grid, cores), objective, seed)
 
 
 @dataclass(frozen=True)
@@ -66,7 +62,7 @@ class Request:
 
 def _source(strategies: Any) -> Source:
     if hasattr(strategies, "forbidden_clauses"):
-        from prover_runner.spaces.configspace import Translation
+        from slicewise.prover_runner.spaces.configspace import Translation
 
         space = Translation(strategies)
         return Space(space.options(), lambda chosen: " ".join(map("=".join, chosen.items())), space.forbidden())
@@ -99,7 +95,7 @@ class Search:
         self._table = RunTable(np.array(list(described.values()), float))
         self._task = Task(_frame(budget, grid), _source(strategies), [], [], train_time, seed)
         self._steering = Steering(Method.parse(method).start(self._task, self._table))
-        self._untold: list[Result] = []
+        self._untold: list[TrialResult] = []
         self._waiting: list[Trial] = []
         self.spent = 0.0
 
@@ -119,11 +115,12 @@ class Search:
         if status not in list(Status) or not 0 <= seconds < np.inf:
             raise InputError(f"a run has 0 or more seconds, and one of the statuses {', '.join(Status)}")
         trial = Trial(self._positions[request.problem], request.strategy, request.limit)
-        self._untold.append(Result(trial, Outcome(Status(status), seconds)))
+        self._untold.append(TrialResult(trial, Outcome(Status(status), seconds)))
         self.spent += seconds
 
     def schedule(self, budget: float | None = None, *, cores: int = 1, objective: str = "coverage") -> Schedule:
         """From all that was told, for any budget."""
         table, frame = deepcopy(self._table), self._task.frame
         table.add(Runs.of([(result.trial, result.outcome) for result in self._untold if result.outcome]))
+        review_answers(table).apply(table)
         return _schedule(table, _frame(budget or frame.budget, frame.grid, cores), objective, self._task.seed)

@@ -16,9 +16,9 @@ from unittest.mock import patch
 import numpy as np
 from replays import DEVELOPMENT_SEEDS, contest_on, points
 
-from app.comparison.cells import Case
-from app.comparison.report import estimate
-from prover_runner.cores import core_count
+from slicewise.app.comparison.trainers.cells import Case
+from slicewise.app.comparison.trainers.report import estimate
+from slicewise.prover_runner.processes.cores import core_count
 
 TRAIN_TIMES = (250, 4000)
 SEARCH = {"trainers.challengers._WIDTH": 1, "trainers.challengers._STEPS": 1, "trainers.challengers._FROM_PARENT": 0}
@@ -37,7 +37,7 @@ def coverage(name: str, variant: str, seed: int) -> float:
     method, constants = VARIANTS[variant]
     with ExitStack() as patches:
         for constant, value in constants.items():
-            patches.enter_context(patch(f"optimizer.{constant}", value))
+            patches.enter_context(patch(f"slicewise.optimizer.{constant}", value))
         return fmean(contests[name].score(Case(method, time, seed)).coverage for time in TRAIN_TIMES)
 
 

@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 from synthetic import problem_text, run_set
 
-from prover_runner.examples import write_examples
+from slicewise.prover_runner.problems.examples import write_examples
 
 # isort: split
 from services import Server, files_of

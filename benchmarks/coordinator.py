@@ -14,24 +14,24 @@ from pathlib import Path
 
 import synthetic  # noqa: F401 (it puts the tests' helpers on the path)
 
-from app.cli.cluster import say
-from app.drafts import replay_draft
-from app.settings import Settings
-from app.store.campaigns import Campaign
-from app.store.creation import create
-from app.store.database import Database
-from app.store.records import Totals
-from app.training import positions_in, train_on_replay
-from app.watch import Watcher
-from optimizer.values import Strategy, Trial
-from prover_runner.cluster.credentials import Cluster
-from prover_runner.cluster.daemons import run_worker
-from prover_runner.cluster.pool import DaskPool
-from prover_runner.cluster.workshop import Contract, Parcel, Workshop
-from prover_runner.examples import write_examples
-from prover_runner.executors import ReplayPool, Result
-from prover_runner.replay import Replay
-from prover_runner.run_sets import read_run_set
+from slicewise.app.campaign.create import replay_draft
+from slicewise.app.cli.commands.cluster import say
+from slicewise.app.store.campaigns import Campaign
+from slicewise.app.store.creation import create
+from slicewise.app.store.database import Database
+from slicewise.app.store.records import Totals
+from slicewise.app.store.settings import Settings
+from slicewise.app.system.progress import Watcher
+from slicewise.app.training.driver import positions_in, train_on_replay
+from slicewise.optimizer.values import Strategy, Trial
+from slicewise.prover_runner.execution.cluster.credentials import Cluster
+from slicewise.prover_runner.execution.cluster.daemons import run_worker
+from slicewise.prover_runner.execution.cluster.pool import DaskPool
+from slicewise.prover_runner.execution.cluster.workshop import Contract, Parcel, Workshop
+from slicewise.prover_runner.execution.executors import ReplayPool, TrialResult
+from slicewise.prover_runner.execution.replay import Replay
+from slicewise.prover_runner.formats.run_sets import read_run_set
+from slicewise.prover_runner.problems.examples import write_examples
 
 # isort: split
 from services import Daemon
@@ -51,7 +51,7 @@ class ReplayWorkshop(Workshop):
     def accept(self, contract: Contract) -> float:
         return 1.0
 
-    def run(self, contract: Contract, batch: Sequence[tuple[Trial, Parcel]]) -> list[Result]:
+    def run(self, contract: Contract, batch: Sequence[tuple[Trial, Parcel]]) -> list[TrialResult]:
         return [self._pool.submit(replace(trial, problem=int(parcel.digest))).result() for trial, parcel in batch]
 
 

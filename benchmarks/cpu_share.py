@@ -14,10 +14,10 @@ from pathlib import Path
 
 import numpy as np
 
-from app.store.campaigns import Campaign
-from app.store.database import Database
-from app.store.runs import load_runs
-from optimizer.values import Status
+from slicewise.app.store.campaigns import Campaign
+from slicewise.app.store.database import Database
+from slicewise.app.store.runs import load_runs
+from slicewise.optimizer.values import Status
 
 
 def main(*arguments):

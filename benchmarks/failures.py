@@ -9,7 +9,7 @@ from pathlib import Path
 
 import synthetic  # noqa: F401 (it puts the tests' helpers on the path)
 
-from prover_runner.examples import write_examples
+from slicewise.prover_runner.problems.examples import write_examples
 
 # isort: split
 from chaos import survive

@@ -11,8 +11,8 @@ import time
 from pathlib import Path
 from random import Random
 
-from prover_runner.examples.puzzles import knowledge_base
-from prover_runner.problems import ProblemReader
+from slicewise.prover_runner.problems.examples.puzzles import knowledge_base
+from slicewise.prover_runner.problems.reader import ProblemReader
 
 
 def seconds(action):

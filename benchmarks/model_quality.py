@@ -16,12 +16,12 @@ import numpy as np
 from sklearn.calibration import calibration_curve
 from sklearn.metrics import log_loss
 
-from app.comparison.report import estimate
-from optimizer.model import fit_model
-from optimizer.table import Runs, RunTable
-from optimizer.values import ANSWERS, Trial
-from prover_runner.replay import Replay
-from prover_runner.run_sets import read_run_set
+from slicewise.app.comparison.trainers.report import estimate
+from slicewise.optimizer.model.registry import fit_model
+from slicewise.optimizer.runs.table import Runs, RunTable
+from slicewise.optimizer.values import ANSWERS, Trial
+from slicewise.prover_runner.execution.replay import Replay
+from slicewise.prover_runner.formats.run_sets import read_run_set
 
 SEEDS, RUNS, PROBLEMS, TESTED = range(100, 105), 20_000, 1500, 400
 

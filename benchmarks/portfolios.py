@@ -17,18 +17,18 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
 
-from app.delivery import deliver
-from app.evaluation import summarise
-from app.exports import Export
-from app.provers import needs_of
-from app.reading import reread
-from app.store.campaigns import Campaign
-from app.store.database import Database
-from app.watch import Watcher
-from optimizer.values import ANSWERS, Goal, Status
-from prover_runner.problem import Problem
-from prover_runner.provers.vampire_strings import decode, encode
-from prover_runner.runner import Runner
+from slicewise.app.evaluation.holdout import summarise
+from slicewise.app.evidence.problems import reread
+from slicewise.app.evidence.prover import needs_of
+from slicewise.app.schedules.cache import deliver
+from slicewise.app.schedules.export import Export
+from slicewise.app.store.campaigns import Campaign
+from slicewise.app.store.database import Database
+from slicewise.app.system.progress import Watcher
+from slicewise.optimizer.values import ANSWERS, Goal, Status
+from slicewise.prover_runner.execution.runner import Runner
+from slicewise.prover_runner.problems.problem import Problem
+from slicewise.prover_runner.provers.vampire.strings import decode, encode
 
 campaign = Campaign.named(Database(os.environ.get("SLICEWISE_DB")), sys.argv[1])
 seconds, rate, forms = float(sys.argv[2]), float(sys.argv[3]), sys.argv[4:]

@@ -13,8 +13,8 @@ from statistics import fmean
 
 from replays import FRESH_SEEDS, TRAIN_TIMES, contest_on, points, results_of, run
 
-from app.comparison.cells import Case
-from app.comparison.report import curve, lead, shortened
+from slicewise.app.comparison.trainers.cells import Case
+from slicewise.app.comparison.trainers.report import curve, lead, shortened
 
 RATIOS = (1, 2, 4, 20)
 SMAC_TIMES, SMAC_SEEDS = TRAIN_TIMES[:3], FRESH_SEEDS[:8]

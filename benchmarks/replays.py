@@ -3,14 +3,14 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from app.comparison.cells import Case, Score
-from app.comparison.contest import fill
-from app.comparison.replayed import ReplayedContest
-from app.comparison.report import Document
-from app.settings import Settings
-from app.watch import Watcher
-from prover_runner.cores import core_count
-from prover_runner.run_sets import read_run_set
+from slicewise.app.comparison.trainers.cells import Case, Score
+from slicewise.app.comparison.trainers.contest import fill
+from slicewise.app.comparison.trainers.replayed import ReplayedContest
+from slicewise.app.comparison.trainers.report import Document
+from slicewise.app.store.settings import Settings
+from slicewise.app.system.progress import Watcher
+from slicewise.prover_runner.formats.run_sets import read_run_set
+from slicewise.prover_runner.processes.cores import core_count
 
 BUDGET, HOLDOUT = 30.0, 0.5
 TRAIN_TIMES = (1000, 4000, 16_000, 64_000)

@@ -10,16 +10,16 @@ from pathlib import Path
 import numpy as np
 from replays import BUDGET, HOLDOUT, points
 
-from app.comparison.report import estimate
-from optimizer.scheduling.curves import Outlook
-from optimizer.scheduling.frame import Frame
-from optimizer.scheduling.greedy import greedy
-from optimizer.scheduling.planner import Planner
-from optimizer.selection.neighbourhoods import grow_selector, informative
-from optimizer.simulator import Record, simulate
-from optimizer.table import RunTable
-from optimizer.values import Objective
-from prover_runner.run_sets import RunSet, read_run_set
+from slicewise.app.comparison.trainers.report import estimate
+from slicewise.optimizer.runs.simulator import Record, simulate
+from slicewise.optimizer.runs.table import RunTable
+from slicewise.optimizer.scheduling.curves import Outlook
+from slicewise.optimizer.scheduling.frame import Frame
+from slicewise.optimizer.scheduling.greedy import greedy
+from slicewise.optimizer.scheduling.planner import Planner
+from slicewise.optimizer.selection.auto.neighbourhoods import grow_selector, informative
+from slicewise.optimizer.values import Objective
+from slicewise.prover_runner.formats.run_sets import RunSet, read_run_set
 
 GRID, SEEDS = 0.01, range(100, 106)
 CUTS = (0.3, 1, 3, 10, 30, 100, 300)

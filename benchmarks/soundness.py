@@ -6,13 +6,13 @@ python benchmarks/soundness.py CAMPAIGN
 import os
 import sys
 
-from app.checking import Checker
-from app.evidence import Evidence
-from app.provers import prover_of
-from app.store.campaigns import Campaign
-from app.store.database import Database
-from prover_runner.cores import core_count
-from prover_runner.runner import Runner
+from slicewise.app.evidence.checks import SoundnessChecker
+from slicewise.app.evidence.prover import prover_of
+from slicewise.app.evidence.runs import Evidence
+from slicewise.app.store.campaigns import Campaign
+from slicewise.app.store.database import Database
+from slicewise.prover_runner.execution.runner import Runner
+from slicewise.prover_runner.processes.cores import core_count
 
 database = Database(os.environ.get("SLICEWISE_DB"))
 database.writable = False
@@ -20,7 +20,7 @@ evidence = Evidence(campaign := Campaign.named(database, sys.argv[1]))
 table = evidence.table
 strategies = evidence.unchecked(s for s, answers in zip(table.strategies, table.answer, strict=True) if answers.any())
 with Runner(prover_of(campaign), campaign.settings.memory_mb) as runner:
-    checker = Checker(evidence, runner)
+    checker = SoundnessChecker(evidence, runner)
     checker.check(dict.fromkeys(strategies), core_count())
 print(f"{len(strategies)} strategies checked in {checker.seconds:.0f} CPU seconds")
 print(f"{len(evidence.soundness().get('unconfirmed', ()))} answers stay unconfirmed")

@@ -8,7 +8,7 @@ import sys
 from collections import defaultdict
 from pathlib import Path
 
-from prover_runner.collection import collect, find_problems
+from slicewise.prover_runner.problems.sets.discovery import collect, find_problems
 
 HEADER_COUNTS = {
     "formulas": r"Number of (?:formulae|clauses)\s*:\s*(\d+)",

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from optimizer.table import STATUSES, Runs
-from optimizer.values import Status, Strategy
-from prover_runner.problems import ProblemReader
-from prover_runner.run_sets import RunSet, write_run_set
+from slicewise.optimizer.runs.table import STATUSES, Runs
+from slicewise.optimizer.values import Status, Strategy
+from slicewise.prover_runner.formats.run_sets import RunSet, write_run_set
+from slicewise.prover_runner.problems.reader import ProblemReader
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))  # its helpers start the servers
 CUTOFF = 30.0

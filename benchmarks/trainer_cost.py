@@ -12,13 +12,13 @@ import time
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from optimizer.scheduling.frame import Frame
-from optimizer.table import STATUSES, Runs, RunTable
-from optimizer.trainers import Method
-from optimizer.trainers.base import Task
-from optimizer.values import Status
-from prover_runner.provers import load_prover
-from prover_runner.provers.base import Needs
+from slicewise.optimizer.runs.table import STATUSES, Runs, RunTable
+from slicewise.optimizer.scheduling.frame import Frame
+from slicewise.optimizer.trainers.base import Task
+from slicewise.optimizer.trainers.registry import Method
+from slicewise.optimizer.values import Status
+from slicewise.prover_runner.provers.base import Needs
+from slicewise.prover_runner.provers.registry import load_prover
 
 PROBLEMS, STRATEGIES, RUNS, FEATURES, BUDGET = 15_000, 1000, 1_000_000, 40, 30
 

@@ -14,8 +14,8 @@ from statistics import fmean
 
 from replays import BUDGET, DEVELOPMENT_SEEDS, TRAIN_TIMES, contest_on, results_of, run
 
-from app.comparison.cells import Case
-from optimizer.trainers import Method
+from slicewise.app.comparison.trainers.cells import Case
+from slicewise.optimizer.trainers.registry import Method
 
 BASELINES = ("random", "spider", "hydra-smac,challengers=random")
 LARGEST = {"limit": 1, "cutoff": 1, "search": 0.5}

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from importlib import import_module
 from typing import Any
 
-from optimizer.errors import InputError
+from slicewise.optimizer.errors import InputError
 
 
 def _find(name: str, built_in: Mapping[str, str], base: type) -> Any:

@@ -56,7 +56,7 @@ class Objective(StrEnum):
 
 
 @dataclass(frozen=True)
-class Aim:
+class ScheduleSpec:
     """What a schedule is asked for."""
 
     budget: float
@@ -78,11 +78,16 @@ class Origin(StrEnum):
 
 @dataclass(frozen=True)
 class Strategy:
-    """`name` is the prover's own encoding or a pool's name; `options` holds every active option, defaults too."""
+    """One setting of a prover's options. Two strategies are equal if they have the same `prover` and `name`.
+
+    `name` is the prover's own encoding, or a pool's name for it. `options` holds every active option, defaults too.
+    `prover` is the prover's name, and is empty for recorded runs.
+    """
 
     name: str
     options: Mapping[str, str] = field(compare=False, repr=False)
     origin: Origin = field(default=Origin.GIVEN, compare=False)
+    prover: str = field(default="", compare=False)
 
 
 @dataclass(frozen=True)
@@ -103,6 +108,7 @@ class Outcome:
     detail: str = ""
     raw_seconds: float | None = None  # as a worker measured them, before they were scaled
     host: str | None = None
+    axioms: tuple[str, ...] | None = None  # the names of those that a proof used, if they are known
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
-from optimizer.errors import ChangedError, InputError, SlicewiseError
+from slicewise.optimizer.errors import ChangedError, InputError, SlicewiseError
 
 _PATIENCE_SECONDS = 10.0  # a build or a sync may take a file away for a moment
 

@@ -5,7 +5,7 @@ import zlib
 from pathlib import Path
 from typing import Any
 
-from optimizer.errors import InputError
+from slicewise.optimizer.errors import InputError
 
 
 def read_text(path: Path) -> str:

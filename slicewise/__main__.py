@@ -1,3 +1,6 @@
-from app.cli.shortcut import main
+"""The entry point of the `slicewise` command."""
 
-main()
+from slicewise.app.prove.launch_cache import main
+
+if __name__ == "__main__":
+    main()

@@ -13,17 +13,17 @@ import psutil
 import pytest
 from hypothesis import settings
 
-from app.campaigns import drive
-from app.drafts import live_draft
-from app.settings import Settings
-from app.splitting import Selection
-from app.store.creation import create
-from app.store.database import Database
-from app.training import Resources
-from app.watch import Watcher
-from optimizer.table import STATUSES, Runs, RunTable
-from optimizer.values import Goal, Outcome, Status, Strategy, Trial
-from prover_runner.run_sets import RunSet, write_run_set
+from slicewise.app.campaign.create import live_draft
+from slicewise.app.campaign.run import drive
+from slicewise.app.campaign.split import ProblemSelection
+from slicewise.app.store.creation import create
+from slicewise.app.store.database import Database
+from slicewise.app.store.settings import Settings
+from slicewise.app.system.progress import Watcher
+from slicewise.app.training.driver import Resources
+from slicewise.optimizer.runs.table import STATUSES, Runs, RunTable
+from slicewise.optimizer.values import Goal, Outcome, Status, Strategy, Trial
+from slicewise.prover_runner.formats.run_sets import RunSet, write_run_set
 
 ROOT = Path(__file__).parents[1]
 SHARED = ROOT.parent / "shared" / "data"
@@ -129,5 +129,8 @@ def fake_problems(folder, first_lines):
 def trained(paths, prover, budget, train_time, holdout=0.0, name="n", reuse=True, **more):
     """What `optimize` does, in this process."""
     database, settings = Database(os.environ["SLICEWISE_DB"]), Settings(budget, train_time, str(prover), **more)
-    draft = live_draft(database, settings, Selection(paths, holdout), (), (), Watcher(), reuse)
+    draft = live_draft(database, settings, ProblemSelection(paths, holdout), (), (), Watcher(), reuse)
     return drive(create(database, name, draft), Resources(2), Watcher())
+
+
+MODE_A = strategy("mode=a", mode="a")

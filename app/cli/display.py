@@ -1,18 +1,14 @@
 """Documents as text. Lines are never wrapped, so that strategies and commands can be copied."""
 
 import json
-import re
 import shlex
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
+from slicewise.app.system.text import printable
+
 Document = dict[str, Any]
 _NAMES_SHOWN = 3
-
-
-def printable(text: str) -> str:
-    """Keeps a name from steering the terminal."""
-    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]", "\N{REPLACEMENT CHARACTER}", text)
 
 
 def show(document: Document, as_json: bool, render: Callable[[Document], Iterable[str]]) -> None:

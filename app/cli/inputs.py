@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-from app.cli.options import time_option
-from optimizer.errors import InputError
+from slicewise.app.cli.options import time_option
+from slicewise.optimizer.errors import InputError
 
 METHOD = "NAME[,OPTION=VALUE...]"
 

@@ -6,9 +6,9 @@ import sys
 
 import typer
 
-from app.cli import cluster, compare, crossval, schedule, serve, train, use
-from app.cli.display import printable
-from optimizer.errors import InputError, SlicewiseError
+from slicewise.app.cli.commands import cluster, compare, crossval, schedule, serve, train, use
+from slicewise.app.system.text import printable
+from slicewise.optimizer.errors import InputError, SlicewiseError
 
 application = typer.Typer(
     help="Learns a time-sliced schedule of theorem-prover strategies for your own problems.",

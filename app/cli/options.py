@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from optimizer.values import Conjectures, Goal, Objective
+from slicewise.optimizer.values import Conjectures, Goal, Objective
 
 _UNITS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "": 1}
 _LONGEST = 1e10

@@ -16,8 +16,8 @@ from rich.progress import (
     TimeRemainingColumn,
 )
 
-from app.cli.display import printable
-from app.watch import Watcher
+from slicewise.app.system.progress import Watcher
+from slicewise.app.system.text import printable
 
 _SECONDS_BETWEEN_LINES = 10
 

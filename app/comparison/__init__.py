@@ -1,1 +1,1 @@
-"""Trainers side by side."""
+"""Benchmarks for researchers: `compare` for trainers, and `crossval` for schedulers."""

@@ -16,8 +16,8 @@ from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, fun
 from sqlalchemy.exc import ArgumentError
 from sqlalchemy.pool import NullPool
 
-from app.files import file_lock, is_file_locked
-from optimizer.errors import BusyError, InputError
+from slicewise.app.system.files import file_lock, is_file_locked
+from slicewise.optimizer.errors import BusyError, InputError
 
 MIGRATION_LOCK = 0  # other locks have their campaign's number
 _NETWORK_FILE_SYSTEMS = ("nfs", "cifs", "smb", "lustre", "gpfs", "beegfs", "ceph", "afs", "9p", "fuse")

@@ -8,12 +8,12 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, Table, delete, func, insert, select, update
 
-from app.settings import Settings
-from app.store import schema
-from app.store.database import Database
-from app.store.records import Check, IncumbentRecord, Listing, ProblemRecord, Setup, Totals
-from optimizer.errors import NotFoundError
-from optimizer.values import Conjectures, Goal, Origin, Status, Strategy
+from slicewise.app.store import schema
+from slicewise.app.store.database import Database
+from slicewise.app.store.records import Check, IncumbentRecord, ModeListing, ProblemRecord, Setup, Totals
+from slicewise.app.store.settings import Settings
+from slicewise.optimizer.errors import NotFoundError
+from slicewise.optimizer.values import Conjectures, Goal, Origin, Status, Strategy
 
 Document = dict[str, Any]
 _HEADS = select(*(c for c in schema.campaigns.c if c.name not in ("evaluation", "progress", "listings"))).order_by(
@@ -148,8 +148,8 @@ class Campaign:
         return [Strategy(row.name, row.options, Origin(row.origin)) for row in self._rows(schema.strategies)]
 
     @cached_property
-    def listings(self) -> list[Listing]:
-        return [Listing.of(document) for document in self.current("listings") or ()]
+    def listings(self) -> list[ModeListing]:
+        return [ModeListing.of(document) for document in self.current("listings") or ()]
 
     def checks(self) -> dict[str, Check]:
         """By the strategy's name."""

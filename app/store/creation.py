@@ -8,14 +8,14 @@ from itertools import count
 
 from sqlalchemy import insert, select
 
-from app.settings import Settings
-from app.store import schema
-from app.store.campaigns import Campaign, insert_rows, insert_strategies
-from app.store.database import Database
-from app.store.records import Listing, ProblemRecord, Setup
-from app.store.runs import insert_runs
-from optimizer.errors import InputError, TakenError
-from optimizer.table import Runs
+from slicewise.app.store import schema
+from slicewise.app.store.campaigns import Campaign, insert_rows, insert_strategies
+from slicewise.app.store.database import Database
+from slicewise.app.store.records import ModeListing, ProblemRecord, Setup
+from slicewise.app.store.runs import insert_runs
+from slicewise.app.store.settings import Settings
+from slicewise.optimizer.errors import InputError, TakenError
+from slicewise.optimizer.runs.table import Runs
 
 _NAME = re.compile(r"\w[\w.+ -]{0,99}")
 
@@ -31,7 +31,7 @@ class Draft:
     runs: Runs
     prover_key: str | None = None
     check_seconds: float = 0.0
-    listings: Sequence[Listing] = ()
+    listings: Sequence[ModeListing] = ()
 
 
 def is_name(name: str) -> bool:

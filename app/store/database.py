@@ -8,11 +8,11 @@ from pathlib import Path
 from sqlalchemy import Connection, inspect, text
 from sqlalchemy.exc import DBAPIError
 
-from app.store.backends import MIGRATION_LOCK, Postgresql, backend_for
-from app.store.schema import REVISION
-from optimizer.errors import BusyError, InputError, SlicewiseError, UnavailableError
+from slicewise.app.store.backends import MIGRATION_LOCK, Postgresql, backend_for
+from slicewise.app.store.schema import REVISION
+from slicewise.optimizer.errors import BusyError, InputError, SlicewiseError, UnavailableError
 
-MIGRATIONS = Path(__file__).parents[1] / "migrations"
+MIGRATIONS = Path(__file__).parents[2] / "migrations"
 
 
 class Database:

@@ -4,9 +4,9 @@ from typing import Any
 
 from sqlalchemy import select
 
-from app.store import schema
-from app.store.campaigns import Campaign
-from optimizer.values import Status
+from slicewise.app.store import schema
+from slicewise.app.store.campaigns import Campaign
+from slicewise.optimizer.values import Status
 
 
 def list_runs(

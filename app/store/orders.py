@@ -5,10 +5,10 @@ from enum import StrEnum
 
 from sqlalchemy import delete, or_
 
-from app.store import schema
-from app.store.campaigns import Campaign
-from app.store.database import Database
-from optimizer.errors import BusyError, TakenError
+from slicewise.app.store import schema
+from slicewise.app.store.campaigns import Campaign
+from slicewise.app.store.database import Database
+from slicewise.optimizer.errors import BusyError, TakenError
 
 _STOPPING_SECONDS = 30
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from optimizer.values import Status
+from slicewise.optimizer.values import Status
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class SliceRecord:
 
 
 @dataclass(frozen=True)
-class Listing:
+class ModeListing:
     """The slices of a mode for one kind of problem. See `Portfolio` for `haste`."""
 
     name: str
@@ -53,7 +53,7 @@ class Listing:
     haste: float
 
     @classmethod
-    def of(cls, document: Mapping[str, Any]) -> "Listing":
+    def of(cls, document: Mapping[str, Any]) -> "ModeListing":
         return cls(**{**document, "slices": [SliceRecord(**entry) for entry in document["slices"]]})
 
 

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 from sqlalchemy import Connection, case, func, select
 
-from app.store import schema
-from app.store.campaigns import Campaign, count_runs, insert_strategies, storable
-from app.store.database import Database
-from optimizer.arrays import Floats
-from optimizer.table import STATUSES, Runs
-from optimizer.values import Outcome, Status, Strategy, Trial
+from slicewise.app.store import schema
+from slicewise.app.store.campaigns import Campaign, count_runs, insert_strategies, storable
+from slicewise.app.store.database import Database
+from slicewise.optimizer.arrays import Floats
+from slicewise.optimizer.runs.table import STATUSES, Runs
+from slicewise.optimizer.values import Outcome, Status, Strategy, Trial
 
 _STATUS_NAMES = np.array([status.value for status in STATUSES], object)
 _CHUNK = 100_000

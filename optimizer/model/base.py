@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from optimizer.arrays import Bools, Floats, Ints
-from optimizer.model.bins import TimeBins
-from optimizer.model.encoding import StrategyEncoder
-from optimizer.model.summaries import Summaries
-from optimizer.table import Cell, RunTable
-from optimizer.values import Strategy
+from slicewise.optimizer.arrays import Bools, Floats, Ints
+from slicewise.optimizer.model.bins import TimeBins
+from slicewise.optimizer.model.encoding import StrategyEncoder
+from slicewise.optimizer.model.summaries import Summaries
+from slicewise.optimizer.runs.table import Cell, RunTable
+from slicewise.optimizer.values import Strategy
 
 
 class Inputs(NamedTuple):

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import expit, gammaincinv
 
-from optimizer.arrays import Floats, Ints
-from optimizer.model.base import RuntimeModel
-from optimizer.table import Cell
-from optimizer.values import Strategy
+from slicewise.optimizer.arrays import Floats, Ints
+from slicewise.optimizer.model.base import RuntimeModel
+from slicewise.optimizer.runs.table import Cell
+from slicewise.optimizer.values import Strategy
 
 _BLUR = 0.12  # a measured time stands for a logistic spread of this scale around its logarithm
 # The shape of a problem's hidden ease. The smaller it is, the more its unseen cells go together.

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from optimizer.arrays import Floats, Ints
+from slicewise.optimizer.arrays import Floats, Ints
 
 _MOST_BINS = 15
 SHORTEST_TIME = 0.004

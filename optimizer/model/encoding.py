@@ -6,8 +6,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from optimizer.arrays import Floats
-from optimizer.values import Strategy
+from slicewise.optimizer.arrays import Floats
+from slicewise.optimizer.values import Strategy
 
 
 @lru_cache(maxsize=2**14)

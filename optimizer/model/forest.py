@@ -6,10 +6,10 @@ import numpy as np
 import sklearn
 from sklearn.tree import ExtraTreeRegressor
 
-from optimizer.arrays import Bools, Floats
-from optimizer.model.base import Inputs, Observed, RuntimeModel
-from optimizer.model.bins import SHORTEST_TIME
-from optimizer.model.trees import Trees, find_leaves, mean_over_trees, node_hazards
+from slicewise.optimizer.arrays import Bools, Floats
+from slicewise.optimizer.model.base import Inputs, Observed, RuntimeModel
+from slicewise.optimizer.model.bins import SHORTEST_TIME
+from slicewise.optimizer.model.trees import Trees, find_leaves, mean_over_trees, node_hazards
 
 _TREES = 16
 _RUNS_PER_TREE, _RUNS_PER_LEAF = 5000, 12

@@ -4,8 +4,8 @@ import numpy as np
 from scipy.linalg import cho_solve, cholesky, solve_triangular
 from sklearn.kernel_approximation import Nystroem
 
-from optimizer.arrays import Floats, Ints
-from optimizer.model.base import Inputs, Observed, RuntimeModel
+from slicewise.optimizer.arrays import Floats, Ints
+from slicewise.optimizer.model.base import Inputs, Observed, RuntimeModel
 
 _RUNS, _INDUCING_POINTS = 20_000, 96
 _NEWTON_STEPS, _DRAWS, _CHUNK = 12, 16, 20_000

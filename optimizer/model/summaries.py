@@ -6,8 +6,8 @@ and for one that was not.
 
 import numpy as np
 
-from optimizer.arrays import Bools, Floats, Ints
-from optimizer.model.bins import TimeBins
+from slicewise.optimizer.arrays import Bools, Floats, Ints
+from slicewise.optimizer.model.bins import TimeBins
 
 _PROBLEM_PRIOR, _STRATEGY_PRIOR, _NEIGHBOUR_PRIOR = 0.5, 5.0, 0.5  # each is worth this many expected solves
 _OVERLAP_PRIOR = 5.0

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import njit
 
-from optimizer.arrays import Bools, Floats, Ints
-from optimizer.model.base import Inputs
+from slicewise.optimizer.arrays import Bools, Floats, Ints
+from slicewise.optimizer.model.base import Inputs
 
 _SHRINKAGE = 5.0  # a parent's hazard is worth this many expected solves in its child
 _LARGEST = 1e37

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from optimizer.arrays import Bools, Floats, Ints
-from optimizer.scheduling.frame import Frame
-from optimizer.scheduling.ordering import time_spent
-from optimizer.simulator import Slices, padded
+from slicewise.optimizer.arrays import Bools, Floats, Ints
+from slicewise.optimizer.runs.simulator import Slices, padded
+from slicewise.optimizer.scheduling.frame import Frame
+from slicewise.optimizer.scheduling.ordering import time_spent
 
 _JUDGED_TIMES, _TRACE_RATIO = 12, 1.7
 _EARLIEST, _LATEST = 1e-4, 1e2  # of the longest time asked for; past these, single precision would overflow
@@ -90,7 +90,7 @@ def trace(curves: Curves, rows: Ints, seconds: Floats) -> tuple[Floats, Floats]:
     return between(failure, *at), between(time_spent(failure, times), *at)
 
 
-def judge(curves: Curves, schedules: Sequence[Slices], problems: Ints) -> tuple[Floats, Floats]:
+def expected_outcomes(curves: Curves, schedules: Sequence[Slices], problems: Ints) -> tuple[Floats, Floats]:
     """By world and problem, each with its own schedule: the chance of staying unsolved, and the expected seconds."""
     rows, seconds = padded(schedules)
     left, spent = np.ones((curves.worlds, len(problems))), np.zeros((curves.worlds, len(problems)))

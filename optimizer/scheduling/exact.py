@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 from scipy.optimize import Bounds, LinearConstraint, milp
 
-from optimizer.arrays import Floats
+from slicewise.optimizer.arrays import Floats
 
 _SLACK = 1 + 1e-9
 

@@ -6,9 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from optimizer.arrays import Floats, Ints
-from optimizer.scheduling.steps import interleave, slice_lengths, stretch
-from optimizer.values import Slice, Strategy, places
+from slicewise.optimizer.arrays import Floats, Ints
+from slicewise.optimizer.scheduling.steps import interleave, slice_lengths, stretch
+from slicewise.optimizer.values import Slice, Strategy, places
 
 _LENGTH_RATIO = 1.5
 _MOST_SLICES = 64

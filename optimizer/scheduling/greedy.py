@@ -7,7 +7,7 @@ strategies to indices of `lengths`. Lengths and budgets are whole steps of the p
 import numpy as np
 from numba import njit
 
-from optimizer.arrays import Floats, Ints
+from slicewise.optimizer.arrays import Floats, Ints
 
 Allocation = dict[int, int]
 _TINY, _ROUNDING = 1e-12, 1e-5

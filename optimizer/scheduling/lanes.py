@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from optimizer.arrays import Floats, Ints
-from optimizer.scheduling.greedy import Allocation, exchange, greedy, unsolved
+from slicewise.optimizer.arrays import Floats, Ints
+from slicewise.optimizer.scheduling.greedy import Allocation, exchange, greedy, unsolved
 
 _BARRED = -1e30  # as a credit
 

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from optimizer.arrays import Floats, Ints
-from optimizer.model.base import RuntimeModel
-from optimizer.model.beliefs import Beliefs, Worlds, spread_ranks
-from optimizer.scheduling.contenders import leading_strategies, some_problems
-from optimizer.scheduling.curves import Curves, Outlook
-from optimizer.scheduling.frame import Frame
-from optimizer.table import Cell
-from optimizer.values import Strategy
+from slicewise.optimizer.arrays import Floats, Ints
+from slicewise.optimizer.model.base import RuntimeModel
+from slicewise.optimizer.model.beliefs import Beliefs, Worlds, spread_ranks
+from slicewise.optimizer.runs.table import Cell
+from slicewise.optimizer.scheduling.curves import Curves, Outlook
+from slicewise.optimizer.scheduling.frame import Frame
+from slicewise.optimizer.scheduling.shortlist import leading_strategies, some_problems
+from slicewise.optimizer.values import Strategy
 
 _STRATEGIES, _PROBLEMS = 200, 8000  # the most that the kernel is given
 # Runs show which strategies complement each other only up to their limits. Harder problems are taken to be like the

@@ -6,7 +6,7 @@
 import numpy as np
 from numba import njit
 
-from optimizer.arrays import Floats, Ints
+from slicewise.optimizer.arrays import Floats, Ints
 
 _WORTH_MOVING = 1e-4  # of the expected time
 

@@ -7,16 +7,16 @@ from itertools import product
 
 import numpy as np
 
-from optimizer.arrays import Bools, Floats, Ints
-from optimizer.holdout import folds_of
-from optimizer.scheduling.curves import Curves, between, trace
-from optimizer.scheduling.frame import Frame
-from optimizer.scheduling.greedy import EXPONENT, greedy
-from optimizer.scheduling.lanes import allocate_lanes
-from optimizer.scheduling.ordering import quickest_first, reaching
-from optimizer.scheduling.restarts import soonest, staged
-from optimizer.scheduling.steps import Steps, interleave, stretch
-from optimizer.values import Objective
+from slicewise.optimizer.arrays import Bools, Floats, Ints
+from slicewise.optimizer.scheduling.curves import Curves, between, trace
+from slicewise.optimizer.scheduling.frame import Frame
+from slicewise.optimizer.scheduling.greedy import EXPONENT, greedy
+from slicewise.optimizer.scheduling.lanes import allocate_lanes
+from slicewise.optimizer.scheduling.ordering import quickest_first, reaching
+from slicewise.optimizer.scheduling.restarts import soonest, staged
+from slicewise.optimizer.scheduling.steps import Steps, interleave, stretch
+from slicewise.optimizer.statistics.splits import folds_of
+from slicewise.optimizer.values import Objective
 
 _FOLDS = 5
 

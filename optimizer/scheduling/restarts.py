@@ -4,14 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from optimizer.arrays import Floats
-from optimizer.scheduling.curves import Curves
-from optimizer.scheduling.frame import Frame
-from optimizer.scheduling.greedy import EXPONENT
-from optimizer.scheduling.lanes import allocate_lanes
-from optimizer.scheduling.ordering import quickest_first, time_spent
-from optimizer.scheduling.steps import Steps, interleave, slice_lengths, stretch
-from optimizer.values import places
+from slicewise.optimizer.arrays import Floats
+from slicewise.optimizer.scheduling.curves import Curves
+from slicewise.optimizer.scheduling.frame import Frame
+from slicewise.optimizer.scheduling.greedy import EXPONENT
+from slicewise.optimizer.scheduling.lanes import allocate_lanes
+from slicewise.optimizer.scheduling.ordering import quickest_first, time_spent
+from slicewise.optimizer.scheduling.steps import Steps, interleave, slice_lengths, stretch
+from slicewise.optimizer.values import places
 
 _STAGE_RATIO, _STAGE_SLICES = 4.0, 16
 _FINEST = 2**-16  # of the budget

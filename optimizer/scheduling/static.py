@@ -6,21 +6,21 @@ from itertools import chain
 
 import numpy as np
 
-from optimizer.arrays import Bools, Floats
-from optimizer.holdout import folds_of
-from optimizer.model import ModelName, fit_model
-from optimizer.model.base import has_solves
-from optimizer.scheduling.frame import Frame
-from optimizer.scheduling.modelled import ModelledCurves
-from optimizer.scheduling.planner import Planner
-from optimizer.scheduling.steps import Steps
-from optimizer.table import RunTable
-from optimizer.values import Objective, Slice
+from slicewise.optimizer.arrays import Bools, Floats
+from slicewise.optimizer.model.base import has_solves
+from slicewise.optimizer.model.registry import ModelName, fit_model
+from slicewise.optimizer.runs.table import RunTable
+from slicewise.optimizer.scheduling.frame import Frame
+from slicewise.optimizer.scheduling.modelled import ModelledCurves
+from slicewise.optimizer.scheduling.planner import Planner
+from slicewise.optimizer.scheduling.steps import Steps
+from slicewise.optimizer.statistics.splits import folds_of
+from slicewise.optimizer.values import Objective, Slice
 
 _FOLDS, _FEWEST_FAMILIES, _STANDARD_ERRORS = 5, 3, 2
 
 
-class Learner:
+class StaticLearner:
     """Fits the model to a table that has a solve within the frame's budget."""
 
     def __init__(self, table: RunTable, frame: Frame, cutoff: float, seed: int, model: ModelName = "forest") -> None:
@@ -99,4 +99,4 @@ def learn_slices(
 ) -> list[Slice]:
     if not has_solves(table, frame.budget):
         return []
-    return Learner(table, frame, cutoff, seed, model_name).slices(Objective.COVERAGE)
+    return StaticLearner(table, frame, cutoff, seed, model_name).slices(Objective.COVERAGE)

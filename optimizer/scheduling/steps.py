@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from optimizer.arrays import Ints
+from slicewise.optimizer.arrays import Ints
 
 Steps = list[tuple[int, int]]  # slices, as a strategy's row and a number of steps
 

@@ -7,9 +7,9 @@ from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 import numpy as np
 from pydantic import BaseModel
 
-from optimizer.arrays import Bools, Floats, Ints
-from optimizer.selection.scenario import PENALTY, Probed, Scenario
-from optimizer.simulator import Slices, simulate
+from slicewise.optimizer.arrays import Bools, Floats, Ints
+from slicewise.optimizer.runs.simulator import Slices, simulate
+from slicewise.optimizer.selection.scenario import PENALTY, Probed, Scenario
 
 FEATURE_SHARE = 0.1  # of the cutoff: the most that features may take
 

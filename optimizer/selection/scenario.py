@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from optimizer.arrays import Bools, Floats, Ints
-from optimizer.model import fit_model
-from optimizer.model.beliefs import Beliefs
-from optimizer.scheduling.curves import Outlook
-from optimizer.scheduling.modelled import outlook_of
-from optimizer.simulator import Record
-from optimizer.table import STATUSES, FeatureStep, Runs, RunTable
-from optimizer.values import Status, Strategy
+from slicewise.optimizer.arrays import Bools, Floats, Ints
+from slicewise.optimizer.model.beliefs import Beliefs
+from slicewise.optimizer.model.registry import fit_model
+from slicewise.optimizer.runs.simulator import Record
+from slicewise.optimizer.runs.table import STATUSES, FeatureStep, Runs, RunTable
+from slicewise.optimizer.scheduling.curves import Outlook
+from slicewise.optimizer.scheduling.modelled import outlook_of
+from slicewise.optimizer.values import Status, Strategy
 
 PENALTY = 10  # cutoffs, for an unsolved problem
 

@@ -8,12 +8,12 @@ from typing import ClassVar, Generic, TypeVar
 import numpy as np
 from pydantic import BaseModel
 
-from optimizer.arrays import Bools, Floats, Ints
-from optimizer.model import ModelName
-from optimizer.scheduling.frame import Frame
-from optimizer.space import Source
-from optimizer.table import Cell, Runs, RunTable
-from optimizer.values import Strategy, Trial
+from slicewise.optimizer.arrays import Bools, Floats, Ints
+from slicewise.optimizer.model.registry import ModelName
+from slicewise.optimizer.runs.table import Cell, Runs, RunTable
+from slicewise.optimizer.scheduling.frame import Frame
+from slicewise.optimizer.strategies.space import Source
+from slicewise.optimizer.values import Strategy, Trial
 
 
 @dataclass(frozen=True)

@@ -14,12 +14,12 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import ClassVar
 
-from optimizer.errors import InputError
-from optimizer.space import Option, Space
-from optimizer.values import SZS_ANSWERS, Goal, Outcome, Schedule, Status, Strategy
-from prover_runner.pins import Pin, Stamp, stamp_of
-from prover_runner.problem import Problem
-from prover_runner.processes import Finished, Job, Supervisors
+from slicewise.optimizer.errors import InputError
+from slicewise.optimizer.strategies.space import Option, Space
+from slicewise.optimizer.values import SZS_ANSWERS, Goal, Outcome, Schedule, Status, Strategy
+from slicewise.prover_runner.pins import Pin, Stamp, stamp_of
+from slicewise.prover_runner.problems.problem import Problem
+from slicewise.prover_runner.processes.jobs import Finished, Job, Supervisors
 
 # Patterns that both Python and `grep -E` read, since exported scripts use them too.
 SZS_PREFIX = r"^[%#]+ *(\([0-9]+\))? *SZS status +"

@@ -9,12 +9,12 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
-from optimizer.errors import InputError
-from optimizer.space import Condition, Option, Space
-from optimizer.values import Status, Strategy
-from prover_runner.processes import Finished
-from prover_runner.provers.base import SZS_PREFIX, Answer, Needs, Prover, read_pairs, split_words, szs_answer
-from prover_runner.text_files import read_text
+from slicewise.optimizer.errors import InputError
+from slicewise.optimizer.strategies.space import Condition, Option, Space
+from slicewise.optimizer.values import Status, Strategy
+from slicewise.prover_runner.processes.jobs import Finished
+from slicewise.prover_runner.provers.base import SZS_PREFIX, Answer, Needs, Prover, read_pairs, split_words, szs_answer
+from slicewise.prover_runner.text_files import read_text
 
 _DEFAULT_SHARE = 0.5  # such spaces are small, and would hardly be explored under the usual prior
 
@@ -127,7 +127,7 @@ class DescribedProver(Prover):
                     raise InputError(f"{where}: when names {condition}, which no earlier option offers")
             values = sorted(dict.fromkeys(table.values), key=lambda value: value != table.default)
             options[name] = Option(name, tuple(values), tuple(when), _DEFAULT_SHARE)
-        return Space(options.values(), self._encode)
+        return Space(options.values(), self._encode, prover=self.name)
 
     def settings(self, text: str) -> dict[str, str]:
         return read_pairs(text)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from optimizer.space import DEFAULT_SHARE, Option, conditions
+from slicewise.optimizer.strategies.space import DEFAULT_SHARE, Option, conditions
 
 RARE, OFTEN, FREE = 0.95, 0.55, 0.25  # prior chances of a default, beside the usual one
 

@@ -11,10 +11,10 @@ import ConfigSpace as cs
 import numpy as np
 import yaml
 
-from optimizer.errors import InputError
-from optimizer.space import Condition, Option
-from prover_runner.provers.base import Prover
-from prover_runner.text_files import read_text
+from slicewise.optimizer.errors import InputError
+from slicewise.optimizer.strategies.space import Condition, Option
+from slicewise.prover_runner.provers.base import Prover
+from slicewise.prover_runner.text_files import read_text
 
 _LEVELS = 9  # that stand for a range of numbers
 _DIGITS = 4  # to which a level is rounded

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from optimizer.errors import InputError
-from optimizer.space import Condition, Option, Space
-from optimizer.values import Origin, Strategy
-from prover_runner.provers.base import EVERYTHING, Prover
+from slicewise.optimizer.errors import InputError
+from slicewise.optimizer.strategies.space import Condition, Option, Space
+from slicewise.optimizer.values import Origin, Strategy
+from slicewise.prover_runner.provers.base import EVERYTHING, Prover
 
 _ATTEMPTS = 300  # to make an option active
 
@@ -36,6 +36,7 @@ def widened(prover: Prover, document: Mapping[str, Any]) -> Space:
         options.values(),
         lambda chosen: whole.encode({n: v for n, v in chosen.items() if (n, v) not in added}),
         whole.forbidden,
+        prover=whole.prover,
     )
 
 
@@ -50,7 +51,7 @@ class OwnSpace(Space):
             for entry in document["options"]
         ]
         options = [replace(option, default_share=min(option.prior[0], 0.95)) for option in options]
-        super().__init__(options, base.encode, map(_conditions, document["forbidden"]))
+        super().__init__(options, base.encode, map(_conditions, document["forbidden"]), prover=base.prover)
         self._base, self._named = base, [option.name for option in options]
 
     def strategy(self, chosen: Mapping[str, str], origin: Origin = Origin.GIVEN) -> Strategy | None:

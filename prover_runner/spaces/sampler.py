@@ -10,11 +10,11 @@ from math import log
 from pathlib import Path
 from typing import NamedTuple
 
-from optimizer.errors import InputError
-from optimizer.space import Condition, Option, conditions
-from prover_runner.provers.base import EVERYTHING, Prover
-from prover_runner.spaces.own import known_option
-from prover_runner.text_files import read_entries
+from slicewise.optimizer.errors import InputError
+from slicewise.optimizer.strategies.space import Condition, Option, conditions
+from slicewise.prover_runner.provers.base import EVERYTHING, Prover
+from slicewise.prover_runner.spaces.own import known_option
+from slicewise.prover_runner.text_files import read_entries
 
 _DRAWS, _LEVELS = 3000, 12
 _EVIDENCE = 8  # two values exclude each other if they never met, where chance would have had this many meetings

@@ -1,0 +1,1 @@
+"""A campaign's life: creating, running, reporting on and exporting it."""

@@ -1,0 +1,199 @@
+"""The commands that use a campaign. Each imports what it needs when it runs, which keeps `--help` quick."""
+
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from slicewise.app.cli import display
+from slicewise.app.cli.options import (
+    Binary,
+    Budget,
+    ConjecturesOption,
+    Cores,
+    Db,
+    Force,
+    GoalOption,
+    Jobs,
+    Json,
+    Name,
+    NewName,
+    ObjectiveOption,
+    time_option,
+)
+from slicewise.optimizer.errors import InputError
+from slicewise.optimizer.values import Goal, Objective
+
+if TYPE_CHECKING:
+    from slicewise.app.store.campaigns import Campaign
+
+
+class Layout(StrEnum):
+    RUNSET = "runset"
+    ASLIB = "aslib"
+
+
+def _campaign(db: str | None, name: str) -> "Campaign":
+    from slicewise.app.store.campaigns import Campaign
+    from slicewise.app.store.database import Database
+
+    return Campaign.named(Database(db), name)
+
+
+def status(
+    name: Annotated[str | None, typer.Argument(help="Default: list all.")] = None, db: Db = None, as_json: Json = False
+) -> None:
+    """List the campaigns, or show one."""
+    from slicewise.app.campaign.report import details, overview
+    from slicewise.app.store.campaigns import Campaign
+    from slicewise.app.store.database import Database
+
+    if name is None:
+        campaigns = [overview(campaign) for campaign in Campaign.all(Database(db))]
+        display.show({"campaigns": campaigns}, as_json, display.list_lines)
+    else:
+        display.show(details(_campaign(db, name)), as_json, display.campaign_lines)
+
+
+def validate(
+    name: Name,
+    paths: Annotated[list[Path] | None, typer.Argument(help="Default: the campaign's held-out problems.")] = None,
+    budget: Budget = None,
+    cores: Cores = 1,
+    objective: ObjectiveOption = Objective.COVERAGE,
+    shuffle: Annotated[int, typer.Option(min=0, max=1000, metavar="N", help="Also run under N shufflings.")] = 0,
+    eval_time: Annotated[float | None, time_option("Cap on the CPU time. Default: the train time, or 2m.")] = None,
+    slices: Annotated[bool, typer.Option("--slices", help="Also run the slices one by one.")] = False,
+    conjectures: ConjecturesOption = None,
+    binary: Binary = None,
+    jobs: Jobs = None,
+    db: Db = None,
+    as_json: Json = False,
+) -> None:
+    """Really run the exported schedule, the prover's default and its own portfolio."""
+    from slicewise.app.campaign import run as campaigns
+    from slicewise.app.cli.progress import TerminalWatcher
+    from slicewise.app.schedules.cache import spec_of
+
+    campaign = _campaign(db, name)
+    with TerminalWatcher() as watcher:
+        result = campaigns.validate(
+            campaign,
+            watcher,
+            tuple(paths or ()),
+            spec=spec_of(campaign, budget or campaign.settings.budget, cores, objective),
+            binary=binary,
+            cap=eval_time,
+            jobs=jobs,
+            slices_too=slices,
+            shuffles=shuffle,
+            conjectures=conjectures,
+        )
+    if result is None:
+        raise InputError(f"campaign {name} holds out no problems; name some to validate on")
+    display.show(result, as_json, display.evaluation_lines)
+
+
+def prove(
+    name: Name,
+    file: Annotated[Path, typer.Argument(help="A TPTP or SMT-LIB problem; - for stdin.")],
+    budget: Budget = None,
+    cores: Cores = 1,
+    static: Annotated[bool, typer.Option("--static", help="Run the schedule that is for all problems.")] = False,
+    conjectures: ConjecturesOption = None,
+    binary: Binary = None,
+    db: Db = None,
+    as_json: Json = False,
+) -> None:
+    """Run the schedule on one problem. The exit status is 1 if it finds no answer that meets the campaign's goal."""
+    from slicewise.app.prove import launch_cache as shortcut
+    from slicewise.app.prove.plan import Prove
+    from slicewise.app.schedules.cache import spec_of, stored_schedule, stored_spec
+    from slicewise.app.store.campaigns import Campaign
+    from slicewise.app.store.database import Database
+
+    database = Database(db)
+    before = shortcut.versions(database.backend.paths)
+    campaign = Campaign.named(database, name)
+    spec = spec_of(campaign, budget, cores)
+    if sys.stderr.isatty() and not stored_schedule(campaign, stored_spec(campaign, spec)):
+        typer.echo(f"Building and checking the schedule for {spec.budget:g} s, which is done once.", err=True)
+    proving = Prove(campaign, spec, static, binary, conjectures)
+    if before:
+        shortcut.remember(proving.first, before)
+    result = proving.run(file)
+    display.show(result, as_json, display.proof_lines)
+    raise typer.Exit(0 if result["solved"] else 1)
+
+
+def features(
+    files: Annotated[list[Path], typer.Argument(help="TPTP or SMT-LIB files, folders, or .txt lists of them.")],
+    conjectures: ConjecturesOption = None,
+    db: Db = None,
+    as_json: Json = False,
+) -> None:
+    """Print the syntactic features of problems."""
+    from slicewise.app.cli.progress import TerminalWatcher
+    from slicewise.app.evidence.problems import read_problems
+
+    with TerminalWatcher() as watcher:
+        collection = read_problems(files, watcher, None, conjectures)
+    document = {
+        "problems": [
+            {"path": str(path), "features": p.features}
+            for path, p in zip(collection.files, collection.problems, strict=True)
+        ],
+        "skipped": [
+            {"path": str(path), "cause": cause} for cause, paths in collection.skipped.items() for path in paths
+        ],
+    }
+    display.show(document, as_json, display.feature_lines)
+
+
+def import_runs(
+    folder: Annotated[Path, typer.Argument(metavar="RUNSET|ASLIB", help="A run set or an ASlib scenario.")],
+    name: NewName = None,
+    budget: Annotated[float | None, time_option("The campaign's budget. Default: the longest limit.")] = None,
+    goal: GoalOption = Goal.ANY,
+    db: Db = None,
+    as_json: Json = False,
+) -> None:
+    """Store recorded runs as a campaign."""
+    from slicewise.app.campaign.create import import_draft
+    from slicewise.app.campaign.report import details
+    from slicewise.app.cli.progress import busy
+    from slicewise.app.store.creation import check_name, create
+    from slicewise.app.store.database import Database
+
+    database = Database(db)
+    check_name(database, name)
+    with busy("Importing"):
+        campaign = create(database, name, import_draft(folder, budget, goal))
+    display.show(details(campaign), as_json, display.campaign_lines)
+
+
+def export(
+    name: Name,
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where the run set goes.")],
+    form: Annotated[Layout, typer.Option("--format", help="A run set, or an ASlib scenario.")] = Layout.RUNSET,
+    budget: Annotated[
+        float | None, time_option("The cutoff of an ASlib scenario. Default: the campaign's budget.")
+    ] = None,
+    force: Force = False,
+    db: Db = None,
+    as_json: Json = False,
+) -> None:
+    """Write a campaign's runs as a run set or an ASlib scenario."""
+    from slicewise.app.campaign.export import export_runs
+    from slicewise.app.cli.progress import busy
+
+    campaign = _campaign(db, name)
+    cutoff = (budget or campaign.settings.budget) if form is Layout.ASLIB else None
+    with busy("Exporting"):
+        written, banned = export_runs(campaign, folder, force, cutoff)
+    left_out = f", leaving out {banned} of banned strategies" if banned else ""
+    left_out += f". Cells not measured up to {cutoff:g} s (--budget) are marked; see readme.txt." if cutoff else ""
+    document = {"folder": str(folder), "runs": written, "banned_runs": banned}
+    display.show(document, as_json, lambda _: [f"Wrote {written} runs to {folder}{left_out}"])

@@ -1,0 +1,83 @@
+"""Cells with a real prover. Each is a stored campaign, so an interrupted one goes on where it stopped."""
+
+import hashlib
+import re
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from slicewise.app.campaign.create import live_draft
+from slicewise.app.campaign.run import drive
+from slicewise.app.campaign.split import ProblemSelection
+from slicewise.app.comparison.trainers.cells import Case, Score
+from slicewise.app.evidence.problems import read_problems
+from slicewise.app.store.campaigns import Campaign
+from slicewise.app.store.creation import create
+from slicewise.app.store.database import Database
+from slicewise.app.store.settings import Settings
+from slicewise.app.system.progress import Watcher
+from slicewise.app.training.driver import Resources
+from slicewise.optimizer.errors import InputError
+from slicewise.prover_runner.provers.registry import load_prover
+
+_NO_CAP = 1e10  # every cell must meet all its held-out problems
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(repr(value).encode(errors="replace")).hexdigest()
+
+
+class LiveContest:
+    def __init__(
+        self,
+        database: Database,
+        settings: Settings,
+        selection: ProblemSelection,
+        strategy_files: Sequence[Path],
+        earlier: Sequence[str],
+        watcher: Watcher,
+    ) -> None:
+        self._database, self._settings, self._selection = database, replace(settings, eval_time=_NO_CAP), selection
+        self._strategy_files, self._earlier, self._watcher = strategy_files, earlier, watcher
+        self._inputs = {
+            "prover": load_prover(str(settings.prover), settings.binary).key,
+            "problems": _digest(self._digests(selection.paths)),
+            "test": _digest(self._digests(selection.test)),
+            "strategies": _digest([path.read_bytes() for path in strategy_files]),
+            "from": list(earlier),
+            "holdout": selection.holdout,
+            "family": selection.family,
+            **{key: asdict(settings)[key] for key in ("budget", "goal", "fix", "forbid", "memory_mb")},
+            **({"space": settings.space} if settings.space else {}),
+        }
+
+    def _digests(self, paths: Sequence[Path]) -> list[str]:
+        read = partial(read_problems, watcher=self._watcher, conjectures=self._settings.conjectures)
+        return [problem.digest for problem in read(paths).problems] if paths else []
+
+    def inputs(self) -> dict[str, Any]:
+        return self._inputs
+
+    def _campaign(self, case: Case) -> Campaign:
+        words = "-".join(re.findall(r"[\w.]+", case.method))[:50]
+        name = f"{words}-{case.train_time:g}s-seed{case.seed}-{_digest((self._inputs, case))[:6]}"
+        for campaign in Campaign.all(self._database):
+            if campaign.name == name:
+                return campaign
+        settings = replace(self._settings, **case._asdict())
+        sources = self._selection, self._strategy_files, self._earlier
+        return create(self._database, name, live_draft(self._database, settings, *sources, self._watcher, reuse=False))
+
+    def scores(self, cases: Sequence[Case], jobs: int) -> Iterator[tuple[Case, Score]]:
+        for case in cases:
+            started, campaign = time.monotonic(), self._campaign(case)
+            if not campaign.finished:
+                drive(campaign, Resources(jobs), self._watcher)
+            result, totals = campaign.evaluation(), campaign.totals()
+            if not result or not result["problems"]:
+                raise InputError(f"campaign {campaign.name} has no held-out problem that the prover accepts")
+            solved, seconds = result["contenders"]["schedule"]["solved"], round(totals.prover_seconds, 3)
+            yield case, Score(solved, result["problems"], seconds, totals.runs, round(time.monotonic() - started, 2))

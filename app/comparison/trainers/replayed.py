@@ -1,0 +1,83 @@
+"""Cells on a replay. Their runs cost nothing to make again, so they stay out of the store."""
+
+import hashlib
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from slicewise.app.comparison.trainers.cells import Case, Score
+from slicewise.app.store.records import Setup
+from slicewise.app.store.settings import Settings
+from slicewise.app.system.parallel import in_processes
+from slicewise.app.training.loop import Loop
+from slicewise.app.training.steering import Steering
+from slicewise.optimizer.runs.table import STATUSES, Runs, RunTable
+from slicewise.optimizer.scheduling.frame import Frame
+from slicewise.optimizer.scheduling.static import learn_slices
+from slicewise.optimizer.strategies.pool import Pool
+from slicewise.optimizer.trainers.base import Task
+from slicewise.optimizer.trainers.registry import Method
+from slicewise.optimizer.values import Trial
+from slicewise.prover_runner.execution.executors import ReplayPool, TrialResult
+from slicewise.prover_runner.execution.replay import Replay
+from slicewise.prover_runner.formats.run_sets import RunSet
+
+
+class _Tally(Steering):
+    runs = 0
+    untold: tuple[TrialResult, ...] = ()
+
+    def plan(self, told: Sequence[TrialResult], spent: float) -> list[Trial]:
+        self.untold = ()
+        return super().plan(told, spent)
+
+    def record(self, results: Sequence[TrialResult], spent: float) -> None:
+        made = tuple(result for result in results if result.outcome)
+        self.runs, self.untold = self.runs + len(made), self.untold + made
+
+    def finish(self) -> None:
+        self._trainer.tell(Runs.of([(result.trial, result.outcome) for result in self.untold if result.outcome]))
+        self._review()
+
+
+class ReplayedContest:
+    """A cell gives what `optimize --replay` does with the same method, train time and seed."""
+
+    def __init__(self, run_set: RunSet, settings: Settings, holdout: float) -> None:
+        self._run_set, self._settings, self._holdout = run_set, settings, holdout
+        self._replay, self._pool = Replay(run_set), Pool(run_set.runs.strategies)
+
+    def inputs(self) -> dict[str, Any]:
+        run_set, runs = self._run_set, self._run_set.runs
+        digest = hashlib.sha256(repr((run_set.families, [dict(s.options) for s in runs.strategies])).encode())
+        for array in (run_set.features, runs.strategy, runs.problem, runs.status, runs.seconds, runs.limit):
+            digest.update(array.astype("<f8").tobytes())
+        settings = self._settings
+        return {"runs": digest.hexdigest(), "budget": settings.budget, "goal": settings.goal, "holdout": self._holdout}
+
+    def score(self, case: Case) -> Score:
+        with threadpool_limits(1):  # the cores are shared out by cell
+            return self._train_and_score(case)
+
+    def _train_and_score(self, case: Case) -> Score:
+        started, settings, method = time.monotonic(), self._settings, Method.parse(case.method)
+        training, held_out = self._run_set.split(self._holdout, case.seed)
+        table, frame = RunTable(self._run_set.features[training], settings.goal), Frame(settings.budget, Setup.grid)
+        table.add(replace(Runs.of([]), strategies=self._pool.strategies))
+        task = Task(frame, self._pool, [], [], case.train_time, case.seed, self._replay.recorded(training))
+        steering = _Tally(method.start(task, table))
+        Loop(steering, ReplayPool(self._replay, training), 0.0, case.train_time).run()
+        steering.finish()
+        slices = learn_slices(table, frame, settings.budget, case.seed, method.options.model)
+        statuses, _ = self._replay.simulate([slices], np.array(held_out))
+        solved = sum(STATUSES[status] in settings.goal.statuses for status in statuses)
+        return Score(
+            solved, len(held_out), round(table.seconds, 3), steering.runs, round(time.monotonic() - started, 2)
+        )
+
+    def scores(self, cases: Sequence[Case], jobs: int) -> Iterator[tuple[Case, Score]]:
+        return in_processes(self.score, cases, jobs)

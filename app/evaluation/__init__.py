@@ -1,0 +1,1 @@
+"""Measuring a schedule on held-out problems."""

@@ -1,0 +1,205 @@
+"""The held-out result: the exported schedule and the prover alone, really run side by side."""
+
+import random
+import threading
+from collections.abc import Mapping, Sequence, Set
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import numpy as np
+
+from slicewise.app.evaluation.contenders import Attempt, Contender, Extras, all_contenders, sound_modes
+from slicewise.app.evidence.checks import SoundnessChecker
+from slicewise.app.evidence.runs import Evidence
+from slicewise.app.schedules.export import Export
+from slicewise.app.system.progress import Watcher
+from slicewise.optimizer.statistics.splits import paired_interval
+from slicewise.optimizer.values import ANSWERS, Goal, Status
+from slicewise.prover_runner.execution.runner import Runner
+from slicewise.prover_runner.problems.problem import Problem
+from slicewise.prover_runner.soundness.examiner import Examiner, Finding
+
+Results = dict[int, dict[str, Attempt]]  # by problem and contender
+_SHORTEST_DEFAULT_CAP = 120.0
+_RECHECK_SHARE, _LEAST_RECHECK_SECONDS = 0.01, 10.0  # of the cap: what confirming answers may cost beyond it
+_WITNESS_SHARE, _LEAST_WITNESS_SECONDS = 0.25, 0.1  # of the budget
+
+
+def summarise(statuses: Mapping[str, Sequence[Status]], families: Sequence[str], goal: Goal) -> dict[str, Any]:
+    """Counts for each contender, and the lead of `schedule` over each other one."""
+    solved = {name: np.array([status in goal.statuses for status in row], bool) for name, row in statuses.items()}
+    contenders: dict[str, Any] = {}
+    for name, row in statuses.items():
+        contenders[name] = {
+            "solved": int(solved[name].sum()),
+            "proofs": row.count(Status.PROVED),
+            "models": row.count(Status.SATISFIABLE),
+            "errors": row.count(Status.ERROR) + row.count(Status.CRASH),
+        }
+        if name != "schedule" and families:
+            contenders[name] |= {
+                "wins": int((solved["schedule"] & ~solved[name]).sum()),
+                "losses": int((~solved["schedule"] & solved[name]).sum()),
+                "lead": float(solved["schedule"].mean() - solved[name].mean()),
+                "interval": paired_interval(solved["schedule"], solved[name], families),
+            }
+    return {"problems": len(families), "contenders": contenders}
+
+
+def _spread(rows: Sequence[Sequence[Status]], goal: Goal) -> dict[str, Any]:
+    """Of one contender, with a row for each shuffling."""
+    solved = np.array([[status in goal.statuses for status in row] for row in rows], bool)
+    counts = solved.sum(axis=1)
+    return {
+        "solved": counts.tolist(),
+        "mean": float(counts.mean()),
+        "deviation": float(counts.std(ddof=1)) if len(rows) > 1 else None,
+        "always": int(solved.all(axis=0).sum()),
+        "ever": int(solved.any(axis=0).sum()),
+    }
+
+
+def _race(
+    contenders: Mapping[str, Contender],
+    problems: Sequence[Problem],
+    worst_case: float,
+    cap: float,
+    jobs: int,
+    watcher: Watcher,
+) -> Results:
+    """Takes problems in a fixed random order while the cap is sure to hold, so those that run are a fair sample."""
+    waiting = random.Random(0).sample(range(len(problems)), len(problems))
+    results: Results = {}
+    committed, lock = 0.0, threading.Lock()
+
+    def work() -> None:
+        nonlocal committed
+        while True:
+            with lock:
+                if not waiting or committed + worst_case > cap:
+                    return
+                index, committed = waiting.pop(), committed + worst_case
+            made = {contender: contender(problems[index]) for contender in dict.fromkeys(contenders.values())}
+            with lock:
+                results[index] = {name: made[contender] for name, contender in contenders.items()}
+                committed += sum(attempt.outcome.seconds for attempt in made.values()) - worst_case
+                watcher.update(max(len(results), len(problems) * committed / cap), f"{len(results)} problems")
+
+    watcher.begin("Evaluating", len(problems))
+    threads = ThreadPoolExecutor(jobs)
+    try:
+        for future in [threads.submit(work) for _ in range(jobs)]:
+            future.result()
+    finally:
+        threads.shutdown(wait=False)  # after an interrupt, closing the runner ends them
+    return dict(sorted(results.items()))
+
+
+def default_cap(train_time: float, budget: float) -> float:
+    return max(train_time, _SHORTEST_DEFAULT_CAP, 20 * budget)
+
+
+def _suspect(problem: Problem, attempts: Mapping[str, Attempt], unlike_default: Set[str]) -> str | None:
+    """Whose answer is to be re-checked, unless the header or the agreement of two contenders confirms it.
+
+    One of those must be the default mode, and the other must not contain it. Two portfolios may share a strategy.
+    """
+    answers = {name: a.outcome for name, a in attempts.items() if a.outcome.status in ANSWERS and "#" not in name}
+    suspect = min(answers, key=lambda name: (name != "default", answers[name].seconds), default=None)
+    agreed = suspect == "default" and not unlike_default.isdisjoint(answers)
+    return None if suspect is None or agreed or problem.expected is answers[suspect].status else suspect
+
+
+def _recheck(
+    suspects: Mapping[int, str],
+    results: Results,
+    problems: Sequence[Problem],
+    examiner: Examiner,
+    checker: SoundnessChecker,
+    budget: float,
+    allowance: float,
+) -> dict[int, Finding]:
+    """As many as the allowance of CPU seconds permits, in random order. The default mode's come last."""
+    findings, plain, against_default = {}, checker.plain_witnesses(), checker.witnesses(checker.default)
+    for index in sorted(random.Random(0).sample(list(suspects), len(suspects)), key=lambda i: suspects[i] == "default"):
+        if examiner.seconds > allowance:
+            break
+        outcome, proving = results[index][suspects[index]]
+        witnesses = against_default if suspects[index] == "default" else plain
+        limits = 0.05 + 2 * outcome.seconds, max(_WITNESS_SHARE * budget, _LEAST_WITNESS_SECONDS)
+        findings[index] = examiner.recheck(proving, problems[index], outcome.status, witnesses, limits)
+    return findings
+
+
+def _conflict(problem: Problem, attempts: Mapping[str, Attempt], finding: Finding | None) -> dict[str, Any] | None:
+    claims = {
+        side.value: [name for name, attempt in attempts.items() if attempt.outcome.status is side]
+        for side in (Status.PROVED, Status.SATISFIABLE)
+    }
+    if finding and finding.contradicting:
+        claims = {side: names or ["a re-check"] for side, names in claims.items()}
+    if not all(names or problem.expected == side for side, names in claims.items()):
+        return None
+    return {"problem": problem.path.name, "header": problem.expected, **claims, "scored": False}
+
+
+def _refusal(problem: Problem, attempts: Mapping[str, Attempt]) -> dict[str, Any] | None:
+    plainest = attempts.get("default", attempts["schedule"]).outcome
+    if plainest.status is not Status.ERROR or any(attempt.outcome.status in ANSWERS for attempt in attempts.values()):
+        return None
+    return {"problem": problem.path.name, "message": plainest.detail}
+
+
+def evaluate(
+    export: Export,
+    problems: Sequence[Problem],
+    families: Sequence[str],
+    cap: float,
+    jobs: int,
+    watcher: Watcher,
+    extras: Extras,
+) -> dict[str, Any]:
+    """Nothing that it finds on these problems goes back into the campaign."""
+    campaign, schedule = export.campaign, export.schedule
+    goal, evidence = campaign.settings.goal, Evidence(campaign)
+    with Runner(export.prover, campaign.settings.memory_mb * schedule.cores) as runner:
+        watcher.begin("Checking the prover's own modes", 1)
+        checker, examiner = SoundnessChecker(evidence, runner), Examiner(runner)
+        own_modes, left_out = sound_modes(export, evidence, checker, jobs)
+        contenders = all_contenders(export, own_modes, checker.reading_arguments, runner, extras)
+        results = _race(contenders, problems, len(contenders) * schedule.budget * schedule.cores, cap, jobs, watcher)
+        watcher.begin("Confirming answers", 1)
+        unlike = own_modes.keys() - {"default"}
+        unlike |= set() if checker.default in schedule.strategies else {"schedule"}
+        suspects = {i: name for i, attempts in results.items() if (name := _suspect(problems[i], attempts, unlike))}
+        allowance = max(_RECHECK_SHARE * min(cap, default_cap(campaign.settings.train_time, 0)), _LEAST_RECHECK_SECONDS)
+        findings = _recheck(suspects, results, problems, examiner, checker, schedule.budget, allowance)
+    refused = {i: found for i, attempts in results.items() if (found := _refusal(problems[i], attempts))}
+    conflicts = {i: found for i, a in results.items() if (found := _conflict(problems[i], a, findings.get(i)))}
+    scored = [index for index in results if index not in refused and index not in conflicts]
+    table = {name: [results[index][name].outcome.status for index in scored] for name in contenders}
+    summary = summarise(
+        {name: row for name, row in table.items() if "#" not in name}, [families[i] for i in scored], goal
+    )
+    for name, entry in summary["contenders"].items():
+        solved = [index for index, status in zip(scored, table[name], strict=True) if status in goal.statuses]
+        entry["unconfirmed"] = [problems[i].path.name for i in solved if i in findings and not findings[i].confirmed]
+        entry["not_rechecked"] = sum(index in suspects and index not in findings for index in solved)
+        if extras.shuffles:
+            entry["shuffled"] = _spread([table[f"{name} #{seed + 1}"] for seed in range(extras.shuffles)], goal)
+    trained = {record.family for record in campaign.training}
+    made = [{id(attempt): attempt for attempt in attempts.values()}.values() for attempts in results.values()]
+    return {
+        **summary,
+        "budget": schedule.budget,
+        "cores": schedule.cores,
+        "cap": cap,
+        "seconds": sum(attempt.outcome.seconds for attempts in made for attempt in attempts),
+        "not_run": len(problems) - len(results),
+        "refused": list(refused.values()),
+        "conflicts": list(conflicts.values()),
+        "left_out": left_out,
+        "rechecked": len(findings),
+        "recheck_seconds": examiner.seconds,
+        "of_trained_families": sum(families[index] in trained for index in scored),
+    }

@@ -1,0 +1,213 @@
+"""Tests a strategy for soundness before it is trusted: on bundled problems, and on the campaign's own.
+
+A *control* is a training problem with its goal taken out. Contradictory hypotheses make some controls refutable, and
+then independent strategies refute them too. A strategy that refutes controls on its own is unsound.
+"""
+
+import os
+import zlib
+from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from functools import cache, cached_property
+from pathlib import Path
+
+import numpy as np
+
+from slicewise.app.evidence.problems import own_reader
+from slicewise.app.evidence.prover import needs_of, space_of
+from slicewise.app.evidence.runs import Evidence
+from slicewise.app.store.records import Check
+from slicewise.optimizer.arrays import Ints
+from slicewise.optimizer.errors import InputError
+from slicewise.optimizer.runs.table import Cell
+from slicewise.optimizer.values import Goal, Status, Strategy
+from slicewise.prover_runner.execution.runner import Runner
+from slicewise.prover_runner.problems.problem import Problem
+from slicewise.prover_runner.soundness.canaries import find_fault
+from slicewise.prover_runner.soundness.examiner import Command, Examiner
+from slicewise.prover_runner.spaces.restrictions import plain_strategy
+
+_PROOF_CONTROLS, _RANDOM_CONTROLS = 4, 6
+_CONTROLS_UNDER_SUSPICION = 24  # once a strategy has refuted one on its own
+_RUNS_PER_CONTROL = 2  # training runs of a control's length that make one random control needless
+_CONTROL_SECONDS = 0.08  # beyond what the prover takes to start
+_WITNESS_SECONDS, _LONE_WITNESS_SECONDS = 1.0, 0.05  # beyond some multiple of the suspect's time
+_OTHER_WITNESSES = 2
+_FEW_PREMISES = 5  # a contradiction among so few is easy to find for a second strategy
+_SHARE_PER_STRATEGY, _LEAST_SECONDS = 1 / 4000, 0.3  # of the train time: what its controls may cost
+_FEW_OPTIONS = 4
+
+Controls = list[tuple[int, float]]  # training problems, each with a limit
+
+
+class SoundnessChecker:
+    def __init__(self, evidence: Evidence, runner: Runner, problems: Sequence[Problem] | None = None) -> None:
+        """`problems` are the training problems. Without them, it reads those that it needs."""
+        self._evidence, self._runner, self._examiner = evidence, runner, Examiner(runner)
+        self._campaign, self._table, self._prover = evidence.campaign, evidence.table, runner.prover
+        self._needs, self._reader = needs_of(self._campaign), own_reader(self._campaign)
+        self._problem = cache(self._read) if problems is None else problems.__getitem__
+        self._is_present = np.array([bool(r.path and os.path.exists(r.path)) for r in self._campaign.training])
+        self._screened: set[Strategy] = set()
+        self._confirmed: set[int] = set()  # problems whose answer needs no further check
+        self._telling: list[int] = []  # problems whose control has exposed a strategy
+        self.seconds = 0.0
+
+    def _read(self, column: int) -> Problem | None:
+        """As it is now, since any problem will do for a control."""
+        record = self._campaign.training[column]
+        try:
+            return self._reader.read(Path(str(record.path))).shuffled(record.shuffle)
+        except InputError:
+            return None
+
+    @cached_property
+    def _plain(self) -> list[Strategy]:
+        space = self._prover.space(replace(self._needs, goal=Goal.ANY))
+        return list(dict.fromkeys(filter(None, map(space.strategy, self._prover.plain_settings(self._needs)))))
+
+    @cached_property
+    def _defaults(self) -> dict[str, str]:
+        return {name: option.values[0] for name, option in self._prover.space(self._needs).options.items()}
+
+    @cached_property
+    def reading_arguments(self) -> list[str]:
+        """What the prover's own modes need to read the problems that the campaign's strategies can."""
+        return self._prover.reading_arguments([plain_strategy(self._prover, space_of(self._campaign, self._prover))])
+
+    def _commands(self, strategies: Iterable[Strategy]) -> list[Command]:
+        trusted = (
+            s for s in dict.fromkeys(strategies) if s not in self._evidence.bans and not self._evidence.fault_of(s)
+        )
+        return [[*self._prover.command(strategy), *self.reading_arguments] for strategy in trusted]
+
+    @property
+    def default(self) -> Strategy:
+        """The prover's default mode."""
+        return self._plain[0]
+
+    def plain_witnesses(self) -> list[Command]:
+        return self._commands(self._plain)
+
+    def _unusual(self, strategy: Strategy) -> set[object]:
+        """Strategies that share none of this cannot share a fault of one option. In a tiny space only values differ."""
+        changed = [(name, value) for name, value in strategy.options.items() if value != self._defaults.get(name)]
+        return {*changed} if len(self._defaults) < _FEW_OPTIONS else {name for name, _ in changed}
+
+    def witnesses(self, suspect: Strategy, column: int | None = None) -> list[Command]:
+        """The plain strategies, and independent ones that do well: first those that have answered this problem."""
+        table, unusual = self._table, self._unusual(suspect)
+        silent = np.zeros(len(table.strategies)) if column is None else table.answer[:, column] == 0
+        order = np.lexsort((-np.count_nonzero(table.answer, axis=1), silent))
+        others = (table.strategies[row] for row in order[table.trusted()[order]].tolist())
+        independent = [s for s in others if s not in (suspect, *self._plain) and not unusual & self._unusual(s)]
+        return self._commands([*(s for s in self._plain if s != suspect), *independent[:_OTHER_WITNESSES]])
+
+    def _answers(self, strategy: Strategy) -> tuple[Ints, Ints]:
+        """The problems that it has answered, those that fewest others have first; and how many others have."""
+        table = self._table
+        if strategy not in table:
+            return np.zeros(0, int), np.zeros(0, int)
+        row = table.row(strategy)
+        columns = np.flatnonzero((table.answer[row] != 0) & (table.state[row] == Cell.SOLVED))
+        others = (table.answer[:, columns][table.trusted()] == table.answer[row, columns]).sum(axis=0) - 1
+        order = np.lexsort((table.time[row, columns], others))
+        return columns[order], others[order]
+
+    def _controls(self, strategy: Strategy, among: Sequence[int] | None) -> tuple[Controls, Controls]:
+        """Those that it must pass, and further ones for when it has come under suspicion."""
+        table = self._table
+        solves = table.time[table.state == Cell.SOLVED]
+        usual_limit = _CONTROL_SECONDS + (2 * float(np.quantile(solves, 0.05)) if len(solves) else 0)
+        usable = table.scored & self._is_present
+        pool = np.flatnonzero(usable) if among is None else np.array(among, int)[usable[among]]
+        rng = np.random.default_rng(zlib.crc32(strategy.name.encode()))
+        drawn = [(column, usual_limit) for column in rng.permutation(pool)[:_CONTROLS_UNDER_SUSPICION].tolist()]
+        telling = [(column, usual_limit) for column in self._telling[-2:]]
+        if strategy not in table:
+            return telling + drawn[:_RANDOM_CONTROLS], drawn[_RANDOM_CONTROLS:]
+
+        # Refuting a problem's axioms proves it. So an unsound strategy shows in the proofs that few others find,
+        # and a run that found no proof says nearly as much as a control that was passed.
+        row = table.row(strategy)
+        proved = [column for column in self._answers(strategy)[0].tolist() if table.answer[row, column] == 1]
+        own = [(column, 0.01 + 1.5 * float(table.time[row, column])) for column in proved[:_CONTROLS_UNDER_SUSPICION]]
+        allowance = max(_LEAST_SECONDS, _SHARE_PER_STRATEGY * self._campaign.settings.train_time)
+        affordable = min(1 + int(np.searchsorted(np.cumsum([limit for _, limit in own]), allowance)), _PROOF_CONTROLS)
+        as_if_passed = np.minimum(table.time[row, pool] / usual_limit, 1).sum() / _RUNS_PER_CONTROL
+        wanted = max(_RANDOM_CONTROLS - int(as_if_passed), 0)
+        return own[:affordable] + telling + drawn[:wanted], own[affordable:] + drawn[wanted:]
+
+    def _by_controls(self, strategy: Strategy, among: Sequence[int] | None) -> Check:
+        required, further = self._controls(strategy, among)
+        command, refuted = self._prover.command(strategy, proof=True), list[int]()
+        for number, (column, limit) in enumerate(required + further[:_CONTROLS_UNDER_SUSPICION]):
+            if number >= len(required) and not refuted:
+                break
+            if column in refuted or not (problem := self._problem(column)):
+                continue
+            limits = limit, _WITNESS_SECONDS + 4 * limit
+            finding = self._examiner.control(command, problem, self.witnesses(strategy, column), limits)
+            if finding is None or finding.confirmed or not (finding.silent or finding.contradicting):
+                continue
+            refuted.append(column)
+            small = finding.premises is not None and finding.premises <= _FEW_PREMISES
+            if len(refuted) > 1 or small or finding.contradicting:
+                self._telling += refuted
+                names = " and of ".join(self._campaign.training[column].name for column in refuted)
+                return Check(f"refutes the axioms of {names} without the goal, which independent strategies do not")
+        return Check(None, [self._campaign.training[column].name for column in refuted])
+
+    def _by_lone_answer(self, strategy: Strategy) -> Check:
+        """Puts one answer that only this strategy has given to the witnesses."""
+        table, (columns, others) = self._table, self._answers(strategy)
+        for column in columns[others == 0].tolist():
+            record, row = self._campaign.training[column], table.row(strategy)
+            answer = Status.PROVED if table.answer[row, column] == 1 else Status.SATISFIABLE
+            problem = None if column in self._confirmed or record.expected is answer else self._problem(column)
+            if not problem or problem.digest != record.digest:
+                continue
+            seconds = float(table.time[row, column])
+            limits = 0.01 + 2 * seconds, _LONE_WITNESS_SECONDS + seconds
+            command, witnesses = self._prover.command(strategy, proof=True), self.witnesses(strategy, column)
+            finding = self._examiner.recheck(command, problem, answer, witnesses, limits)
+            if finding.disproved:
+                return Check(f"independent strategies contradict its answer on {record.name}")
+            self._confirmed |= {column} if finding.confirmed else set()
+            return Check(None, [] if finding.confirmed else [record.name])
+        return Check()
+
+    def _check(self, strategy: Strategy, among: Sequence[int] | None) -> tuple[Check, float]:
+        """With the seconds spent on the bundled problems."""
+        fault, seconds = find_fault(self._runner, strategy, self._needs)
+        if fault or (controls := self._by_controls(strategy, among)).fault:
+            return Check(fault or controls.fault), seconds
+        lone = self._by_lone_answer(strategy)
+        return Check(lone.fault, [*dict.fromkeys([*controls.unconfirmed, *lone.unconfirmed])]), seconds
+
+    def _check_all(self, strategies: Mapping[Strategy, Sequence[int] | None], jobs: int, keep_passes: bool) -> bool:
+        before, threads = self._examiner.seconds, ThreadPoolExecutor(jobs)
+        try:
+            results = dict(zip(strategies, threads.map(self._check, strategies, strategies.values()), strict=True))
+        finally:
+            threads.shutdown(wait=False, cancel_futures=True)  # after an interrupt, closing the runner ends them
+        seconds = self._examiner.seconds - before + sum(spent for _, spent in results.values())
+        self.seconds += seconds
+        kept = {strategy.name: check for strategy, (check, _) in results.items() if keep_passes or check.fault}
+        self._evidence.record(kept, seconds, store_passes=bool(self._is_present.any()))
+        return not any(check.fault for check, _ in results.values())
+
+    def check(self, strategies: Mapping[Strategy, Sequence[int] | None], jobs: int) -> bool:
+        """Checks those that have not been, and returns whether they all passed.
+
+        Each comes with the training problems that it is meant for, or with None for all.
+        """
+        unchecked = {strategy: strategies[strategy] for strategy in self._evidence.unchecked(strategies)}
+        return not unchecked or self._check_all(unchecked, jobs, keep_passes=True)
+
+    def screen(self, strategies: Iterable[Strategy]) -> None:
+        """An early look, during training. Only a fault is stored, since later runs may yet show one."""
+        if new := [strategy for strategy in self._evidence.unchecked(strategies) if strategy not in self._screened]:
+            self._screened.update(new)
+            self._check_all(dict.fromkeys(new), 1, keep_passes=False)

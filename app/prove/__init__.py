@@ -1,0 +1,1 @@
+"""Running a campaign's schedule on one problem."""

@@ -1,0 +1,62 @@
+"""What `prove` runs, as plain values that need neither the store nor the reader."""
+
+import re
+import tempfile
+from dataclasses import dataclass
+from typing import Any
+
+from slicewise.optimizer.errors import SlicewiseError
+from slicewise.optimizer.values import ANSWERS, Goal, Status
+from slicewise.prover_runner.execution.runner import Runner
+from slicewise.prover_runner.problems.problem import Problem
+from slicewise.prover_runner.provers.registry import load_prover
+from slicewise.prover_runner.scripts.awk_input_check import NO_ROOM
+
+_PROOF_BYTES = 2**28
+_ANSWERS_LINE = re.compile(r"^[%#]+ *(?:\(\d+\))? *(SZS answers .*)", re.MULTILINE)
+_SZS_WORDS = {
+    Status.PROVED: "Theorem",
+    Status.SATISFIABLE: "Satisfiable",
+    Status.TIMEOUT: "Timeout",
+    Status.GAVE_UP: "GaveUp",
+    Status.MEMORY: "MemoryOut",
+    Status.CRASH: "Error",
+    Status.ERROR: "InputError",
+}
+
+
+@dataclass(frozen=True)
+class Launch:
+    prover: str
+    binary: str
+    command: list[str]
+    cpu_seconds: float
+    memory_mb: int
+    goal: str
+    final: bool  # else a failure calls for the problem's own schedule
+
+    def run(self, problem: Problem, name: str) -> dict[str, Any] | None:
+        """None if there is more to try. `name` is the problem's, as the user gave it."""
+        prover = load_prover(self.prover, self.binary)
+        with Runner(prover, self.memory_mb, pinned=False) as runner:
+            finished = runner.finish(self.command, problem, self.cpu_seconds, _PROOF_BYTES)
+        if not finished.limit and (NO_ROOM in finished.output or prover.is_cut_off(finished.output)):
+            raise SlicewiseError(
+                f"the prover's output was cut off: {NO_ROOM} {tempfile.gettempdir()}; free some, or set TMPDIR"
+            )
+        outcome = prover.outcome(finished)
+        answered = outcome.status in ANSWERS
+        if answered and len(finished.output) >= _PROOF_BYTES:
+            raise SlicewiseError(f"the answer is {outcome.detail}, but its proof is over {_PROOF_BYTES} bytes long")
+        result = {
+            "problem": name,
+            "status": outcome.status,
+            "szs": outcome.detail if answered and outcome.detail else _SZS_WORDS[outcome.status],
+            "solved": outcome.status in Goal(self.goal).statuses,
+            "seconds": outcome.seconds,
+            "answers": _ANSWERS_LINE.findall(finished.output) if answered else [],
+            "proof": prover.proof_in(finished.output) if answered else None,
+            "per_problem": False,
+            "detail": outcome.detail,
+        }
+        return result if answered or self.final else None

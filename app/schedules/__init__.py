@@ -1,0 +1,1 @@
+"""A campaign's schedules: building, caching and exporting them."""

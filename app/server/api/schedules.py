@@ -1,0 +1,79 @@
+"""Routes that give schedules."""
+
+from typing import Annotated, Any
+from urllib.parse import quote
+
+from fastapi import APIRouter, Query, Request, Response
+from fastapi.concurrency import run_in_threadpool
+
+from slicewise.app.campaign.report import schedule_document
+from slicewise.app.schedules.cache import spec_of
+from slicewise.app.schedules.export import Export
+from slicewise.app.schedules.per_problem import Features
+from slicewise.app.server.api import models
+from slicewise.app.server.api.context import Name, Served, once_built
+from slicewise.app.server.service import schedule_cache as shelf
+from slicewise.app.server.service.service import Service
+from slicewise.app.store.campaigns import Campaign
+from slicewise.optimizer.errors import InputError
+from slicewise.optimizer.values import ScheduleSpec
+
+router = APIRouter(prefix="/campaigns/{name}/schedule", tags=["schedules"])
+_TEXT_TOO: dict[int | str, dict[str, Any]] = {200: {"content": {"text/plain": {}}}}
+_PROBLEM = {"schema": {"type": "string"}, "example": "fof(a, axiom, p). fof(c, conjecture, p | q)."}
+
+
+def _spec(campaign: Campaign, query: models.ScheduleQuery) -> ScheduleSpec:
+    return spec_of(campaign, query.budget, query.cores, query.objective, query.slowness)
+
+
+def _answer(campaign: Campaign, served: shelf.Served, form: str) -> Any:
+    if form == "json":
+        totals, origin = campaign.totals(), {"built_from_runs": served.runs, "provisional": served.provisional}
+        return schedule_document(served.value) | origin | {"runs": totals.runs, "prover_seconds": totals.prover_seconds}
+    name = quote(f"{campaign.name}-{served.value.schedule.budget:g}s.{'sh' if form == 'sh' else 'txt'}")
+    headers = {
+        "Content-Disposition": f"attachment; filename*=UTF-8''{name}",
+        "Slicewise-Provisional": str(served.provisional).lower(),
+    }
+    return Response(Export.of(campaign, served.value.schedule).text(form), headers=headers, media_type="text/plain")
+
+
+def _static(service: Service, name: str, query: models.ScheduleQuery, built: bool) -> Any:
+    campaign = Campaign.named(service.database, name)
+    return _answer(campaign, service.shelf.static(campaign, _spec(campaign, query), query.wait, built), query.format)
+
+
+@router.get("", response_model=models.Delivered, responses=_TEXT_TOO)
+async def read_schedule(service: Served, name: Name, query: Annotated[models.ScheduleQuery, Query()]) -> Any:
+    """The schedule for all problems."""
+    return await once_built(lambda built: _static(service, name, query, built))
+
+
+def _measure(service: Service, name: str, includes: str | None, content: bytes) -> tuple[Campaign, Features]:
+    campaign = Campaign.named(service.database, name)
+    reader, path = service.uploads.reader(includes or service.uploads.name_of(campaign.setup.library))
+    try:
+        features = reader.read(path, content).features
+    except InputError as error:
+        raise InputError(str(error).replace(str(path), "the problem").replace(f"{path.parent}/", "")) from error
+    return campaign, features
+
+
+@router.post(
+    "",
+    response_model=models.Delivered,
+    responses=_TEXT_TOO,
+    openapi_extra={"requestBody": {"required": True, "content": {"text/plain": _PROBLEM}}},
+)
+async def schedule_problem(
+    service: Served, name: Name, query: Annotated[models.OwnScheduleQuery, Query()], request: Request
+) -> Any:
+    """The schedule for the posted problem, which is measured and neither stored nor run."""
+    campaign, features = await run_in_threadpool(_measure, service, name, query.includes, await request.body())
+
+    def own(built: bool) -> Any:
+        served = service.shelf.own(campaign, features, _spec(campaign, query), query.wait, built)
+        return served and _answer(campaign, served, query.format)
+
+    return await once_built(own) or await once_built(lambda built: _static(service, name, query, built))

@@ -1,0 +1,1 @@
+"""Helpers that know nothing of campaigns: files, processes, progress and terminal text."""

@@ -1,0 +1,103 @@
+"""The one loop: a trainer asks, an executor runs, and the results are stored and told."""
+
+import sys
+import time
+from collections import deque
+from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from queue import Empty, SimpleQueue
+from typing import Any
+
+from slicewise.app.training.steering import Steering
+from slicewise.optimizer.values import Trial
+from slicewise.prover_runner.execution.executors import Executor, TrialResult
+
+
+class Loop:
+    """A trial starts only if its whole limit fits in what is left of the train time."""
+
+    def __init__(self, steering: Steering, executor: Executor, spent: float, train_time: float) -> None:
+        self._steering, self._executor, self._train_time = steering, executor, train_time
+        self.spent = spent
+        self._events: SimpleQueue[Future[Any]] = SimpleQueue()
+        self._backlog: deque[Trial] = deque()
+        self._backlog_seconds = self._batch_seconds = self._planning_seconds = 0.0
+        self._running: dict[Future[TrialResult], float] = {}
+        self._reserved = 0.0
+        self._untold: list[TrialResult] = []
+        self._planning: Future[list[Trial]] | None = None
+        self._idle = False  # the trainer has nothing to ask until it is told more
+        self._ending = False  # a trial did not fit, so the present batch is the last
+
+    def _submit(self) -> None:
+        while self._backlog and len(self._running) < self._executor.room:
+            limit = self._backlog[0].limit + self._executor.surcharge
+            never_fits = self.spent + limit > self._train_time
+            if not never_fits and self.spent + self._reserved + limit > self._train_time:
+                return
+            trial = self._backlog.popleft()
+            self._backlog_seconds -= trial.limit
+            if never_fits:
+                self._ending = True
+                continue
+            future = self._executor.submit(trial)
+            self._running[future] = limit
+            self._reserved += limit
+            future.add_done_callback(self._events.put)
+
+    def _is_time_to_plan(self) -> bool:
+        if self._planning or self._ending:
+            return False
+        if not self._running and not self._backlog:
+            return bool(self._untold) or not self._idle
+        if self._idle or not self._steering.plans_ahead or self.spent + self._backlog_seconds / 2 >= self._train_time:
+            return False
+        # Late enough to know most of the batch, and early enough that the cores stay busy. Most runs end early.
+        lead = 4 * self._executor.cores * (self._planning_seconds + 0.05)
+        return lead > 0 and bool(self._untold) and self._backlog_seconds <= min(lead, self._batch_seconds / 2)
+
+    def _plan(self, told: Sequence[TrialResult], spent: float) -> list[Trial]:
+        started = time.monotonic()
+        trials = self._steering.plan(told, spent)
+        self._planning_seconds = time.monotonic() - started
+        return trials
+
+    def _collect(self) -> None:
+        futures = []
+        with suppress(Empty):
+            futures.append(self._events.get(timeout=1))
+        while not self._events.empty():
+            futures.append(self._events.get())
+        results = [future.result() for future in futures if future in self._running and not future.exception()]
+        self.spent += sum(result.outcome.seconds for result in results if result.outcome)
+        if results:
+            self._steering.record(results, self.spent)
+        self._untold += results
+        for future in futures:
+            outcome = future.result()  # a failure is raised only now, when the good results are stored
+            if future is self._planning:
+                self._backlog += outcome
+                self._batch_seconds = sum(trial.limit for trial in outcome)
+                self._backlog_seconds += self._batch_seconds
+                self._planning, self._idle = None, not outcome
+            else:
+                limit = self._running.pop(future)
+                self._reserved = self._reserved - limit if self._running else 0.0  # rounding must not pile up
+
+    def run(self) -> None:
+        planner = ThreadPoolExecutor(1)
+        try:
+            while self.spent < self._train_time or self._running:
+                self._submit()
+                if self._is_time_to_plan():
+                    told, self._untold = self._untold, []
+                    self._planning = planner.submit(self._plan, told, self.spent)
+                    self._planning.add_done_callback(self._events.put)
+                if not self._running and not self._planning:
+                    return
+                self._collect()
+                self._steering.tick(self._executor)
+        finally:
+            self._executor.close()
+            planner.shutdown(wait=sys.exception() is None)

@@ -1,0 +1,1 @@
+"""Runs in memory: the run table, contradictory answers, and the simulator."""

@@ -1,0 +1,96 @@
+"""Finds answers that contradict one another, and decides whom to distrust."""
+
+from collections import Counter
+from collections.abc import Sequence, Set
+from dataclasses import dataclass
+
+import numpy as np
+
+from slicewise.optimizer.arrays import Ints
+from slicewise.optimizer.runs.table import Cell, RunTable
+from slicewise.optimizer.values import Strategy, Trial
+
+CLEAR_MAJORITY = 3  # times as many strategies as the other side has
+SEVERAL_PROBLEMS = 3
+
+
+@dataclass(frozen=True)
+class Conflict:
+    problem: int
+    header: int  # 1 for a proof, -1 for a model, 0 for none
+    provers: list[Strategy]
+    refuters: list[Strategy]  # those that found a model
+    settled: bool  # by a ban; else the problem leaves the scoring
+
+
+@dataclass(frozen=True)
+class Verdict:
+    banned: dict[Strategy, str]  # with the reason
+    conflicts: list[Conflict]
+
+    def apply(self, table: RunTable) -> None:
+        table.banned = set(self.banned)
+        table.scored[:] = True
+        table.scored[[conflict.problem for conflict in self.conflicts if not conflict.settled]] = False
+
+
+def _disputed(answers: Ints, headers: Ints) -> Ints:
+    proved, refuted = (answers == 1).any(axis=0) | (headers == 1), (answers == -1).any(axis=0) | (headers == -1)
+    return np.flatnonzero(proved & refuted)
+
+
+def review_answers(table: RunTable, headers: Ints | None = None, distrusted: Set[Strategy] = frozenset()) -> Verdict:
+    """`distrusted` strategies are already known to be unsound, so their answers are no evidence."""
+    headers = np.zeros(len(table.features), int) if headers is None else headers
+    problems = _disputed(table.answer, headers)
+    claims, headers = table.answer[:, problems], headers[problems]
+    trusted = np.array([strategy not in distrusted for strategy in table.strategies], bool)
+    answers = claims * trusted[:, None]
+    proofs, models = (answers == 1).sum(axis=0), (answers == -1).sum(axis=0)
+    allies, opponents = np.where(answers == 1, proofs, models), np.where(answers == 1, models, proofs)
+    against_header = (answers * headers == -1) & (opponents > 0)
+    # The header counts for a minority that it agrees with.
+    outvoted = (answers != 0) & (answers != headers) & (opponents >= CLEAR_MAJORITY * allies)
+    reasons = {
+        f"in a clear minority on {SEVERAL_PROBLEMS} or more problems": outvoted.sum(axis=1) >= SEVERAL_PROBLEMS,
+        "contradicted by a Status header and by another strategy": against_header.any(axis=1),
+    }
+    banned = {table.strategies[row]: reason for reason, rows in reasons.items() for row in np.flatnonzero(rows)}
+    answers[np.logical_or.reduce(list(reasons.values()))] = 0
+    unsettled = set(_disputed(answers, headers).tolist())
+
+    def claiming(column: int, answer: int) -> list[Strategy]:
+        return [table.strategies[row] for row in np.flatnonzero(claims[:, column] == answer)]
+
+    conflicts = [
+        Conflict(int(problem), int(headers[column]), claiming(column, 1), claiming(column, -1), column not in unsettled)
+        for column, problem in enumerate(problems)
+    ]
+    return Verdict(banned, conflicts)
+
+
+def second_opinions(table: RunTable, conflicts: Sequence[Conflict], limit: float) -> dict[int, list[Trial]]:
+    """By problem, runs that could settle a conflict. A disputed problem is not scored, so no trainer would ask.
+
+    They use the strategies that most often give the answer in question. A few problems are enough to convict a
+    strategy, so a set of wrong headers does not use up the train time.
+    """
+    trusted = np.flatnonzero(table.trusted())
+    suspicions: Counter[Strategy] = Counter()
+    trials = {}
+    for conflict in conflicts:
+        suspects = conflict.provers * (conflict.header != 1) + conflict.refuters * (conflict.header != -1)
+        if conflict.settled or all(suspicions[suspect] >= 2 * SEVERAL_PROBLEMS for suspect in suspects):
+            continue
+        suspicions.update(suspects)
+        rows: set[int] = set()
+        for answer in (conflict.header,) if conflict.header else (1, -1):
+            others = trusted[table.answer[trusted, conflict.problem] != -answer]
+            record = (table.answer[others] == answer).sum(axis=1)
+            rows.update(others[np.argsort(-record, kind="stable")[:CLEAR_MAJORITY]].tolist())
+        trials[conflict.problem] = [
+            Trial(conflict.problem, table.strategies[row], limit)
+            for row in sorted(rows)
+            if table.state[row, conflict.problem] <= Cell.CENSORED and table.time[row, conflict.problem] < 0.99 * limit
+        ]
+    return trials

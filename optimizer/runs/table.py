@@ -1,0 +1,153 @@
+"""What is known of each (strategy, problem)."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+
+from slicewise.optimizer.arrays import Bools, Floats, Ints
+from slicewise.optimizer.values import Goal, Outcome, Status, Strategy, Trial
+
+STATUSES = tuple(Status)
+
+
+class Cell(IntEnum):
+    """A later member overrides an earlier one."""
+
+    UNKNOWN = 0
+    CENSORED = 1  # timed out: the time is only a lower bound
+    FAILED = 2  # ended without solving, so it fails at every limit
+    SOLVED = 3
+
+
+@dataclass(frozen=True)
+class Runs:
+    """Many runs, as parallel arrays. `strategy` indexes `strategies`, and `status` indexes `STATUSES`."""
+
+    strategies: Sequence[Strategy]
+    strategy: Ints
+    problem: Ints
+    status: Ints
+    seconds: Floats
+    limit: Floats
+
+    @classmethod
+    def of(cls, results: Sequence[tuple[Trial, Outcome]]) -> "Runs":
+        return cls(
+            [trial.strategy for trial, _ in results],
+            np.arange(len(results)),
+            np.array([trial.problem for trial, _ in results], int),
+            np.array([STATUSES.index(outcome.status) for _, outcome in results], int),
+            np.array([outcome.seconds for _, outcome in results]),
+            np.array([trial.limit for trial, _ in results]),
+        )
+
+    def where(self, kept: Bools) -> "Runs":
+        return Runs(
+            self.strategies,
+            self.strategy[kept],
+            self.problem[kept],
+            self.status[kept],
+            self.seconds[kept],
+            self.limit[kept],
+        )
+
+    def has_status(self, statuses: Iterable[Status]) -> Bools:
+        return np.isin(self.status, [STATUSES.index(status) for status in statuses])
+
+
+@dataclass(frozen=True)
+class FeatureStep:
+    """A computation of features that takes time, as ASlib records it."""
+
+    name: str
+    columns: Ints  # the features that it gives
+    seconds: Floats  # by problem
+    solves: Bools
+    needs: Sequence[str] = ()
+
+
+class RunTable:
+    """Matrices with a row for each strategy and a column for each problem.
+
+    `time` is the time of a solve, else the longest limit tried. `answer` is 1 for a proof and -1 for a model.
+    """
+
+    def __init__(
+        self, features: Floats, goal: Goal = Goal.ANY, families: Sequence[str] = (), originals: Sequence[str] = ()
+    ) -> None:
+        """Starts with no runs. `features` has a row for each problem.
+
+        `families` names each problem's family. `originals` gives a problem and its shuffled copies the same name.
+        Without them, every problem stands alone.
+        """
+        self.features, self.goal = features, goal
+        self.strategies: list[Strategy] = []
+        self.seconds = 0.0  # that all the runs took
+        self.banned: set[Strategy] = set()
+        self.scored = np.ones(len(features), bool)
+        self.families: Ints = np.unique(families, return_inverse=True)[1] if len(families) else np.arange(len(features))
+        numbers = {name: number for number, name in enumerate(dict.fromkeys(originals))}
+        self.originals: Ints = np.array([numbers[name] for name in originals] or range(len(features)), int)
+        self._rows: dict[Strategy, int] = {}
+        self._state = np.zeros((0, len(features)), np.int8)
+        self._answer = np.zeros_like(self._state)
+        self._time = np.zeros_like(self._state, np.float32)
+        self._longest_limit = np.zeros(0)
+
+    def __contains__(self, strategy: Strategy) -> bool:
+        return strategy in self._rows
+
+    @property
+    def state(self) -> Ints:
+        return self._state[: len(self.strategies)]
+
+    @property
+    def answer(self) -> Ints:
+        return self._answer[: len(self.strategies)]
+
+    @property
+    def time(self) -> Floats:
+        return self._time[: len(self.strategies)]
+
+    def longest_limit(self, strategy: Strategy) -> float:
+        return float(self._longest_limit[self._rows[strategy]]) if strategy in self else 0.0
+
+    def row(self, strategy: Strategy) -> int:
+        """A strategy that is new gets an empty row."""
+        if strategy not in self._rows:
+            if len(self.strategies) == len(self._state):
+                more = (0, len(self._state) // 2 + 16)
+                self._state, self._answer = np.pad(self._state, (more, (0, 0))), np.pad(self._answer, (more, (0, 0)))
+                self._time, self._longest_limit = np.pad(self._time, (more, (0, 0))), np.pad(self._longest_limit, more)
+            self._rows[strategy] = len(self.strategies)
+            self.strategies.append(strategy)
+        return self._rows[strategy]
+
+    def add(self, runs: Runs) -> None:
+        rows = np.array([self.row(strategy) for strategy in runs.strategies], int)[runs.strategy]
+        self.seconds += float(runs.seconds.sum())
+        np.maximum.at(self._longest_limit, rows, runs.limit)
+        cells = rows * len(self.features) + runs.problem
+        known, time, answer = self._state.ravel(), self._time.ravel(), self._answer.ravel()
+        answer[cells[runs.has_status([Status.PROVED])]] = 1
+        answer[cells[runs.has_status([Status.SATISFIABLE])]] = -1
+
+        solved = runs.has_status(self.goal.statuses)
+        state = np.where(solved, Cell.SOLVED, np.where(runs.has_status([Status.TIMEOUT]), Cell.CENSORED, Cell.FAILED))
+        time[cells[solved & (known[cells] != Cell.SOLVED)]] = np.inf
+        np.maximum.at(known, cells, state.astype(np.int8))
+        np.minimum.at(time, cells[solved], runs.seconds[solved].astype(np.float32))
+        unsolved = known[cells] != Cell.SOLVED
+        np.maximum.at(time, cells[unsolved], runs.limit[unsolved].astype(np.float32))
+
+    def trusted(self) -> Bools:
+        return np.array([strategy not in self.banned for strategy in self.strategies], bool)
+
+    def worth_running(self) -> Bools:
+        """The scored problems, less those with an answer that is not the goal."""
+        if self.goal is Goal.ANY:
+            return self.scored.copy()
+        opposite = self.answer[self.trusted()] == (-1 if self.goal is Goal.PROOF else 1)
+        return self.scored & ~opposite.any(axis=0)

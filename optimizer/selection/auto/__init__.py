@@ -1,0 +1,1 @@
+"""`auto`, the default per-problem scheduler."""

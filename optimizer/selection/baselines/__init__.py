@@ -1,0 +1,1 @@
+"""Published per-problem schedulers, for comparison."""

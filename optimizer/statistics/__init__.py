@@ -1,0 +1,1 @@
+"""Splits by family, and significance tests."""

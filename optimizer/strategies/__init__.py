@@ -1,0 +1,1 @@
+"""Where strategies come from: a space of options, or a finite pool."""

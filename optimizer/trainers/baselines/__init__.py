@@ -1,0 +1,1 @@
+"""The trainers that the default is compared with."""

@@ -1,0 +1,1 @@
+"""The default trainer: sequential model-based optimisation of the whole schedule."""

@@ -1,0 +1,1 @@
+"""Running strategies on problems: locally, on a cluster, or from recorded runs."""

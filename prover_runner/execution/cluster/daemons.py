@@ -1,0 +1,101 @@
+"""The scheduler's and the workers' processes."""
+
+import asyncio
+import logging
+import os
+import signal
+import socket
+from collections.abc import Callable, Coroutine
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import dask
+from distributed import Scheduler, Worker
+from distributed.comm import get_local_address_for, parse_address
+from distributed.system import MEMORY_LIMIT
+
+from slicewise.prover_runner.execution.cluster.credentials import Cluster, security
+from slicewise.prover_runner.execution.cluster.workshop import Workshop
+
+# Dask always opens a plain HTTP port. It gets no routes, and stays on loopback.
+_HTTP = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
+_CONFIGURATION = {
+    "distributed.scheduler.http.routes": [],
+    "distributed.worker.http.routes": [],
+    "distributed.scheduler.worker-ttl": "60s",
+    "distributed.scheduler.work-stealing": False,
+    "distributed.worker.profile.enabled": False,
+    "distributed.admin.tick.interval": "500ms",
+}
+_RETRY_SECONDS = 2
+
+
+def allocated_memory_mb(cores: int) -> int:
+    per_node, per_core = (int(os.environ.get(f"SLURM_MEM_PER_{unit}") or 0) for unit in ("NODE", "CPU"))
+    return min(filter(None, (int(MEMORY_LIMIT) // 2**20, per_node, per_core * cores)))
+
+
+def _until_signalled(serve: Coroutine[Any, Any, None]) -> None:
+    async def main() -> None:
+        task = asyncio.ensure_future(serve)
+        for number in (signal.SIGINT, signal.SIGTERM):
+            asyncio.get_running_loop().add_signal_handler(number, task.cancel)
+        with suppress(asyncio.CancelledError):
+            await task
+
+    logging.getLogger("distributed").setLevel(logging.ERROR)
+    with dask.config.set(_CONFIGURATION):
+        asyncio.run(main())
+
+
+def run_scheduler(host: str, port: int, credentials: Path, started: Callable[[str], None]) -> None:
+    async def serve() -> None:
+        async with Scheduler(host=host, port=port, protocol="tls", security=keys, **_HTTP) as scheduler:
+            started(scheduler.address)
+            await scheduler.finished()
+
+    keys = security(credentials)
+    _until_signalled(serve())
+
+
+def run_worker(cluster: Cluster, workshop: Workshop, host: str | None, port: int, say: Callable[[str], None]) -> None:
+    """Joins again whenever it loses the scheduler."""
+
+    async def join() -> None:
+        worker = Worker(
+            cluster.address,
+            name=f"{socket.gethostname()}-{os.getpid()}",
+            host=host
+            or parse_address(get_local_address_for(cluster.address))[1].strip("[]"),  # Dask would listen on all
+            port=port,
+            protocol="tls",
+            security=keys,
+            nthreads=workshop.cores,
+            memory_limit=0,  # Dask does not see the provers' memory
+            resources=dict.fromkeys(workshop.offers(), workshop.cores),
+            local_directory=str(workshop.folder),
+            death_timeout=10,
+            **_HTTP,
+        )
+        worker.workshop = workshop
+        try:
+            await worker
+            say(f"Joined {cluster.address} with {workshop.cores} cores, for {', '.join(workshop.offers())}.")
+            ended = asyncio.ensure_future(worker.finished())
+            while not (await asyncio.wait([ended], timeout=_RETRY_SECONDS))[0]:
+                workshop.release_silent()
+            say("The scheduler has gone.")
+        except (OSError, RuntimeError) as error:
+            say(f"Cannot join {cluster.address}: {error.__cause__ or error}")
+        finally:
+            workshop.release_silent(0)
+            await worker.close(timeout=2, executor_wait=False)
+
+    async def serve() -> None:
+        while True:
+            await join()
+            await asyncio.sleep(_RETRY_SECONDS)
+
+    keys = security(cluster.credentials)
+    _until_signalled(serve())

@@ -1,0 +1,1 @@
+"""File formats for recorded runs: run sets and ASlib scenarios."""

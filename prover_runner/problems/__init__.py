@@ -1,0 +1,1 @@
+"""Problem files: finding, reading, hashing and measuring them."""

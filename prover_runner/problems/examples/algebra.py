@@ -1,0 +1,109 @@
+"""Identities of groups, rings, lattices and sets. `level` runs from 0 (easy) to 1 (hard)."""
+
+import operator
+from collections.abc import Callable
+from functools import cache
+from random import Random
+
+from slicewise.prover_runner.problems.examples.terms import (
+    Example,
+    Term,
+    clauses,
+    formulas,
+    random_pairs,
+    random_term,
+    truth_columns,
+    value_of,
+    written,
+)
+
+_GROUP = ["mul(mul(X,Y),Z) = mul(X,mul(Y,Z))", "mul(e,X) = X", "mul(inv(X),X) = e"]
+_LATTICE = [
+    text.format(f=f, g=g)
+    for f, g in (("meet", "join"), ("join", "meet"))
+    for text in ("{f}(X,Y) = {f}(Y,X)", "{f}({f}(X,Y),Z) = {f}(X,{f}(Y,Z))", "{f}(X,{g}(X,Y)) = X")
+]
+RING = [
+    "add(X,Y) = add(Y,X)",
+    "add(add(X,Y),Z) = add(X,add(Y,Z))",
+    "add(zero,X) = X",
+    "add(neg(X),X) = zero",
+    "mul(mul(X,Y),Z) = mul(X,mul(Y,Z))",
+    "mul(X,add(Y,Z)) = add(mul(X,Y),mul(X,Z))",
+    "mul(add(X,Y),Z) = add(mul(X,Z),mul(Y,Z))",
+]
+_SETS = [
+    "! [A,B] : (subset(A,B) <=> ! [X] : (in(X,A) => in(X,B)))",
+    "! [A,B] : (A = B <=> (subset(A,B) & subset(B,A)))",
+    "! [X,A,B] : (in(X,union(A,B)) <=> (in(X,A) | in(X,B)))",
+    "! [X,A,B] : (in(X,inter(A,B)) <=> (in(X,A) & in(X,B)))",
+    "! [X,A,B] : (in(X,minus(A,B)) <=> (in(X,A) & ~ in(X,B)))",
+    "! [X,A,B] : (in(X,symdiff(A,B)) <=> (in(X,A) <~> in(X,B)))",
+]
+_SET_OPERATIONS: dict[str, Callable[..., int]] = {
+    "union": operator.or_,
+    "inter": operator.and_,
+    "minus": lambda a, b: a & ~b,
+    "symdiff": operator.xor,
+}
+
+
+def disproof(about: str, axioms: list[str], left: str, right: str, holds: bool = True) -> Example:
+    statements = clauses(axioms) + clauses([f"{left} != {right}"], "negated_conjecture")
+    return Example(about, "Unsatisfiable" if holds else "Satisfiable", statements)
+
+
+def group_identity(rng: Random, level: float) -> Example:
+    left, right = (
+        written(random_term(rng, rng.randint(0, 1 + int(3 * level)), {"mul": 2, "inv": 1}, "abc")) for _ in "lr"
+    )
+    commutator = "comm(X,Y) = mul(inv(X),mul(inv(Y),mul(X,Y)))"
+    if level < 0.2:
+        return disproof(
+            "a group of exponent 2 is abelian", [*_GROUP, commutator, "mul(X,X) = e"], f"comm({left},d)", "e"
+        )
+    if rng.random() < 0.3:
+        return disproof(
+            "a group need not be abelian", [*_GROUP, commutator], f"comm(mul(f,{left}),d)", "e", holds=False
+        )
+    axioms = [*_GROUP, commutator, "mul(X,mul(X,X)) = e"]
+    return disproof(
+        "a group of exponent 3 is 2-Engel", axioms, f"comm(comm({left},mul(d,{right})),mul(d,{right}))", "e"
+    )
+
+
+def boolean_ring_identity(rng: Random, level: float) -> Example:
+    operations: dict[str, Callable[..., int]] = {"add": operator.xor, "mul": operator.and_}
+    columns = truth_columns("abc" if level < 0.5 else "abcd")
+    for left, right in random_pairs(rng, 3 + int(9 * level), {"add": 2, "mul": 2}, list(columns)):
+        if value_of(left, operations, columns) == value_of(right, operations, columns):
+            break
+    return disproof("an identity of Boolean rings", [*RING, "mul(X,X) = X"], written(left), written(right))
+
+
+@cache
+def _below(lower: Term, upper: Term) -> bool:
+    """Whitman's test for the order of free lattices."""
+    if lower[0] == "join":
+        return all(_below(part, upper) for part in lower[1])
+    if upper[0] == "meet":
+        return all(_below(lower, part) for part in upper[1])
+    return (
+        lower == upper or any(_below(part, upper) for part in lower[1]) or any(_below(lower, part) for part in upper[1])
+    )
+
+
+def lattice_inequality(rng: Random, level: float) -> Example:
+    holds = rng.random() < 0.8
+    pairs = random_pairs(rng, 4 + int(12 * level), {"meet": 2, "join": 2}, "abcd")
+    lower, upper = next(pair for pair in pairs if _below(*pair) == holds)
+    return disproof("an inequality of lattices", _LATTICE, written(("meet", (lower, upper))), written(lower), holds)
+
+
+def set_identity(rng: Random, level: float) -> Example:
+    holds, columns = rng.random() < 0.85, truth_columns("ABC")
+    for left, right in random_pairs(rng, 2 + int(5 * level), dict.fromkeys(_SET_OPERATIONS, 2), "ABC"):
+        if (value_of(left, _SET_OPERATIONS, columns) == value_of(right, _SET_OPERATIONS, columns)) == holds:
+            break
+    statements = formulas(_SETS, f"! [A,B,C] : {written(left)} = {written(right)}")
+    return Example("an identity of sets, from their members", "Theorem" if holds else "CounterSatisfiable", statements)

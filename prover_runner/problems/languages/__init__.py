@@ -1,0 +1,1 @@
+"""Parsers for TPTP and SMT-LIB."""

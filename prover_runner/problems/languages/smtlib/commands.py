@@ -1,0 +1,152 @@
+"""The one question that an SMT-LIB script asks: the commands that are in force at its `check-sat`."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from slicewise.optimizer.errors import InputError
+from slicewise.optimizer.values import Status
+from slicewise.prover_runner.problems.languages.statements import Role, Statement
+from slicewise.prover_runner.problems.languages.tptp.tokenizer import MAX_DEPTH
+
+_TOKEN = re.compile(rb'[()]|;[^\n]*|"(?:[^"]|"")*+"|\|[^|]*+\||[^\s()";|]+|["|]')
+_GOAL_NAME = re.compile(rb":named\s+\|?conjecture")  # as Sledgehammer writes it, and Vampire reads it
+_ANSWERS = {b"unsat": Status.PROVED, b"sat": Status.SATISFIABLE}
+_SILENT = (b"push", b"get-info")  # they change nothing in a single question, and Vampire skips them
+_SCOPES = (b"pop", b"reset", b"reset-assertions")
+_OUTPUT = (b"echo", b"eval", b"get-")
+GOAL_COMMANDS = (b"assert-not", b"assert-synth")  # Vampire's
+
+Term = bytes | list["Term"]
+
+
+class Command(NamedTuple):
+    name: bytes
+    terms: list[Term]
+    text: bytes
+
+
+@dataclass(frozen=True)
+class Question:
+    commands: list[Command]
+    expected: Status | None  # from `:status`
+    plain: bool  # the script asks just this, also of a prover that knows nothing of scopes
+
+    def text(self) -> bytes:
+        return b"".join(command.text + b"\n" for command in self.commands) + b"(check-sat)\n"
+
+    def statements(self) -> list[Statement]:
+        """Where no command is marked as the goal, it is the last assertion, as verifiers write it."""
+        assertions = [command for command in self.commands if command.name in (b"assert", *GOAL_COMMANDS)]
+        goals = [c for c in assertions if c.name in GOAL_COMMANDS or _GOAL_NAME.search(c.text)] or assertions[-1:]
+        found = []
+        for command in self.commands:
+            text = command.text + b"\n"
+            content = b"" if command.name.startswith(b"set-") else _without_layout(text)
+            if any(command is goal for goal in goals):
+                found.append(Statement(Role.GOAL, text, content))
+            elif command.name == b"assert":
+                body = next(word.end() for word in _TOKEN.finditer(text) if word[0].strip(b"|") == b"assert")
+                around = b"(assert (! %b\n :named " % command.text[body:-1], b"))\n"
+                found.append(Statement(Role.PREMISE, text, content, around))
+            elif command.terms[:1] != [b":status"]:  # which a part of the problem need not have
+                found.append(Statement(Role.DECLARATION, text, content))
+        return found
+
+
+def _without_layout(text: bytes) -> bytes:
+    return b" ".join(token for token in _TOKEN.findall(text) if not token.startswith(b";"))
+
+
+def _error(text: bytes, offset: int, cause: str) -> InputError:
+    line = text.count(b"\n", 0, offset) + 1
+    return InputError(f"line {line}: {cause}")
+
+
+def _commands(text: bytes) -> Iterator[tuple[list[Term], int, int]]:
+    """Each with the offsets of its start and its end."""
+    stack: list[list[Term]] = []
+    start = 0
+    for match in _TOKEN.finditer(text):
+        if (token := match[0]) == b"(":
+            start = start if stack else match.start()
+            stack.append([])
+            if len(stack) > MAX_DEPTH:
+                raise _error(text, start, f"brackets nest deeper than the limit of {MAX_DEPTH}")
+        elif token.startswith(b";"):
+            continue
+        elif not stack or token in (b'"', b"|"):
+            raise _error(
+                text, match.start(), "a quotation that never ends" if stack else "expected a command in brackets"
+            )
+        elif token != b")":
+            stack[-1].append(token[1:-1] if token.startswith(b"|") and len(token) > 2 else token)
+        elif len(stack) > 1:
+            stack[-2].append(stack.pop())
+        else:
+            yield stack.pop(), start, match.end()
+    if stack:
+        raise _error(text, start, "a bracket that is never closed")
+
+
+def _assumed(term: Term) -> Command | None:
+    """As an assertion. None unless it is a name or its negation, as the standard demands."""
+    negated = isinstance(term, list) and len(term) == 2 and term[0] == b"not"
+    if not isinstance(name := term[1] if negated else term, bytes):
+        return None
+    name = name if name.isalpha() else b"|%b|" % name
+    return Command(b"assert", [term], b"(assert (not %b))" % name if negated else b"(assert %b)" % name)
+
+
+def read_question(text: bytes) -> Question:
+    live: list[Command] = []
+    scopes: list[list[int]] = []  # for each `push`: how many commands it follows, and its levels that are still open
+    expected, plain, asked, keeps_declarations = None, True, False, False
+
+    def drop_from(first: int) -> None:
+        lasting = (b"set-", b"declare-", b"define-") if keeps_declarations else (b"set-",)
+        live[first:] = [command for command in live[first:] if command.name.startswith(lasting)]
+
+    for terms, start, end in _commands(text):
+        if not terms or not isinstance(name := terms[0], bytes):
+            raise _error(text, start, "expected the name of a command")
+        if name == b"exit":
+            break
+        if asked:
+            if name.startswith(b"check-sat"):
+                raise _error(text, start, "a second check-sat, and a schedule answers one question; split the file")
+            plain &= name != b"get-unsat-core"  # Vampire would then print no proof, nor what its portfolios run
+            continue
+        if name in (b"push", b"pop"):
+            if not isinstance(count := (terms[1:] or [b"1"])[0], bytes) or not (count.isdigit() and len(count) < 10):
+                raise _error(text, start, f"{name.decode()} takes a number of levels")
+            levels = int(count)
+            scopes += [[len(live), levels]] if name == b"push" and levels else []
+            while name == b"pop" and levels:
+                if not scopes:
+                    raise _error(text, start, "a pop without its push")
+                drop_from(scopes[-1][0])
+                closed = min(levels, scopes[-1][1])
+                levels, scopes[-1][1] = levels - closed, scopes[-1][1] - closed
+                scopes = scopes if scopes[-1][1] else scopes[:-1]
+        elif name == b"reset":
+            live, scopes, expected, keeps_declarations = [], [], None, False
+        elif name == b"reset-assertions":
+            drop_from(0)
+            scopes = []
+        elif name in (b"check-sat", b"check-sat-assuming"):
+            asked = True
+            if name != b"check-sat":
+                assumed = list(map(_assumed, terms[-1])) if isinstance(terms[-1], list) else [None]
+                if not all(assumed):
+                    raise _error(text, start, "check-sat-assuming takes a list of names and their negations")
+                live += filter(None, assumed)
+                plain = False
+        elif not name.startswith(_OUTPUT):
+            live.append(Command(name, terms[1:], text[start:end]))
+        if terms[:2] == [b"set-info", b":status"] and isinstance(terms[-1], bytes):
+            expected = _ANSWERS.get(terms[-1])
+        keeps_declarations |= terms == [b"set-option", b":global-declarations", b"true"]
+        plain &= name in _SILENT or not (name in _SCOPES or name.startswith(_OUTPUT))
+    return Question(live, expected, plain)

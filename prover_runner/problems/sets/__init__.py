@@ -1,0 +1,1 @@
+"""Sets of problems: discovery, families and duplicates."""

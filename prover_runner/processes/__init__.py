@@ -1,0 +1,1 @@
+"""Child processes under CPU, wall-clock and memory limits."""

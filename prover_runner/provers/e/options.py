@@ -1,0 +1,115 @@
+"""E's search options, and strategies to start from.
+
+Most are E's long options. The `sine-*` options are the arguments of its axiom filter, and each `queue-*` option gives
+a clause queue its turns in the round robin of `--define-heuristic`. `--satcheck` is left out: Debian's build aborts
+whenever that check finds a proof.
+"""
+
+from slicewise.prover_runner.provers.option_table import FREE, OFTEN, RARE, REAL, WHOLE, option
+
+_MANUAL = "auto=off"
+_TURNS = "1 2 3 5 10 20"
+_PRIORITIES = "ConstPrio PreferGoals PreferNonGoals SimulateSOS PreferGroundGoals PreferProcessed"
+_SELECTIONS = (
+    "SelectMaxLComplexAvoidPosPred SelectComplexExceptUniqMaxHorn SelectNewComplexAHP SelectComplexG SelectComplex "
+    "PSelectComplex SelectCQIPrecWNTNp SelectCQArNTNpEqFirst SelectNewComplexAHPNS SelectNegativeLiterals "
+    "SelectSmallestNegLit SelectLargestOrientable PSelectComplexExceptUniqMaxHorn PSelectUnlessUniqMaxPos "
+    "SelectMinInfpos HSelectMinInfpos SelectVGNonCR SelectOptimalLit NoSelection"
+)
+
+# A queue's weight function. Each placeholder is one of its own options.
+QUEUES = {
+    "conjecture": "ConjectureRelativeSymbolWeight({priority},{factor},100,100,100,{variable},1.5,1.5,{positive})",
+    "goal": "ConjectureGeneralSymbolWeight({priority},100,100,100,50,50,{predicate},50,1.5,1.5,1)",
+    "relevance": "RelevanceLevelWeight2({priority},1,2,{square},2,100,100,100,400,1.5,1.5,1)",
+    "refined": "Refinedweight({priority},{function},{variable},2,1.5,{positive})",
+    "size": "Clauseweight({priority},{function},1,1)",
+    "age": "FIFOWeight({priority})",
+}
+SINE = "GSinE(CountFormulas,{seed},{tolerance},,{depth},{size},1.0)"
+
+# Plain E selects no literals and is weak, so the first values here are those that its own strategies use most.
+OPTIONS = [
+    option("auto", share=0.99, accepts="schedule".__eq__),
+    option("term-ordering", "KBO6 LPO4", _MANUAL),
+    option(
+        "order-precedence-generation",
+        "invfreq arity invarity unary_first unary_freq const_max const_min freq invconjfreq invfreqconjmax "
+        "invfreqconstmin invfreqhack",
+        _MANUAL,
+        OFTEN,
+    ),
+    option(
+        "order-weight-generation",
+        "invfreqrank firstmaximal0 arity aritymax0 invarity precedence invprecedence precrank10 freqrank "
+        "invconjfreqrank invmodfreqrank constant",
+        "term-ordering=KBO6",
+        OFTEN,
+    ),
+    option("order-constant-weight", "1 2 off", "term-ordering=KBO6"),
+    option("literal-selection-strategy", _SELECTIONS, _MANUAL, FREE),
+    option("paramod", "simul oriented-simul supersimul off", _MANUAL, 0.7),
+    option("split-clauses", "0 4 7 1 2", _MANUAL, OFTEN),
+    option("split-aggressive", when="split-clauses!=0", share=OFTEN),
+    option("split-reuse-defs", "on off", "split-clauses!=0"),
+    option("destructive-er", "on off", _MANUAL, 0.9),
+    option("destructive-er-aggressive", "on off", "destructive-er=on"),
+    option("strong-destructive-er", when="destructive-er=on", share=OFTEN),
+    option("forward-context-sr", "on off", _MANUAL, 0.7),
+    option("forward-demod-level", "2 1", _MANUAL),
+    option("presat-simplify", when=_MANUAL, share=OFTEN),
+    option("prefer-initial-clauses", when=_MANUAL, share=OFTEN),
+    option("sos-uses-input-types", when=_MANUAL),
+    option("condense", when=_MANUAL),
+    option("strong-rw-inst", when=_MANUAL),
+    option("no-eq-unfolding", when=_MANUAL),
+    option("no-preprocessing", when=_MANUAL, share=RARE),
+    option("definitional-cnf", "24 4 12 100", _MANUAL, accepts=WHOLE),
+    option("sine", "off on Auto", _MANUAL, OFTEN),
+    option("sine-seed", "hypos nohypos", "sine=on"),
+    option("sine-tolerance", "1.2 1.0 1.5 2.0 3.0 5.0", "sine=on", FREE, REAL),
+    option("sine-depth", "off 1 2 3 4", "sine=on", FREE),
+    option("sine-size", "500 20 40 100 20000", "sine=on", FREE, WHOLE),
+    option("queue-conjecture", "10 0 1 2 3 5 20", _MANUAL, FREE, WHOLE),
+    option("conjecture-priority", _PRIORITIES, "queue-conjecture!=0", OFTEN),
+    option("conjecture-factor", "0.1 0.05 0.3 0.5 0.7", "queue-conjecture!=0", FREE, REAL),
+    option("conjecture-variable", "100 20 50", "queue-conjecture!=0", OFTEN, WHOLE),
+    option("conjecture-positive", "1.5 1 3", "queue-conjecture!=0", OFTEN, REAL),
+    option("queue-goal", f"0 {_TURNS}", _MANUAL, OFTEN, WHOLE),
+    option("goal-priority", _PRIORITIES, "queue-goal!=0", FREE),
+    option("goal-predicate", "50 0 200", "queue-goal!=0", OFTEN, WHOLE),
+    option("queue-relevance", f"0 {_TURNS}", _MANUAL, 0.7, WHOLE),
+    option("relevance-priority", _PRIORITIES, "queue-relevance!=0", FREE),
+    option("relevance-square", "0 1 2", "queue-relevance!=0", OFTEN),
+    option("queue-refined", f"0 {_TURNS}", _MANUAL, OFTEN, WHOLE),
+    option("refined-priority", _PRIORITIES, "queue-refined!=0", FREE),
+    option("refined-function", "2 1 3", "queue-refined!=0", OFTEN, WHOLE),
+    option("refined-variable", "1 2", "queue-refined!=0", OFTEN, WHOLE),
+    option("refined-positive", "1 0.8 2", "queue-refined!=0", OFTEN, REAL),
+    option("queue-size", f"0 {_TURNS}", _MANUAL, OFTEN, WHOLE),
+    option("size-priority", _PRIORITIES, "queue-size!=0", FREE),
+    option("size-function", "1 2 3", "queue-size!=0", OFTEN, WHOLE),
+    # Never 0: this queue keeps the search fair, and the heuristic from being empty.
+    option("queue-age", "1 2 5", _MANUAL),
+    option("age-priority", "ConstPrio PreferProcessed", _MANUAL, OFTEN),
+]
+
+_SUPPORT = "queue-conjecture=0 queue-size=1 size-priority=PreferProcessed age-priority=PreferProcessed"
+_FIVE_QUEUES = (
+    "queue-conjecture=4 conjecture-factor=0.3 queue-goal=1 goal-priority=SimulateSOS queue-refined=4 "
+    "refined-priority=SimulateSOS refined-function=3 refined-variable=2 age-priority=PreferProcessed"
+)
+STARTING_STRATEGIES = [
+    "presat-simplify=on",
+    f"{_FIVE_QUEUES} presat-simplify=on strong-destructive-er=on",
+    f"{_FIVE_QUEUES} literal-selection-strategy=SelectComplexExceptUniqMaxHorn sine=on sine-size=100",
+    "literal-selection-strategy=SelectNewComplexAHP split-clauses=4 conjecture-factor=0.5 prefer-initial-clauses=on",
+    f"{_SUPPORT} queue-refined=5 refined-priority=SimulateSOS queue-goal=3 goal-priority=PreferNonGoals",
+    f"{_SUPPORT} queue-relevance=5 relevance-priority=SimulateSOS queue-goal=3 sine=on sine-tolerance=1.5 sine-depth=2",
+    "term-ordering=LPO4 order-precedence-generation=arity queue-refined=5 split-clauses=4 split-aggressive=on",
+    "queue-conjecture=0 queue-size=10 size-function=2 order-weight-generation=firstmaximal0",
+    "literal-selection-strategy=NoSelection conjecture-priority=SimulateSOS sine=on sine-size=40",
+    "split-clauses=7 split-aggressive=on queue-size=5",
+    "term-ordering=LPO4 order-precedence-generation=invfreqconjmax literal-selection-strategy=PSelectComplex",
+    "queue-conjecture=0 queue-refined=5 refined-priority=PreferGoals literal-selection-strategy=SelectNegativeLiterals",
+]

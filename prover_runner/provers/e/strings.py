@@ -1,0 +1,197 @@
+"""E's strategies as command lines, such as `-tLPO4 -H'(5*Clauseweight(ConstPrio,3,1,1),1*FIFOWeight(ConstPrio))'`."""
+
+import re
+import shlex
+from collections.abc import Iterable, Iterator, Mapping
+from decimal import Decimal
+
+from slicewise.optimizer.errors import InputError
+from slicewise.prover_runner.provers.base import split_words
+from slicewise.prover_runner.provers.e import options as table
+from slicewise.prover_runner.provers.option_table import REAL
+
+# Prefixes of the options that are no flags of their own.
+COMPOSED = ("paramod", "sine-", "queue-", *(f"{queue}-" for queue in table.QUEUES))
+
+_SHORT_WITH_VALUE = {
+    "C": "processed-clauses-limit",
+    "D": "define-weight-function",
+    "F": "forward-demod-level",
+    "G": "order-precedence-generation",
+    "H": "define-heuristic",
+    "P": "processed-set-limit",
+    "T": "total-clause-set-limit",
+    "U": "unprocessed-limit",
+    "W": "literal-selection-strategy",
+    "c": "order-constant-weight",
+    "l": "output-level",
+    "m": "memory-limit",
+    "o": "output-file",
+    "t": "term-ordering",
+    "w": "order-weight-generation",
+    "x": "expert-heuristic",
+}
+_SHORT_SWITCHES = {
+    "0": "print-detailed-statistics",
+    "R": "resources-info",
+    "S": "print-saturated",
+    "V": "version",
+    "d": "full-deriv",
+    "e": "full-equational-rep",
+    "g": "prefer-general-demodulators",
+    "h": "help",
+    "i": "inherit-paramod-literals",
+    "j": "inherit-goal-pm-literals",
+    "n": "eqn-no-infix",
+    "p": "proof-object",
+    "s": "silent",
+    "u": "strong-forward-subsumption",
+    "v": "verbose",
+}
+_WHEN_BARE = {"sine": "Auto", "split-clauses": "7", "definitional-cnf": "24"}
+_QUEUE = r"0*([1-9][0-9]*)[*.](\w+\([^()]*\))"
+_HEURISTIC = re.compile(rf"(?:(?P<name>\w+)=)?\({_QUEUE}(?:,{_QUEUE})*\)")
+_DEFAULT_HEURISTIC = "Default"  # E's name for one that is defined without a name
+_VALUES = {option.name: option.values for option in table.OPTIONS}
+
+
+def _filled(template: str, prefix: str, options: Mapping[str, str]) -> str:
+    values = {name.removeprefix(prefix): "" if value == "off" else value for name, value in options.items()}
+    return template.format_map(values)
+
+
+def _heuristic(options: Mapping[str, str]) -> str:
+    return ",".join(
+        f"{turns}*{_filled(function, f'{queue}-', options)}"
+        for queue, function in table.QUEUES.items()
+        if (turns := options.get(f"queue-{queue}", "0")) != "0"
+    )
+
+
+def encode(options: Mapping[str, str]) -> str:
+    flags = []
+    for name, value in options.items():
+        if value == "off":
+            continue
+        if name == "paramod":
+            flags.append(f"--{value}-paramod")
+        elif (name, value) == ("auto", "schedule"):
+            flags.append("--auto-schedule")
+        elif (name, value) == ("sine", "on"):
+            flags.append(f"--sine={_filled(table.SINE, 'sine-', options)}")
+        elif not name.startswith(COMPOSED):
+            flags.append(f"--{name}" if value == "on" else f"--{name}={value}")
+    if queues := _heuristic(options):
+        flags.append(f"--define-heuristic=({queues})")
+    return shlex.join(flags)
+
+
+def _same(one: str, other: str) -> bool:
+    return Decimal(one) == Decimal(other) if REAL(one) and REAL(other) else one == other
+
+
+def _listed(name: str, value: str) -> str:
+    """The space's spelling of a number: `2` for `02`."""
+    return next((known for known in _VALUES.get(name, ()) if _same(known, value)), value)
+
+
+def _read_template(template: str, prefix: str, text: str) -> dict[str, str] | None:
+    wanted, given = re.split(r"([(,)])", template), re.split(r"([(,)])", text)
+    if len(wanted) != len(given):
+        return None
+    settings = {}
+    for part, value in zip(wanted, given, strict=True):
+        if part.startswith("{"):
+            name = prefix + part.strip("{}")
+            settings[name] = _listed(name, value or "off")
+        elif not _same(part, value):
+            return None
+    return settings
+
+
+def _read_heuristic(text: str, selected: str) -> dict[str, str]:
+    if not (match := _HEURISTIC.fullmatch(text)):
+        raise InputError(
+            f"expected a heuristic such as (5*Clauseweight(ConstPrio,3,1,1),1*FIFOWeight(ConstPrio)): {text!r}"
+        )
+    if (name := match["name"] or _DEFAULT_HEURISTIC) != selected:
+        raise InputError(f"E would use the heuristic {selected}, not the one defined here; select it with -x {name}")
+    settings: dict[str, str] = {}
+    order = []
+    for turns, call in re.findall(_QUEUE, text):
+        for queue, function in table.QUEUES.items():
+            if queue not in order and (arguments := _read_template(function, f"{queue}-", call)):
+                settings |= {f"queue-{queue}": turns, **arguments}
+                order.append(queue)
+                break
+        else:
+            raise InputError(
+                f"the queue {call} is not in the search space, which has one each of {', '.join(table.QUEUES.values())}"
+            )
+    if order != [queue for queue in table.QUEUES if queue in order]:
+        raise InputError(f"queues take turns in a fixed order in the search space; write ({_heuristic(settings)})")
+    return settings
+
+
+def _read_sine(text: str) -> dict[str, str]:
+    if not (arguments := _read_template(table.SINE, "sine-", text)):
+        raise InputError(f"the filter {text} is not in the search space, which has Auto and {table.SINE}")
+    if arguments["sine-seed"] == "off":
+        arguments["sine-seed"] = "nohypos"
+    return {"sine": "on", **arguments}
+
+
+def _flags(words: Iterator[str]) -> Iterator[tuple[str, str]]:
+    """Long names with their values, by E's rules: only a short option may have its value in the next word."""
+    for word in words:
+        if word == "--auto-schedule":
+            yield "auto", "schedule"
+        elif long := re.fullmatch(r"--([\w-]+)(?:=(.+))?", word):
+            name, value = long[1], long[2] or _WHEN_BARE.get(long[1], "on")
+            yield (
+                ("paramod", name.removesuffix("-paramod"))
+                if name.endswith("-paramod") and not long[2]
+                else (name, value)
+            )
+        elif word.startswith("-") and word[1:2] in _SHORT_WITH_VALUE:
+            if not (value := word[2:] or next(words, "")):
+                raise InputError(f"{word} needs a value")
+            yield _SHORT_WITH_VALUE[word[1]], value
+        elif word.startswith("-") and word[1:] and set(word[1:]) <= _SHORT_SWITCHES.keys():
+            yield from ((_SHORT_SWITCHES[letter], "on") for letter in word[1:])
+        else:
+            raise InputError(f"{word!r} is not an option of E; write --NAME, --NAME=VALUE, or a short one like -tLPO4")
+
+
+def _each_once(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
+    settings: dict[str, str] = {}
+    for name, value in pairs:
+        if settings.setdefault(name, value) != value:
+            raise InputError(f"{name} is given as both {settings[name]} and {value}; keep one")
+    return settings
+
+
+def _read_flags(words: list[str]) -> dict[str, str]:
+    tidy = (re.sub(r"\s*([(),*.=])\s*", r"\1", word.strip()) for word in words)
+    flags = _each_once((name, _listed(name, value)) for name, value in _flags(tidy))
+    # What is absent is off, as it is for E.
+    absent = {name: "off" for name, values in _VALUES.items() if "off" in values}
+    if flags.get("auto", "off") == "off":
+        absent["literal-selection-strategy"] = "NoSelection"
+    parts: dict[str, str] = {}
+    if "define-heuristic" in flags:
+        parts |= _read_heuristic(flags.pop("define-heuristic"), flags.pop("expert-heuristic", _DEFAULT_HEURISTIC))
+        absent |= {f"queue-{queue}": "0" for queue in table.QUEUES}
+    if "(" in flags.get("sine", ""):
+        parts |= _read_sine(flags.pop("sine"))
+    return absent | _each_once([*flags.items(), *parts.items()])
+
+
+def decode(text: str) -> dict[str, str]:
+    """Reads E's options, short or long, or `NAME=VALUE` pairs."""
+    words = split_words(text)
+    if words and words[0].startswith("-"):
+        return _read_flags(words)
+    if not all("=" in word for word in words):
+        raise InputError(f"expected only E's options, such as -tLPO4 --condense, or only NAME=VALUE pairs: {text!r}")
+    return _each_once((name, value) for name, _, value in (word.partition("=") for word in words))

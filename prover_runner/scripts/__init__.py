@@ -1,0 +1,1 @@
+"""Schedules as POSIX shell scripts."""

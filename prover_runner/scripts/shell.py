@@ -1,0 +1,172 @@
+"""A schedule as a POSIX shell script."""
+
+import shlex
+from collections.abc import Iterator, Sequence
+from textwrap import indent
+
+from slicewise.optimizer.values import Branch, Goal, Schedule, Status
+from slicewise.prover_runner.provers.base import Answer, Needs, Prover
+from slicewise.prover_runner.scripts.awk_features import COUNTS, PROGRAM
+from slicewise.prover_runner.scripts.awk_input_check import NO_ROOM, SCREEN
+
+_PROBLEM = "\0problem"
+_SCRIPT = """\
+#!/bin/sh
+# A schedule for {budget:g} s on {cores}, written by Slicewise. It needs timeout, awk, grep and mktemp.
+# Usage: sh THIS_FILE [--no-proof] [--prover-status] PROBLEM
+# It passes on the output of the slice that answers. - reads stdin, and PROVER names another copy of the prover.
+# The exit status is 0 for {wanted}, else 1, and 2 for bad input. With --prover-status it is the prover's own.
+prover={binary}
+prover=${{PROVER:-$prover}}
+proof=yes prover_status=
+refuse() {{ printf '%s: %s\\n' "$0" "$1" >&2; exit 2; }}
+while [ $# -gt 1 ]; do
+    case $1 in --no-proof) proof= ;; --prover-status) prover_status=yes ;; *) break ;; esac
+    shift
+done
+[ $# -eq 1 ] || refuse "usage: sh $0 [--no-proof] [--prover-status] PROBLEM"
+timeout=$(command -v timeout || command -v gtimeout) || refuse "needs timeout, from GNU coreutils"
+work=$(mktemp -d) || exit 2
+trap 'rm -rf "$work"' EXIT
+trap 'exit 130' INT TERM HUP
+full="{no_room} ${{TMPDIR:-/tmp}}; free some, or set TMPDIR"
+
+# What can be read only once, or only by this process, is copied.
+case $1 in -) problem=/dev/stdin ;; -*) problem=./$1 ;; *) problem=$1 ;; esac
+[ -e "$problem" ] && [ ! -d "$problem" ] || refuse "$1: not a file"
+case $problem in /dev/stdin | /dev/fd/* | /proc/*) stream=yes ;; *) stream= ;; esac
+if [ -n "$stream" ] || [ ! -f "$problem" ] || {{ [ -h "$problem" ] && [ "$problem" -ef /dev/stdin ]; }}; then
+    if [ "$problem" = /dev/stdin ]; then cat; else cat "$problem"; fi >"$work/stdin" ||
+        refuse "$1: cannot be read, or $full"
+    problem=$work/stdin
+    export TPTP="${{TPTP:-$PWD}}"
+fi
+found=$(PROBLEM=$problem LC_ALL=C awk -v several={several} {screen} <"$problem") ||
+    refuse "$1: ${{found:-cannot be read}}"
+if [ "$problem" = "$work/stdin" ]; then mv "$problem" "$problem.$found" && problem=$problem.$found || exit 2; fi
+{counting}
+answered() {{
+{tests}
+    return 1
+}}
+
+# Every core goes through the list, and runs the slices whose output file it is the first to create.
+slice() {{
+    number=$((number + 1)) && output=$work/$number
+    kill -0 $$ 2>/dev/null || exit
+    {{ true >"$output"; }} 2>/dev/null || return 0
+    "$timeout" -s KILL "$@" </dev/null >>"$output" 2>&1 &
+    wait $! 2>/dev/null
+    status=$?
+    # A prover does not notice that the disk is full. Results go into the names of empty files, which need no room.
+    if [ $status != 137 ] && {{ ! echo >"$output.room" || is_cut_off; }} 2>/dev/null; then
+        true >|"$work/full"; kill -s USR1 $$; exit
+    elif answered; then
+        {{ true >"$work/answered"; }} 2>/dev/null && true >"$work/answer $number $status $met" && kill -s USR1 $$; exit
+    elif [ $status = 137 ]; then true >|"$work/timed_out"
+    else true >"$work/failure $number $((status ? status : 1)) 1"
+    fi
+}}
+
+is_cut_off() {{
+    [ $status -lt 128 ] && grep -aq 'SZS output start' "$output" && ! grep -aq 'SZS output end' "$output"
+}}
+
+slices() {{
+{slices}}}
+
+stop() {{
+    trap '' USR1
+    kill $cores $! 2>/dev/null
+    wait
+}}
+
+finish() {{
+    for result in "$work/answer "* "$work/full" "$work/timed_out" "$work/failure "* ""; do
+        [ -e "$result" ] && break
+    done
+    case ${{result##*/}} in
+        full | "") refuse "$full" ;;
+        timed_out) echo '% SZS status Timeout'; exit 1 ;;
+    esac
+    set -- ${{result##*/}}
+    cat "$work/$2" || exit 2
+    if [ -n "$prover_status" ]; then exit "$3"; else exit "$4"; fi
+}}
+
+number=0 cores=
+set -C
+trap 'stop; exit 130' INT TERM HUP
+trap 'stop; finish' USR1
+for _ in {numbers}; do
+    (
+        before=$!
+        trap '[ "$!" = "$before" ] || kill -s KILL -- $! -$! 2>/dev/null; exit' TERM HUP
+        slices
+    ) &
+    cores="$cores $!"
+done
+wait
+finish
+"""
+_COUNTING = """
+read -r {names} <<COUNTS
+$(LC_ALL=C awk {program} <"$problem")
+COUNTS
+[ -n "${first}" ] || exit 2
+"""
+
+
+def _test(answer: Answer, prover: Prover, goal: Goal) -> str:
+    """Sets `met` to the script's exit status, and adds the SZS line that the prover's output may lack."""
+    codes = "|".join(map(str, answer.exit_codes)) if answer.exit_codes else "*" if answer.word else "?|??"
+    steps = [f'grep -aEq -e {shlex.quote(answer.pattern)} "$output"', f"met={int(answer.status not in goal.statuses)}"]
+    if answer.status is Status.SATISFIABLE and not prover.higher_order_models:
+        steps.append("""{ [ "$found" != ho.p ] || ! echo '% SZS status GaveUp' >|"$output"; }""")
+    steps += [f"echo '% SZS status {answer.word}' >>\"$output\""] * bool(answer.word)
+    return f"    case $status in {codes}) {' && '.join(steps)} && return ;; esac"
+
+
+def _line(prover: Prover, seconds: float, command: Sequence[str]) -> str:
+    words = (
+        '"$problem"' if word == _PROBLEM else shlex.quote(word) for word in prover.with_problem(command, _PROBLEM)[1:]
+    )
+    return f'slice {seconds:g} "$prover" {" ".join(words)}\n'
+
+
+def _choice(condition: str, then: str, otherwise: str) -> str:
+    return f"if [ {condition} ]; then\n{indent(then, '    ')}else\n{indent(otherwise, '    ')}fi\n"
+
+
+def _lines(prover: Prover, needs: Needs, schedule: Schedule, proof: bool) -> Iterator[str]:
+    if schedule.portfolio:
+        commands = prover.baselines(needs, schedule.budget, proof, schedule.cores)
+        yield _line(prover, schedule.budget, commands[schedule.portfolio])
+    else:
+        for part in schedule.slices:
+            yield _line(prover, part.seconds, prover.for_seconds(prover.command(part.strategy, proof), part.seconds))
+
+
+def _body(prover: Prover, needs: Needs, rule: Schedule | Branch) -> str:
+    if isinstance(rule, Branch):
+        sides = (_body(prover, needs, side) for side in (rule.at_most, rule.above))
+        return _choice(f'"${COUNTS[rule.feature]}" -le {rule.threshold}', *sides)
+    return _choice('-n "$proof"', *("".join(_lines(prover, needs, rule, proof)) for proof in (True, False)))
+
+
+def shell_script(prover: Prover, needs: Needs, rule: Schedule | Branch, several_conjectures: bool = False) -> str:
+    """`several_conjectures` lets such problems through, to provers that take them for a disjunction."""
+    schedule, branches = (rule.schedules()[0], True) if isinstance(rule, Branch) else (rule, False)
+    return _SCRIPT.format(
+        budget=schedule.budget,
+        cores=f"{schedule.cores} core{'s' * (schedule.cores > 1)}",
+        numbers=" ".join(map(str, range(schedule.cores))),
+        wanted={Goal.PROOF: "a proof", Goal.MODEL: "a model", Goal.ANY: "a proof or a model"}[needs.goal],
+        no_room=NO_ROOM,
+        several=int(several_conjectures),
+        screen=shlex.quote(SCREEN),
+        binary=shlex.quote(prover.binary),
+        counting=_COUNTING.format(names=" ".join(COUNTS), program=shlex.quote(PROGRAM), first=COUNTS[0]) * branches,
+        tests="\n".join(_test(answer, prover, needs.goal) for answer in prover.answers),
+        slices=indent(_body(prover, needs, rule), "    "),
+    )

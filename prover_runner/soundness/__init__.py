@@ -1,0 +1,1 @@
+"""Runs that test whether a strategy's answers can be believed."""

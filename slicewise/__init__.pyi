@@ -1,0 +1,15 @@
+from .app.library import Request as Request
+from .app.library import Search as Search
+from .app.library import learn_schedule as learn_schedule
+from .optimizer.errors import InputError as InputError
+from .optimizer.errors import SlicewiseError as SlicewiseError
+from .optimizer.selection.base import Scheduler as Scheduler
+from .optimizer.selection.base import SchedulerOptions as SchedulerOptions
+from .optimizer.trainers.base import Options as Options
+from .optimizer.trainers.base import Plan as Plan
+from .optimizer.trainers.base import Trainer as Trainer
+from .optimizer.values import Schedule as Schedule
+from .optimizer.values import Slice as Slice
+from .optimizer.values import Status as Status
+from .optimizer.values import Strategy as Strategy
+from .optimizer.values import Trial as Trial

@@ -1,0 +1,107 @@
+import re
+import shutil
+import subprocess
+import sys
+from contextlib import ExitStack
+
+import httpx
+import psutil
+import pytest
+import yaml
+from chaos import survive
+from services import Daemon, free_port
+from support import ROOT, SLICEWISE, slicewise, strategy, wait_until, write
+
+from slicewise.app.store.campaigns import Campaign
+from slicewise.app.store.database import Database
+from slicewise.app.store.listing import list_runs
+from slicewise.optimizer.values import Status, Trial
+from slicewise.prover_runner.execution.calibration import calibrate, processor
+from slicewise.prover_runner.execution.cluster.workshop import Contract, Parcel, Workshop
+from slicewise.prover_runner.execution.runner import Runner
+from slicewise.prover_runner.provers.registry import load_prover
+
+
+def listening(daemon):
+    found = (link for process in daemon.family() for link in process.net_connections())
+    return sorted(tuple(link.laddr) for link in found if link.status == psutil.CONN_LISTEN)
+
+
+def test_a_campaign_survives_the_death_of_a_worker_the_server_and_the_database(examples):
+    progress, runs = survive(examples, rounds=1)
+    assert progress["prover_seconds"] > 0.8 * progress["train_time"] and all(run[-1] for run in runs)
+
+
+def test_workers_are_admitted_by_credentials_and_binary(tmp_path, examples):
+    slicewise("cluster", "init")
+    assert (tmp_path / "data/slicewise/cluster.pem").stat().st_mode & 0o077 == 0
+    slicewise("cluster", "init", "--credentials", tmp_path / "other.pem")
+    other = write(tmp_path / "eprover", f'#!/bin/sh\nexec {shutil.which("eprover")} "$@"\n')
+    other.chmod(0o755)
+    with ExitStack() as stack:
+        scheduler = stack.enter_context(Daemon("cluster", "start", "--port", 0, "--json"))
+        address = scheduler.announcement()["address"]
+        stranger = slicewise("cluster", "status", address, "--credentials", tmp_path / "other.pem", code=1)
+        assert "cannot reach the scheduler" in stranger.stderr
+        wrong = stack.enter_context(Daemon("worker", address, "--prover", "e", "--binary", other, "--jobs", 1))
+        arguments = ["--prover", "e", "--budget", 0.2, "--train-time", 2, "--eval-time", 0, "--cluster", address]
+        training = stack.enter_context(Daemon("optimize", examples, *arguments, "--name", "n"))
+        wait_until(lambda: "is refused: the campaign's prover binary is e " in training.log())
+        assert "Refused: the campaign's prover binary" in wrong.log()
+        assert not listening(training)
+        for daemon in (scheduler, wrong):
+            assert [host for host, _ in listening(daemon)] == ["127.0.0.1"] * 2
+        (plain,) = (port for _, port in listening(scheduler) if not address.endswith(f":{port}"))
+        assert httpx.get(f"http://127.0.0.1:{plain}/json/identity.json", trust_env=False).status_code == 404
+        right = stack.enter_context(Daemon("worker", address, "--prover", "e", "--jobs", 2))
+        assert training.process.wait(120) == 0, training.log()
+        wait_until(lambda: len(right.family()) == 1, 20)  # its supervisors end with the campaign
+    runs = list_runs(Campaign.named(Database(str(tmp_path / "store/test.db")), "n"), 0, 10_000, None, None, None)
+    assert {run["status"] for run in runs} >= {"proved"} and not any(run["status"] == "error" for run in runs)
+
+
+def test_a_slow_worker_gets_more_time_and_reports_less(tmp_path):
+    prover = load_prover("e")
+    with Runner(prover, 1000) as runner:
+        contract = Contract("e", prover.key, strategy("--auto"), 1000, calibrate(runner) / 4, processor())
+        hard = (runner.scratch / "calibration.p").read_bytes()
+    workshop = Workshop([prover], 1, 1000, tmp_path, print)
+    slowness = workshop.accept(contract)
+    workshop.receive({"hard.p": hard})
+    (result,) = workshop.run(contract, [(Trial(0, strategy(""), 0.05), Parcel("digest", 0, ["hard.p"]))])
+    workshop.release(contract)
+    assert slowness > 1.5 and result.outcome.status is Status.TIMEOUT and result.trial.limit == 0.05
+    assert (
+        result.outcome.raw_seconds == pytest.approx(result.outcome.seconds * slowness)
+        and result.outcome.seconds >= 0.05
+    )
+    assert workshop.missing(["hard.p", "other.p"]) == ["other.p"]
+
+
+def test_the_compose_files_commands_run_as_plain_processes(postgres):
+    text = (ROOT / "docker-compose.yml").read_text()
+    assert not re.search(r"(PASSWORD|TOKEN): (?!\$\{\w+:\?)", text)
+    text = text.replace("${SLICEWISE_WORKER_CORES:-1}", "1")
+    for port in ("8786", "8790", "8000"):
+        text = text.replace(port, str(free_port()))
+    services = yaml.safe_load(text.replace("0.0.0.0", "127.0.0.1").replace('"scheduler:', '"127.0.0.1:'))["services"]
+    assert services["api"]["environment"].keys() == {"SLICEWISE_DB", "PGPASSWORD", "SLICEWISE_TOKEN"}
+    assert "--plain-http" in services["api"]["command"]
+    assert re.findall(r"- (.*):\d+:\d+\n", text) == ["127.0.0.1"] * len(services["api"]["ports"])
+    environment = {"SLICEWISE_DB": postgres.new_database(), "SLICEWISE_TOKEN": "a token of some length"}
+
+    def healthy(name):
+        _, program, *arguments = services[name]["healthcheck"]["test"]
+        command = [*{"slicewise": SLICEWISE, "python": [sys.executable]}[program], *arguments]
+        return not subprocess.run(command, capture_output=True).returncode
+
+    slicewise(*services["credentials"]["command"][1:])
+    with ExitStack() as stack:
+        for name in ("scheduler", "worker", "api"):
+            stack.enter_context(Daemon(*services[name]["command"][1:], **environment))
+        for name in ("api", "worker", "scheduler"):
+            wait_until(lambda: healthy(name), pause=0.5)  # noqa: B023
+        url = f"http://127.0.0.1:{services['api']['ports'][0].rpartition(':')[2]}/api/v1/workers"
+        headers = {"Authorization": f"Bearer {environment['SLICEWISE_TOKEN']}"}
+        (worker,) = wait_until(lambda: httpx.get(url, headers=headers, trust_env=False).json()["workers"], pause=0.5)
+        assert any(prover.startswith("e ") for prover in worker["provers"]) and worker["cores"] == 1
