@@ -1,4 +1,4 @@
-"""Noticing that a problem or a prover has changed on disk, so that no run is credited to the wrong content."""
+"""Detects that a problem or a prover has changed on disk, so that no run is credited to the wrong content."""
 
 import os
 import time
@@ -9,16 +9,15 @@ from typing import TypeVar
 
 from slicewise.optimizer.errors import ChangedError, InputError, SlicewiseError
 
-_PATIENCE_SECONDS = 10.0  # a build or a sync may take a file away for a moment
-
+_PATIENCE_SECONDS = 10.0  # a build or a sync may remove a file for a moment
 _ATTEMPTS = 3
 
-Result = TypeVar("Result")
-Stamp = tuple[tuple[int, int, int], ...] | None  # None if a file is missing
+T = TypeVar("T")
+Stamp = tuple[tuple[int, int, int], ...] | None  # (inode, size, ctime) of each file, or None if one is missing
 
 
 def stamp_of(*paths: Path) -> Stamp:
-    """Differs whenever one of the files has been written, moved or replaced."""
+    """Returns a cheap value that changes whenever one of the files is written, moved or replaced."""
     try:
         return tuple((stat.st_ino, stat.st_size, stat.st_ctime_ns) for stat in map(os.stat, paths))
     except OSError:
@@ -26,19 +25,22 @@ def stamp_of(*paths: Path) -> Stamp:
 
 
 class Pin:
-    """Files and the hash that they had. `stamp` must be from before they were read, and `rehash` hashes them anew."""
+    """Some files, and the hash `digest` that their content must keep.
+
+    `stamp` is their `stamp_of`, taken before they were read. `rehash` computes the hash again, and is called only when
+    the stamp has changed.
+    """
 
     def __init__(self, paths: Sequence[Path], stamp: Stamp, digest: bytes, rehash: Callable[[], bytes]) -> None:
-        self.paths, self.digest = paths, digest
-        self._stamp, self._rehash = stamp, rehash
-
-    def stamp(self) -> Stamp:
-        return stamp_of(*self.paths)
+        self.paths = paths
+        self.digest = digest
+        self._stamp = stamp
+        self._rehash = rehash
 
     def await_original(self) -> Stamp:
-        """The files' stamp, once they have their original content. Raises if they do not get it back soon."""
+        """Waits until the files have their original content, and returns their stamp. Raises `ChangedError` at 10 s."""
         deadline = time.monotonic() + _PATIENCE_SECONDS
-        while (stamp := self.stamp()) != self._stamp:
+        while (stamp := stamp_of(*self.paths)) != self._stamp:
             with suppress(OSError, InputError):
                 if stamp and self._rehash() == self.digest:
                     self._stamp = stamp
@@ -52,21 +54,22 @@ class Pin:
         return stamp
 
 
-def while_unchanged(
-    pins: Sequence[Pin], work: Callable[[], Result], discard: Callable[[], object] = lambda: None
-) -> Result:
-    """Does the work again, after `discard`, if one of the files was touched while it lasted."""
+def while_unchanged(pins: Sequence[Pin], work: Callable[[], T], discard: Callable[[], object] = lambda: None) -> T:
+    """Returns the result of a call of `work` during which none of the pinned files was touched.
+
+    If one was, the result or `SlicewiseError` is dropped, `discard` is called, and the work is repeated. Raises
+    `ChangedError` after three such attempts, or if a file does not get its original content back.
+    """
     for _ in range(_ATTEMPTS):
         stamps = [pin.await_original() for pin in pins]
         try:
             result = work()
         except SlicewiseError:
-            if stamps == [pin.stamp() for pin in pins]:
+            if stamps == [stamp_of(*pin.paths) for pin in pins]:
                 raise
         else:
-            if stamps == [pin.stamp() for pin in pins]:
+            if stamps == [stamp_of(*pin.paths) for pin in pins]:
                 return result
         discard()
-    raise ChangedError(
-        f"one of these files keeps changing: {', '.join(str(path) for pin in pins for path in pin.paths)}"
-    )
+    paths = ", ".join(str(path) for pin in pins for path in pin.paths)
+    raise ChangedError(f"one of these files keeps changing: {paths}")

@@ -1,1 +1,1 @@
-"""Problem files: finding, reading, hashing and measuring them."""
+"""Problem files: finding and parsing them, their digests and features, and copies for provers."""

@@ -1,59 +1,54 @@
-"""The text of a problem file, and where its includes lie."""
+"""Reads the raw text of a problem from a file or a stream, and locates its includes."""
 
 import codecs
-import gzip
 import os
 import re
 import sys
-import zlib
 from contextlib import nullcontext
 from functools import cache
 from pathlib import Path
 
 from slicewise.optimizer.errors import InputError
+from slicewise.prover_runner.text_files import NOT_UTF8, is_gzipped, opened
 
 MAX_FILE_BYTES = 2**30
 SMT_SUFFIX = ".smt2"
 _OPEN_FILES = ("/dev/stdin", "/dev/fd/", "/proc/")
-_SMT_START = re.compile(rb"\s*[(;]")  # as no TPTP file does
+_SMT_START = re.compile(rb"\s*[(;]")  # no TPTP file starts with a bracket or a semicolon
 
 
 def is_smtlib(text: bytes) -> bool:
     return bool(_SMT_START.match(text))
 
 
-def normalised(stored: bytes) -> tuple[bytes, bool]:
-    """Without a byte-order mark and with one kind of line end; and whether a prover can read it as it was stored."""
-    text = stored.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
-    bare_returns = b"\r" in text
-    return text.replace(b"\r", b"\n") if bare_returns else text, not (
-        bare_returns or stored.startswith(codecs.BOM_UTF8)
-    )
+def read_problem_text(path: Path, content: bytes | None = None) -> tuple[bytes, bool]:
+    """Returns the text of a file, or of `content` if given, and whether a prover can read it as it is stored.
 
-
-def read_problem_text(path: Path) -> tuple[bytes, bool]:
-    """As `normalised`. The size is checked before anything is kept in memory."""
-    packed = path.suffix.lower() == ".gz"
-    try:
-        size = path.stat().st_size
-        with gzip.open(path) if packed else path.open("rb") as file:
-            size = file.seek(MAX_FILE_BYTES + 1) if packed else size  # seeking stops at the end
+    The text is unpacked, has no byte-order mark, and has LF line ends. Provers cope with CRLF, but not with gzip, a
+    byte-order mark or a bare CR. The size limit is checked before the file is loaded into memory.
+    """
+    gzipped = content is None and is_gzipped(path)
+    if content is None:
+        with opened(path) as file:
+            size = file.seek(MAX_FILE_BYTES + 1) if gzipped else path.stat().st_size  # gzip's seek stops at the end
             if size > MAX_FILE_BYTES:
-                raise InputError(
-                    f"{path}: {'unpacks to more' if packed else 'larger'} than the limit of {MAX_FILE_BYTES} bytes"
-                )
-            if packed:
+                excess = "unpacks to more" if gzipped else "larger"
+                raise InputError(f"{path}: {excess} than the limit of {MAX_FILE_BYTES} bytes")
+            if gzipped:
                 file.seek(0)
-            text, plain = normalised(file.read())
-    except (OSError, EOFError, zlib.error) as error:
-        raise InputError(f"{path}: {getattr(error, 'strerror', None) or error}") from error
-    if text.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        raise InputError(f"{path}: not UTF-8 text; save it as UTF-8")
-    return text, plain and not packed
+            content = file.read()
+        if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            raise InputError(f"{path}: {NOT_UTF8}")
+    text = content.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
+    runs_as_is = not (gzipped or content.startswith(codecs.BOM_UTF8) or b"\r" in text)
+    return text.replace(b"\r", b"\n"), runs_as_is
 
 
 def is_stream(path: Path) -> bool:
-    """Whether only this process can read it, and perhaps only once: `-`, a pipe, or a name for an open file."""
+    """Whether the path is `-`, a pipe, or a name for an open file, such as `/dev/stdin` or a link to it.
+
+    A prover cannot open such a path, and it may be readable only once.
+    """
     if str(path) == "-" or (path.exists() and not path.is_file() and not path.is_dir()):
         return True
     while not (named := os.path.abspath(path).startswith(_OPEN_FILES)) and path.is_file() and path.is_symlink():
@@ -61,9 +56,9 @@ def is_stream(path: Path) -> bool:
     return named
 
 
-@cache  # the quick way of `prove` may have read it already
+@cache  # a stream can be read only once, and `prove` may ask for it twice
 def read_stream(path: Path) -> tuple[Path, bytes]:
-    """Its content, and a name for it in the working directory, where its includes are sought."""
+    """Returns a stand-in path and the content. The path is in the working directory, where includes are sought."""
     with nullcontext(sys.stdin.buffer) if str(path) == "-" else path.open("rb") as stream:
         content = stream.read(MAX_FILE_BYTES + 1)
     if len(content) > MAX_FILE_BYTES:
@@ -72,8 +67,12 @@ def read_stream(path: Path) -> tuple[Path, bytes]:
 
 
 def find_include(name: str, including: Path, problem: Path, library: str | None) -> Path:
-    """The folder that holds it: the including file's, `$TPTP`, or the nearest one above the problem."""
-    for folder in (including.parent, *([Path(library).absolute()] if library else []), *problem.parents):
+    """Returns the folder to which the include `name` is relative.
+
+    It tries the including file's folder, then `library`, then each folder above the problem, nearest first.
+    """
+    libraries = [Path(library).absolute()] if library else []
+    for folder in (including.parent, *libraries, *problem.parents):
         if os.path.isfile(folder / name):
             return folder
     raise InputError(f"include {name!r} not found; set TPTP to the folder that holds it")

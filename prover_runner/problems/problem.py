@@ -1,4 +1,4 @@
-"""A problem: a TPTP or SMT-LIB file with its includes resolved, hashed and measured."""
+"""The value that describes a problem once it has been read."""
 
 import hashlib
 from collections.abc import Mapping, Sequence
@@ -11,26 +11,32 @@ from slicewise.prover_runner.pins import Pin
 
 @dataclass(frozen=True)
 class Problem:
+    """A TPTP or SMT-LIB problem, as `ProblemReader.read` returns it. Running one needs only `path` and `root`."""
+
     path: Path
     root: Path  # the prover's working directory and its $TPTP
-    digest: str
-    features: Mapping[str, float]
-    expected: Status | None  # from the `Status` header
-    needs_copy: bool  # a prover could not read it, or find its includes, where it lies
-    library: str | None
-    shuffle: int = 0  # the seed with which it is run shuffled
-    text: bytes | None = field(default=None, repr=False)  # of a problem that came from a stream, and is not at `path`
-    joined: Conjectures | None = None  # how its conjectures become one, if it has several
+    digest: str = ""  # identifies the problem: a hash of its text and that of its includes
+    features: Mapping[str, float] = field(default_factory=dict)
+    expected: Status | None = None  # the answer according to its `Status` header or `:status`
+    needs_copy: bool = False  # a prover must be given a rewritten copy; see `rewriting.runnable`
+    library: str | None = None  # the folder that stood for $TPTP when its includes were resolved
+    shuffle: int = 0  # the seed with which it is shuffled for a run, or 0 for no shuffling
+    text: bytes | None = field(default=None, repr=False)  # its content, if there is no file at `path`
+    joined: Conjectures | None = None  # how its conjectures are joined into one, if it has several
     is_smtlib: bool = False
     has_datatypes: bool = False
-    pins: Sequence[Pin] = field(default=(), compare=False)  # of its file and its includes
+    pins: Sequence[Pin] = field(default=(), compare=False)  # detect changes to its file and its includes
 
     def shuffled(self, seed: int) -> "Problem":
-        """To all else it is a problem of its own."""
+        """Returns the variant that is shuffled with `seed`, or the problem itself for seed 0.
+
+        The variant has its own digest, so it counts as a separate problem.
+        """
         digest = hashlib.sha256(f"{self.digest} {seed}".encode()).hexdigest()
         return replace(self, digest=digest, shuffle=seed) if seed else self
 
     @property
     def has_arithmetic(self) -> bool:
+        """Whether it uses arithmetic symbols or, in a typed language, numerals."""
         typed = self.features["tff_formulas"] or self.features["thf_formulas"]
         return bool(self.features["arithmetic_occurrences"] or (typed and self.features["numerals"]))

@@ -1,107 +1,105 @@
-"""Reading problems, and copying them to where a prover can read them."""
+"""Reads a problem file: checks its syntax, resolves its includes, and computes its digest and features."""
 
 import hashlib
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
 from slicewise.optimizer.errors import InputError
 from slicewise.optimizer.values import SZS_ANSWERS, Conjectures, Status
 from slicewise.prover_runner.pins import Pin, stamp_of
-from slicewise.prover_runner.problems.files import (
-    SMT_SUFFIX,
-    find_include,
-    is_smtlib,
-    is_stream,
-    normalised,
-    read_problem_text,
-    read_stream,
-)
-from slicewise.prover_runner.problems.languages.smtlib.commands import read_question
-from slicewise.prover_runner.problems.languages.smtlib.counts import scan_question
-from slicewise.prover_runner.problems.languages.statements import Statement
-from slicewise.prover_runner.problems.languages.tptp.features import Summary, features, summarise
-from slicewise.prover_runner.problems.languages.tptp.formulas import Formula, read_formulas, with_one_conjecture
-from slicewise.prover_runner.problems.languages.tptp.scanner import Include, Scan, scan
-from slicewise.prover_runner.problems.languages.tptp.shuffling import shuffled_text
-from slicewise.prover_runner.problems.languages.tptp.tokenizer import TptpSyntaxError
+from slicewise.prover_runner.problems import files, rewriting
+from slicewise.prover_runner.problems.languages.smtlib.commands import read_query
+from slicewise.prover_runner.problems.languages.smtlib.counts import scan_query
+from slicewise.prover_runner.problems.languages.tptp.features import features, summarise
+from slicewise.prover_runner.problems.languages.tptp.scanner import Scan, Selection, scan
 from slicewise.prover_runner.problems.problem import Problem
 
 MAX_INCLUDE_DEPTH = 32
 MAX_INCLUDES = 10_000
 _STATUS_HEADER = re.compile(rb"^%\s*Status\s*:\s*(\w+)", re.MULTILINE)
-_HEADER_BYTES = 2**16
+_HEADER_BYTES = 2**16  # how far into a file the header is sought
 
 
 @dataclass(frozen=True)
 class _File:
+    """One parsed file, without its includes."""
+
     pin: Pin
     scan: Scan
     expected: Status | None
-    plain: bool  # a prover can read it as it is
+    runs_as_is: bool  # a prover can read the file as it is stored
     is_smtlib: bool = False
     has_datatypes: bool = False
 
 
+def _hash(text: bytes) -> bytes:
+    return hashlib.sha256(text).digest()
+
+
 def _read_file(path: Path, content: bytes | None = None, is_include: bool = True) -> _File:
-    """The content tells the language. Provers go by the suffix, so a file with the wrong one is copied."""
+    """Parses one file. An include is always TPTP; the language of any other file is told from its text."""
     stamp = stamp_of(path)
-    text, plain = read_problem_text(path) if content is None else normalised(content)
-    pin = Pin([path], stamp, hashlib.sha256(text).digest(), lambda: hashlib.sha256(read_problem_text(path)[0]).digest())
-    plain &= is_include or is_smtlib(text) == (path.suffix.lower() == SMT_SUFFIX)
+    text, runs_as_is = files.read_problem_text(path, content)
+    pin = Pin([path], stamp, _hash(text), lambda: _hash(files.read_problem_text(path)[0]))
+    # Provers choose the language by the suffix, so a problem with the wrong one needs a copy.
+    runs_as_is &= is_include or files.is_smtlib(text) == (path.suffix.lower() == files.SMT_SUFFIX)
     try:
-        if is_include or not is_smtlib(text):
+        if is_include or not files.is_smtlib(text):
             header = _STATUS_HEADER.search(text, 0, _HEADER_BYTES)
-            return _File(pin, scan(text), SZS_ANSWERS.get(header[1].decode()) if header else None, plain)
-        question = read_question(text)
-    except (TptpSyntaxError, InputError) as error:
+            return _File(pin, scan(text), SZS_ANSWERS.get(header[1].decode()) if header else None, runs_as_is)
+        query = read_query(text)
+    except InputError as error:
         raise InputError(f"{path}: {error}") from error
-    datatypes = any(b"datatype" in command.name for command in question.commands)
-    return _File(pin, scan_question(question), question.expected, plain and question.plain, True, datatypes)
-
-
-def _own_text(problem: Problem) -> bytes:
-    return read_problem_text(problem.path)[0] if problem.text is None else normalised(problem.text)[0]
-
-
-def _narrowed(own: frozenset[int] | None, outer: frozenset[int] | None) -> frozenset[int] | None:
-    return own if outer is None else outer if own is None else own & outer
+    has_datatypes = any(b"datatype" in command.name for command in query.commands)
+    return _File(pin, scan_query(query), query.expected, runs_as_is and query.runs_as_is, True, has_datatypes)
 
 
 class ProblemReader:
-    """Reads many problems, scanning each include once."""
+    """Turns files into `Problem`s. Use one reader for a whole set: it parses a shared include only once.
+
+    `library` is a folder to search for includes, by default `$TPTP`. `conjectures` says how to join the conjectures of
+    a problem that has several. Without it, such a problem is refused.
+    """
+
+    statements = staticmethod(rewriting.statements)
+    permuted = staticmethod(rewriting.permuted)
+    packed = staticmethod(rewriting.packed)
+    runnable = staticmethod(rewriting.runnable)
 
     def __init__(self, library: str | None = None, conjectures: Conjectures | None = None) -> None:
-        """`library` stands in for `$TPTP`. Without `conjectures`, a problem that has several is refused."""
-        self._library, self._conjectures = library or os.environ.get("TPTP"), conjectures
+        self._library = library or os.environ.get("TPTP")
+        self._conjectures = conjectures
         self._included = lru_cache(maxsize=1024)(_read_file)
-        self._summary = lru_cache(maxsize=4096)(self._summarise)
+        self._summary = lru_cache(maxsize=4096)(lambda path, selection: summarise(self._included(path).scan, selection))
 
-    def _locate(self, include: Include, including: Path, problem: Path, library: str | None) -> Path:
-        return find_include(include.name, including, problem, library)
-
-    def _summarise(self, path: Path, selection: frozenset[int] | None) -> Summary:
-        return summarise(self._included(path).scan, selection)
+    def _locate(self, name: str, including: Path, problem: Path) -> Path:
+        """Returns the folder to which an include's name is relative. Override it to restrict the search."""
+        return files.find_include(name, including, problem, self._library)
 
     def _walk(
-        self, file: _File, chain: tuple[Path, ...], selection: frozenset[int] | None
-    ) -> Iterator[tuple[Path, Path, frozenset[int] | None]]:
-        """Every file below the last of `chain`, as (folder it was found in, path, selected formulas)."""
+        self, file: _File, chain: tuple[Path, ...], selection: Selection
+    ) -> Iterator[tuple[Path, Path, Selection]]:
+        """Yields (folder it was found in, path, selected formulas) for each direct or indirect include of `file`.
+
+        `chain` holds the paths of the including files, from the problem down to `file`.
+        """
         for include in file.scan.includes:
-            folder = self._locate(include, chain[-1], chain[0], self._library)
+            folder = self._locate(include.name, chain[-1], chain[0])
             path = folder / include.name
             if any(outer.exists() and path.samefile(outer) for outer in chain):
                 raise InputError(f"{chain[-1]}: include {include.name!r} forms a cycle")
             if len(chain) > MAX_INCLUDE_DEPTH:
                 raise InputError(f"{chain[0]}: includes nest deeper than the limit of {MAX_INCLUDE_DEPTH}")
-            wanted = _narrowed(include.selection, selection)
-            yield folder, path, wanted
-            yield from self._walk(self._included(path), (*chain, path), wanted)
+            selected = include.selection_within(selection)
+            yield folder, path, selected
+            yield from self._walk(self._included(path), (*chain, path), selected)
 
     def _joining(self, path: Path, file: _File, conjectures: float) -> Conjectures | None:
+        """Returns how to join the problem's conjectures, or None if it has at most one."""
         if conjectures <= 1:
             return None
         if file.is_smtlib:
@@ -115,100 +113,44 @@ class ProblemReader:
         return self._conjectures
 
     def read(self, path: Path, content: bytes | None = None) -> Problem:
-        """`content` stands in for a file that is not there. A stream is read once, and its content kept."""
-        if content is None and is_stream(path):
-            path, content = read_stream(path)
+        """Returns the problem in a file or a stream. Raises `InputError` if it is malformed or exceeds a limit.
+
+        If `content` is given, it is read in place of the file, and `path` only says where to search for includes.
+        """
+        if content is None and files.is_stream(path):
+            path, content = files.read_stream(path)
         path = Path(os.path.abspath(path))
         if re.search("[\ud800-\udfff]", str(path)):
             raise InputError(f"{path}: its path is not valid UTF-8; rename it")
-        file = _read_file(path, content, is_include=False)
-        pins, parts = [file.pin], [summarise(file.scan, None)]
-        roots, plain = set(), file.plain
-        for folder, included, selection in self._walk(file, (path,), None):
-            if len(parts) > MAX_INCLUDES:
+        own = _read_file(path, content, is_include=False)
+        parsed = [own]
+        summaries = [summarise(own.scan, None)]
+        roots = set()
+        for folder, included, selection in self._walk(own, (path,), None):
+            if len(parsed) > MAX_INCLUDES:
                 raise InputError(f"{path}: more than the limit of {MAX_INCLUDES} includes")
             roots.add(folder)
-            pins.append(self._included(included).pin)
-            parts.append(self._summary(included, selection))
-            plain &= self._included(included).plain
-        measured = features(parts)
+            parsed.append(self._included(included))
+            summaries.append(self._summary(included, selection))
+        measured = features(summaries)
         if not measured["formulas"]:
             raise InputError(f"{path}: holds no formula")
-        joined = self._joining(path, file, measured["conjectures"])
-        # Provers read several conjectures as their disjunction, so only the other meaning is another problem.
-        digest = hashlib.sha256(b"".join(pin.digest for pin in pins) + b"all" * (joined is Conjectures.ALL))
+        joined = self._joining(path, own, measured["conjectures"])
+        pins = [file.pin for file in parsed]
+        # Provers read several conjectures as their disjunction, so only their conjunction is a different problem.
+        hashed = b"".join(pin.digest for pin in pins) + (b"all" if joined is Conjectures.ALL else b"")
+        runs_as_is = all(file.runs_as_is for file in parsed)
         return Problem(
             path,
             min(roots, default=path.parent),
-            digest.hexdigest(),
+            _hash(hashed).hex(),
             measured,
-            file.expected,
-            needs_copy=not plain or len(roots) > 1 or joined is not None or content is not None,
+            own.expected,
+            needs_copy=not runs_as_is or len(roots) > 1 or joined is not None or content is not None,
             library=self._library,
             text=content,
             joined=joined,
-            is_smtlib=file.is_smtlib,
-            has_datatypes=file.has_datatypes,
-            pins=pins[content is not None :],
+            is_smtlib=own.is_smtlib,
+            has_datatypes=own.has_datatypes,
+            pins=pins if content is None else pins[1:],
         )
-
-    def _formulas(self, problem: Problem) -> list[Formula]:
-        """With its includes written in, and one conjecture."""
-
-        def within(source: Path, text: bytes, selection: frozenset[int] | None) -> Iterator[Formula]:
-            includes = iter(scan(text).includes)
-            for formula in read_formulas(text, selection):
-                if formula:
-                    yield formula
-                    continue
-                include = next(includes)
-                path = self._locate(include, source, problem.path, problem.library) / include.name
-                yield from within(path, read_problem_text(path)[0], _narrowed(include.selection, selection))
-
-        formulas = list(within(problem.path, _own_text(problem), None))
-        return with_one_conjecture(formulas, problem.joined) if problem.joined else formulas
-
-    def statements(self, problem: Problem) -> list[Statement]:
-        if problem.is_smtlib:
-            return read_question(_own_text(problem)).statements()
-        return [formula.statement() for formula in self._formulas(problem)]
-
-    def permuted(self, problem: Problem, scratch: Path) -> Problem:
-        """A shuffled problem, written out below `scratch` with its includes."""
-        if problem.is_smtlib:  # only Vampire reads it, and shuffles by itself
-            return self.runnable(problem, scratch)
-        path = scratch / f"{problem.digest}.p"
-        path.write_bytes(shuffled_text(self._formulas(problem), problem.shuffle))
-        return replace(problem, path=path, root=scratch, needs_copy=False, text=None)
-
-    def packed(self, problem: Problem) -> dict[str, bytes]:
-        """Plain files for one folder, each named by its content and included by that name. Its own is the last."""
-        files = {}
-
-        def pack(source: Path, text: bytes, suffix: str) -> str:
-            for include in reversed(scan(text).includes if suffix != SMT_SUFFIX and b"include" in text else ()):
-                path = self._locate(include, source, problem.path, problem.library) / include.name
-                name = pack(path, read_problem_text(path)[0], ".ax")
-                text = text[: include.span[0]] + f"'{name}'".encode() + text[include.span[1] :]
-            name = hashlib.sha256(text).hexdigest() + suffix
-            files[name] = text
-            return name
-
-        text = _own_text(problem)
-        if problem.joined:
-            text = b"".join(statement.text for statement in self.statements(problem))
-        elif problem.is_smtlib and problem.needs_copy and not (question := read_question(text)).plain:
-            text = question.text()
-        pack(problem.path, text, SMT_SUFFIX if problem.is_smtlib else ".p")
-        return files
-
-    def runnable(self, problem: Problem, scratch: Path) -> Problem:
-        """The problem where a prover can read it: in place, or else as a plain copy below `scratch`."""
-        if not problem.needs_copy:
-            return problem
-        folder, (*includes, own) = scratch / problem.digest, self.packed(problem).items()
-        path = folder / (problem.path.name.partition(".")[0] + Path(own[0]).suffix)
-        folder.mkdir(exist_ok=True)
-        for name, text in (*includes, (path.name, own[1])):
-            (folder / name).write_bytes(text)
-        return replace(problem, path=path, root=folder, needs_copy=False, text=None)

@@ -1,4 +1,4 @@
-"""Problems from clients that are not trusted. They must not make a prover read a path or change its options."""
+"""Checks on uploaded problems, which must not make a prover read other files or change its options."""
 
 import os
 import re
@@ -9,7 +9,7 @@ import numpy as np
 from slicewise.optimizer.errors import InputError
 from slicewise.optimizer.values import Conjectures
 from slicewise.prover_runner.problems.files import is_smtlib
-from slicewise.prover_runner.problems.languages.tptp.scanner import Include, scan
+from slicewise.prover_runner.problems.languages.tptp.scanner import scan
 from slicewise.prover_runner.problems.languages.tptp.tokenizer import Token, tokenize
 from slicewise.prover_runner.problems.reader import ProblemReader
 
@@ -17,26 +17,32 @@ _QUOTED = re.compile(rb"'(?:[^'\\\n\0]|\\['\\])*'|\"(?:[^\"\\\n\0]|\\[\"\\])*\""
 
 
 class UnsafeError(InputError):
-    """More than a mistake in one problem."""
+    """The input could escape the upload or set prover options, so the whole upload is refused."""
 
 
 def check_relative(name: str) -> None:
+    """Raises `UnsafeError` unless `name` is a relative path without `..`, backslashes or unprintable characters."""
     path = PurePosixPath(name)
     if path.is_absolute() or ".." in path.parts or not path.parts or re.search(r"[\x00-\x1f\\\ud800-\udfff]", name):
         raise UnsafeError(f"{name!r}: a path must be relative, without .. or a backslash")
 
 
 def screen(text: bytes) -> None:
-    """Also refuses what a prover might split into other statements than Slicewise does."""
-    if is_smtlib(text):  # Vampire takes no paths or options from it, and it can never be an include
+    """Raises `UnsafeError` if a file sets Vampire's options or includes an absolute path.
+
+    It also refuses text that a prover might tokenize differently from Slicewise, as that could hide such a statement.
+    """
+    if is_smtlib(text):  # Vampire takes no paths or options from SMT-LIB, which can never be an include
         return
-    tokens, statements = tokenize(text, hash_comments=False), scan(text)
+    tokens = tokenize(text, hash_comments=False)
+    statements = scan(text)
     if statements.directives:
         raise UnsafeError("a vampire(...) statement sets options, which an upload may not")
     first_bytes = np.frombuffer(text, np.uint8)[tokens.start[tokens.kind != Token.END]]
     if (first_bytes == ord("#")).any():
         raise UnsafeError("E takes # for a comment, so an upload may have it only in comments and quotes")
-    if not all(_QUOTED.match(text, start) for start in tokens.start[:-1][np.isin(first_bytes, list(b"'\""))].tolist()):
+    quote_starts = tokens.start[:-1][np.isin(first_bytes, list(b"'\""))]
+    if not all(_QUOTED.match(text, start) for start in quote_starts.tolist()):
         raise UnsafeError("a quoted name must end on its line, and may escape only its quote and the backslash")
     for include in statements.includes:
         if os.path.isabs(include.name):
@@ -44,20 +50,24 @@ def screen(text: bytes) -> None:
 
 
 class ConfinedReader(ProblemReader):
-    """Finds includes below one folder only, which holds no links; or none at all."""
+    """A reader that finds includes only below `root`, which must hold no links. With None it allows no includes."""
 
     def __init__(self, root: Path | None) -> None:
-        super().__init__(str(root) if root else None, Conjectures.ANY)  # a campaign says which are meant
+        # Several conjectures are accepted here. The campaign that uses the problem decides what they mean.
+        super().__init__(str(root) if root else None, Conjectures.ANY)
         self._root = root
 
-    def _locate(self, include: Include, including: Path, problem: Path, library: str | None) -> Path:
-        name, root = PurePosixPath(include.name), self._root
-        climbs = name.parts.count("..")
+    def _locate(self, name: str, including: Path, problem: Path) -> Path:
+        root = self._root
+        parts = PurePosixPath(name).parts
+        climbs = parts.count("..")  # allowed only at the start of the name, and only as far as the root
         depth = len(Path(os.path.normpath(including.parent)).parts) - len(root.parts) if root else 0
-        if name.is_absolute() or climbs > depth or ".." in name.parts[climbs:]:
-            raise UnsafeError(f"include {include.name!r} leads out of the uploaded files")
-        above = [folder for folder in problem.parents if root and folder.is_relative_to(root) and not climbs]
-        for folder in (including.parent, *above[-1:], *above) if root else ():
-            if os.path.isfile(folder / include.name):
-                return folder
-        raise InputError(f"include {include.name!r} is not among the uploaded files")
+        if os.path.isabs(name) or climbs > depth or ".." in parts[climbs:]:
+            raise UnsafeError(f"include {name!r} leads out of the uploaded files")
+        if root:
+            # The order of `find_include`, with the root, `above[-1]`, as the library.
+            above = [folder for folder in problem.parents if folder.is_relative_to(root) and not climbs]
+            for folder in (including.parent, *above[-1:], *above):
+                if os.path.isfile(folder / name):
+                    return folder
+        raise InputError(f"include {name!r} is not among the uploaded files")

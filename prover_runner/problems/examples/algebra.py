@@ -1,21 +1,11 @@
 """Identities of groups, rings, lattices and sets. `level` runs from 0 (easy) to 1 (hard)."""
 
 import operator
-from collections.abc import Callable
 from functools import cache
 from random import Random
 
-from slicewise.prover_runner.problems.examples.terms import (
-    Example,
-    Term,
-    clauses,
-    formulas,
-    random_pairs,
-    random_term,
-    truth_columns,
-    value_of,
-    written,
-)
+from slicewise.prover_runner.problems.examples import terms
+from slicewise.prover_runner.problems.examples.terms import Example, Operations, Term, clauses, formulas, written
 
 _GROUP = ["mul(mul(X,Y),Z) = mul(X,mul(Y,Z))", "mul(e,X) = X", "mul(inv(X),X) = e"]
 _LATTICE = [
@@ -40,7 +30,7 @@ _SETS = [
     "! [X,A,B] : (in(X,minus(A,B)) <=> (in(X,A) & ~ in(X,B)))",
     "! [X,A,B] : (in(X,symdiff(A,B)) <=> (in(X,A) <~> in(X,B)))",
 ]
-_SET_OPERATIONS: dict[str, Callable[..., int]] = {
+_SET_OPERATIONS: Operations[int] = {
     "union": operator.or_,
     "inter": operator.and_,
     "minus": lambda a, b: a & ~b,
@@ -48,42 +38,33 @@ _SET_OPERATIONS: dict[str, Callable[..., int]] = {
 }
 
 
-def disproof(about: str, axioms: list[str], left: str, right: str, holds: bool = True) -> Example:
+def equational_problem(about: str, axioms: list[str], left: str, right: str, holds: bool = True) -> Example:
+    """Returns the CNF problem of proving `left = right`. `holds` says whether that follows from the axioms."""
     statements = clauses(axioms) + clauses([f"{left} != {right}"], "negated_conjecture")
     return Example(about, "Unsatisfiable" if holds else "Satisfiable", statements)
 
 
 def group_identity(rng: Random, level: float) -> Example:
-    left, right = (
-        written(random_term(rng, rng.randint(0, 1 + int(3 * level)), {"mul": 2, "inv": 1}, "abc")) for _ in "lr"
-    )
-    commutator = "comm(X,Y) = mul(inv(X),mul(inv(Y),mul(X,Y)))"
+    sizes = (rng.randint(0, 1 + int(3 * level)) for _ in range(2))
+    left, right = (written(terms.random_term(rng, size, {"mul": 2, "inv": 1}, "abc")) for size in sizes)
+    axioms = [*_GROUP, "comm(X,Y) = mul(inv(X),mul(inv(Y),mul(X,Y)))"]
     if level < 0.2:
-        return disproof(
-            "a group of exponent 2 is abelian", [*_GROUP, commutator, "mul(X,X) = e"], f"comm({left},d)", "e"
-        )
+        return equational_problem("a group of exponent 2 is abelian", [*axioms, "mul(X,X) = e"], f"comm({left},d)", "e")
     if rng.random() < 0.3:
-        return disproof(
-            "a group need not be abelian", [*_GROUP, commutator], f"comm(mul(f,{left}),d)", "e", holds=False
-        )
-    axioms = [*_GROUP, commutator, "mul(X,mul(X,X)) = e"]
-    return disproof(
-        "a group of exponent 3 is 2-Engel", axioms, f"comm(comm({left},mul(d,{right})),mul(d,{right}))", "e"
-    )
+        return equational_problem("a group need not be abelian", axioms, f"comm(mul(f,{left}),d)", "e", holds=False)
+    commutator = f"comm(comm({left},mul(d,{right})),mul(d,{right}))"
+    return equational_problem("a group of exponent 3 is 2-Engel", [*axioms, "mul(X,mul(X,X)) = e"], commutator, "e")
 
 
 def boolean_ring_identity(rng: Random, level: float) -> Example:
-    operations: dict[str, Callable[..., int]] = {"add": operator.xor, "mul": operator.and_}
-    columns = truth_columns("abc" if level < 0.5 else "abcd")
-    for left, right in random_pairs(rng, 3 + int(9 * level), {"add": 2, "mul": 2}, list(columns)):
-        if value_of(left, operations, columns) == value_of(right, operations, columns):
-            break
-    return disproof("an identity of Boolean rings", [*RING, "mul(X,X) = X"], written(left), written(right))
+    constants = "abc" if level < 0.5 else "abcd"
+    left, right = terms.random_identity(rng, 3 + int(9 * level), {"add": operator.xor, "mul": operator.and_}, constants)
+    return equational_problem("an identity of Boolean rings", [*RING, "mul(X,X) = X"], left, right)
 
 
 @cache
 def _below(lower: Term, upper: Term) -> bool:
-    """Whitman's test for the order of free lattices."""
+    """Whether `lower <= upper` holds in every lattice, by Whitman's algorithm."""
     if lower[0] == "join":
         return all(_below(part, upper) for part in lower[1])
     if upper[0] == "meet":
@@ -95,15 +76,14 @@ def _below(lower: Term, upper: Term) -> bool:
 
 def lattice_inequality(rng: Random, level: float) -> Example:
     holds = rng.random() < 0.8
-    pairs = random_pairs(rng, 4 + int(12 * level), {"meet": 2, "join": 2}, "abcd")
+    pairs = terms.random_pairs(rng, 4 + int(12 * level), {"meet": 2, "join": 2}, "abcd")
     lower, upper = next(pair for pair in pairs if _below(*pair) == holds)
-    return disproof("an inequality of lattices", _LATTICE, written(("meet", (lower, upper))), written(lower), holds)
+    meet = written(("meet", (lower, upper)))
+    return equational_problem("an inequality of lattices", _LATTICE, meet, written(lower), holds)
 
 
 def set_identity(rng: Random, level: float) -> Example:
-    holds, columns = rng.random() < 0.85, truth_columns("ABC")
-    for left, right in random_pairs(rng, 2 + int(5 * level), dict.fromkeys(_SET_OPERATIONS, 2), "ABC"):
-        if (value_of(left, _SET_OPERATIONS, columns) == value_of(right, _SET_OPERATIONS, columns)) == holds:
-            break
-    statements = formulas(_SETS, f"! [A,B,C] : {written(left)} = {written(right)}")
+    holds = rng.random() < 0.85
+    left, right = terms.random_identity(rng, 2 + int(5 * level), _SET_OPERATIONS, "ABC", holds)
+    statements = formulas(_SETS, f"! [A,B,C] : {left} = {right}")
     return Example("an identity of sets, from their members", "Theorem" if holds else "CounterSatisfiable", statements)

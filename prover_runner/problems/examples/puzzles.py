@@ -1,34 +1,28 @@
 """Problems of logic and combinatorics. `level` runs from 0 (easy) to 1 (hard)."""
 
-from collections.abc import Callable
+import operator
 from itertools import combinations
 from random import Random
 
-from slicewise.prover_runner.problems.examples.terms import (
-    Example,
-    clauses,
-    formulas,
-    random_term,
-    truth_columns,
-    value_of,
-    written,
-)
+from slicewise.prover_runner.problems.examples import terms
+from slicewise.prover_runner.problems.examples.terms import Example, Operations, clauses, formulas, written
 
 
 def pigeonhole(rng: Random, level: float) -> Example:
-    holes, crowded = 3 + int(7 * level), rng.random() < 0.7
-    pigeons = range(holes + crowded)
+    holes = 3 + int(7 * level)
+    crowded = rng.random() < 0.7
+    pigeons = range(holes + 1 if crowded else holes)
     texts = [" | ".join(f"in(p{pigeon},h{hole})" for hole in range(holes)) for pigeon in pigeons]
     texts += [f"~ in(p{first},H) | ~ in(p{second},H)" for first, second in combinations(pigeons, 2)]
     rng.shuffle(texts)
-    return Example(
-        f"{len(pigeons)} pigeons in {holes} holes", "Unsatisfiable" if crowded else "Satisfiable", clauses(texts)
-    )
+    status = "Unsatisfiable" if crowded else "Satisfiable"
+    return Example(f"{len(pigeons)} pigeons in {holes} holes", status, clauses(texts))
 
 
 def graph_colouring(rng: Random, level: float) -> Example:
-    nodes, colourable = 8 + int(60 * level), rng.random() < 0.6
-    planted = [rng.randrange(3) for _ in range(nodes)]
+    nodes = 8 + int(60 * level)
+    colourable = rng.random() < 0.6
+    planted = [rng.randrange(3) for _ in range(nodes)]  # a colouring that the random edges respect
     allowed = [(a, b) for a, b in combinations(range(nodes), 2) if planted[a] != planted[b]]
     edges = rng.sample(allowed, min(2 * nodes, len(allowed)))
     if not colourable:
@@ -40,11 +34,12 @@ def graph_colouring(rng: Random, level: float) -> Example:
 
 
 def condensed_detachment(rng: Random, level: float) -> Example:
-    operations: dict[str, Callable[..., int]] = {"i": lambda a, b: ~a | b, "n": lambda a: ~a}
-    columns = truth_columns("pqr")
+    operations: Operations[int] = {"i": lambda a, b: ~a | b, "n": operator.invert}
+    columns = terms.truth_columns("pqr")
     while True:
-        claim = ("i", tuple(random_term(rng, 1 + int(4 * level), {"i": 2, "n": 1}, "pqr") for _ in "lr"))
-        if value_of(claim, operations, columns) & 0xFF == 0xFF and claim[1][0] != claim[1][1]:
+        premise, conclusion = (terms.random_term(rng, 1 + int(4 * level), {"i": 2, "n": 1}, "pqr") for _ in range(2))
+        claim = ("i", (premise, conclusion))
+        if terms.value_of(claim, operations, columns) & 0xFF == 0xFF and premise != conclusion:  # true in all 8 rows
             break
     axioms = ["~ t(i(X,Y)) | ~ t(X) | t(Y)", "t(i(i(X,Y),i(i(Y,Z),i(X,Z))))", "t(i(i(n(X),X),X))", "t(i(X,i(n(X),Y)))"]
     statements = clauses(axioms) + clauses([f"~ t({written(claim)})"], "negated_conjecture")
@@ -61,7 +56,8 @@ def biconditional_chain(rng: Random, level: float) -> Example:
 
 
 def knowledge_base(rng: Random, level: float) -> Example:
-    topics, depth = 20 + int(500 * level), 3 + int(6 * level)
+    topics = 20 + int(500 * level)
+    depth = 3 + int(6 * level)
     axioms = []
     for topic in range(topics):
         axioms += [

@@ -1,4 +1,4 @@
-"""A problem as a list of statements in either language, from which parts of it are written out."""
+"""The statements of a TPTP or SMT-LIB problem in one form, for comparing problems and writing out subproblems."""
 
 import hashlib
 from collections.abc import Iterable
@@ -7,26 +7,26 @@ from typing import NamedTuple
 
 
 class Role(Enum):
-    DECLARATION = auto()  # types, symbols and options, which every part of the problem keeps
+    DECLARATION = auto()  # types, symbols and options, which every subproblem keeps
     PREMISE = auto()
     GOAL = auto()
 
 
 class Statement(NamedTuple):
+    """One TPTP formula or SMT-LIB command."""
+
     role: Role
-    text: bytes
-    content: bytes  # the same however it is named, laid out or commented; empty if it says nothing
-    around_name: tuple[bytes, bytes] | None = None  # its text before and after a new name, if it can take one
+    text: bytes  # in the problem's language
+    content: bytes  # for comparing: independent of name, layout and comments; empty for SMT-LIB's `set-` commands
+    around_name: tuple[bytes, bytes] | None = None  # for a premise, the text before and after the place for a name
 
     def named(self, name: bytes) -> bytes:
+        """Returns the text of a premise with this name. Any other statement keeps its text."""
         return name.join(self.around_name) if self.around_name else self.text
 
 
 def fingerprint(statements: Iterable[Statement]) -> bytes:
-    """Equal for problems that differ only in comments, layout, the names and order of formulas, or includes."""
-    parts = {
-        (statement.role is Role.GOAL, hashlib.sha256(statement.content).digest())
-        for statement in statements
-        if statement.content
-    }
+    """Returns a hash that ignores comments, layout, the names and order of formulas, and the division into files."""
+    meaningful = (statement for statement in statements if statement.content)
+    parts = {(statement.role is Role.GOAL, hashlib.sha256(statement.content).digest()) for statement in meaningful}
     return hashlib.sha256(repr(sorted(parts)).encode()).digest()

@@ -1,4 +1,4 @@
-"""From the files, folders and lists that a user names to a set of problems."""
+"""Finds and reads the problems in the files, folders and lists that a user names."""
 
 import os
 from collections import defaultdict
@@ -18,9 +18,11 @@ LIST_SUFFIXES = (".txt", ".list", ".lst")
 
 @dataclass(frozen=True)
 class Collection:
+    """The result of reading a set of problem files."""
+
     problems: list[Problem]
-    files: list[Path]  # theirs, as the user named them
-    skipped: dict[str, list[Path]]  # by cause, so that a missing include is reported once
+    files: list[Path]  # the path of each problem, as the user gave it
+    skipped: dict[str, list[Path]]  # unreadable files by error message, so that a missing include is reported once
 
 
 def is_problem(name: str) -> bool:
@@ -28,16 +30,16 @@ def is_problem(name: str) -> bool:
 
 
 def _in_folder(folder: Path) -> Iterator[Path]:
+    """Yields the problem files below a folder. It follows links, but skips loops and hidden folders."""
     for parent, folders, names in os.walk(folder, followlinks=True):
         here = Path(parent)
         above = {path.resolve() for path in (here, *here.parents)}
         folders[:] = [name for name in folders if not name.startswith(".") and (here / name).resolve() not in above]
-        for name in names:
-            if is_problem(name) and not is_stream(here / name):
-                yield here / name
+        yield from (here / name for name in names if is_problem(name) and not is_stream(here / name))
 
 
 def _in_list(listing: Path) -> Iterator[Path]:
+    """Yields the problems that a list names, each by a path or by a TPTP name such as `PUZ001+1`."""
     for number, entry in read_entries(listing):
         entry = entry.strip('"')
         places = [listing.parent / entry, Path(entry).expanduser()]
@@ -51,6 +53,7 @@ def _in_list(listing: Path) -> Iterator[Path]:
 
 
 def find_problems(paths: Iterable[Path]) -> list[Path]:
+    """Expands folders and lists into problem files, without repeats. Raises `InputError` if a path gives none."""
     found: list[Path] = []
     for path in paths:
         if not (path.exists() or is_stream(path)):
@@ -68,13 +71,17 @@ def find_problems(paths: Iterable[Path]) -> list[Path]:
 def collect(
     files: Sequence[Path], progress: Callable[[int], None] = lambda _: None, reader: ProblemReader | None = None
 ) -> Collection:
-    """Reads each file. A bad one is set aside, unless none is good."""
+    """Reads each file, and skips those that cannot be read. Raises `InputError` if all are skipped.
+
+    `progress` is called after each file with the number done.
+    """
     reader = reader or ProblemReader()
-    problems, good, skipped = [], [], defaultdict(list)
+    problems, read = [], []
+    skipped = defaultdict(list)
     for done, file in enumerate(files, start=1):
         try:
             problems.append(reader.read(file))
-            good.append(file)
+            read.append(file)
         except InputError as error:
             skipped[str(error)].append(file)
         except MemoryError:
@@ -82,10 +89,11 @@ def collect(
         progress(done)
     if files and not problems:
         raise InputError("no problem could be read:\n" + "\n".join(describe_skipped(skipped)[:10]))
-    return Collection(problems, good, dict(skipped))
+    return Collection(problems, read, dict(skipped))
 
 
 def describe_skipped(skipped: dict[str, list[Path]]) -> list[str]:
+    """Returns a line for each cause in `Collection.skipped`, naming its first file unless the cause already does."""
     lines = []
     for cause, files in skipped.items():
         others = f" and {len(files) - 1} more" if len(files) > 1 else ""

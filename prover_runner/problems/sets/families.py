@@ -1,4 +1,4 @@
-"""Groups of related problems, which must stay on one side of a split."""
+"""Groups related problems into families. A family stays on one side of a split into training and held-out sets."""
 
 import re
 from collections.abc import Sequence
@@ -6,6 +6,7 @@ from pathlib import Path
 
 from slicewise.optimizer.errors import InputError
 
+# File names that show a family, as `SET001+1.p` and `t10_relat_1.p` do. The last group that matches is the family.
 _NAME_RULES = {
     "TPTP names": re.compile(r"([A-Z]{3}\d{3})[-+^=_]\d"),
     "Mizar articles": re.compile(r"([a-z][a-z0-9_]{2,7})__[a-z]+\d+_\1\b|[tl]\d+_([a-z][a-z0-9_]{4,7})\."),
@@ -27,15 +28,19 @@ def _by_pattern(paths: Sequence[Path], pattern: str) -> list[str]:
 
 
 def find_families(paths: Sequence[Path], pattern: str | None = None) -> tuple[list[str], str]:
-    """Each problem's family, and the rule that gave it, in words."""
+    """Returns each problem's family, and a description of the rules that were used.
+
+    `pattern` is the regular expression of `--family`. Without it, TPTP and Mizar names give the family. The remaining
+    problems are grouped by folder or, if all are in one folder, each is its own family.
+    """
     if pattern is not None:
         return _by_pattern(paths, pattern), f"the pattern {pattern}"
     families: dict[Path, str] = {}
     rules = []
     for description, rule in _NAME_RULES.items():
-        matches = {path: match[match.lastindex or 0] for path in paths if (match := rule.match(path.name))}
-        families |= matches
-        rules += [description] if matches else []
+        if matches := {path: match[match.lastindex or 0] for path in paths if (match := rule.match(path.name))}:
+            families |= matches
+            rules.append(description)
     rest = [path for path in paths if path not in families]
     if len({path.parent for path in rest}) > 1:
         families |= {path: str(path.parent) for path in rest}

@@ -10,7 +10,7 @@ from support import document, needs_vampire, quick, slicewise, write
 from slicewise.optimizer.errors import InputError
 from slicewise.optimizer.values import Status
 from slicewise.prover_runner.execution.runner import Runner
-from slicewise.prover_runner.problems.languages.smtlib.commands import read_question
+from slicewise.prover_runner.problems.languages.smtlib.commands import read_query
 from slicewise.prover_runner.problems.reader import ProblemReader
 from slicewise.prover_runner.problems.sets.discovery import collect, find_problems
 from slicewise.prover_runner.provers.base import Needs
@@ -91,7 +91,7 @@ _DECLARED = "(declare-const p Bool) (declare-const q Bool) "
 
 
 @pytest.mark.parametrize(
-    ("script", "asserted", "plain"),
+    ("script", "asserted", "runs_as_is"),
     [
         ("(assert p) (push 1) (assert q) (check-sat) (pop 1)", ["p", "q"], True),
         ("(assert p) (push) (assert q) (check-sat) (get-info :reason-unknown)", ["p", "q"], True),
@@ -102,10 +102,10 @@ _DECLARED = "(declare-const p Bool) (declare-const q Bool) "
         ("(assert p) (check-sat-assuming (q (not p)))", ["p", "q", "(not p)"], False),
     ],
 )
-def test_one_question_is_what_is_in_force_at_its_check_sat(script, asserted, plain):
-    question = read_question((_DECLARED + script).encode())
-    lines = question.text().decode().splitlines()
-    assert (lines[2:], question.plain) == ([*(f"(assert {term})" for term in asserted), "(check-sat)"], plain)
+def test_the_query_is_what_is_in_force_at_its_check_sat(script, asserted, runs_as_is):
+    query = read_query((_DECLARED + script).encode())
+    lines = query.text().decode().splitlines()
+    assert (lines[2:], query.runs_as_is) == ([*(f"(assert {term})" for term in asserted), "(check-sat)"], runs_as_is)
 
 
 @quick
@@ -122,7 +122,7 @@ def test_scopes_agree_with_a_plain_stack(steps):
         else:
             continue
         script += f"({step})"
-    kept = [command.text.decode() for command in read_question(script.encode()).commands if command.name == b"assert"]
+    kept = [command.text.decode() for command in read_query(script.encode()).commands if command.name == b"assert"]
     assert kept == [f"({step})" for level in levels for step in level]
 
 

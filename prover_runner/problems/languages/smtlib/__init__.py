@@ -1,1 +1,1 @@
-"""SMT-LIB 2: the question that a script asks, and its features."""
+"""SMT-LIB 2: parsing a script into the query that it poses, and counting its features."""

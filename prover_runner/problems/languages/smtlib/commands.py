@@ -1,4 +1,4 @@
-"""The one question that an SMT-LIB script asks: the commands that are in force at its `check-sat`."""
+"""Parses an SMT-LIB script into its query: the commands that are in force at its only `check-sat`."""
 
 import re
 from collections.abc import Iterator
@@ -10,34 +10,36 @@ from slicewise.optimizer.values import Status
 from slicewise.prover_runner.problems.languages.statements import Role, Statement
 from slicewise.prover_runner.problems.languages.tptp.tokenizer import MAX_DEPTH
 
+# A bracket, a comment, a string, a quoted symbol, a word, or the start of a quotation that never ends.
 _TOKEN = re.compile(rb'[()]|;[^\n]*|"(?:[^"]|"")*+"|\|[^|]*+\||[^\s()";|]+|["|]')
 _GOAL_NAME = re.compile(rb":named\s+\|?conjecture")  # as Sledgehammer writes it, and Vampire reads it
 _ANSWERS = {b"unsat": Status.PROVED, b"sat": Status.SATISFIABLE}
-_SILENT = (b"push", b"get-info")  # they change nothing in a single question, and Vampire skips them
-_SCOPES = (b"pop", b"reset", b"reset-assertions")
-_OUTPUT = (b"echo", b"eval", b"get-")
-GOAL_COMMANDS = (b"assert-not", b"assert-synth")  # Vampire's
+_OUTPUT = (b"echo", b"eval", b"get-")  # prefixes of the commands that only ask for output
+_NEED_REWRITING = (b"pop", b"reset", b"reset-assertions", b"check-sat-assuming")
+GOAL_COMMANDS = (b"assert-not", b"assert-synth")  # Vampire's extensions
 
 Term = bytes | list["Term"]
 
 
 class Command(NamedTuple):
     name: bytes
-    terms: list[Term]
-    text: bytes
+    terms: list[Term]  # the arguments
+    text: bytes  # the whole command, as it was written
 
 
 @dataclass(frozen=True)
-class Question:
+class Query:
+    """What a script asks a solver to check, after all `push`, `pop` and `reset` commands have been applied."""
+
     commands: list[Command]
     expected: Status | None  # from `:status`
-    plain: bool  # the script asks just this, also of a prover that knows nothing of scopes
+    runs_as_is: bool  # a prover that ignores scopes can be given the original script; otherwise it needs `text()`
 
     def text(self) -> bytes:
         return b"".join(command.text + b"\n" for command in self.commands) + b"(check-sat)\n"
 
     def statements(self) -> list[Statement]:
-        """Where no command is marked as the goal, it is the last assertion, as verifiers write it."""
+        """Returns the commands with their roles. If none is marked as the goal, the last assertion is taken for it."""
         assertions = [command for command in self.commands if command.name in (b"assert", *GOAL_COMMANDS)]
         goals = [c for c in assertions if c.name in GOAL_COMMANDS or _GOAL_NAME.search(c.text)] or assertions[-1:]
         found = []
@@ -50,7 +52,7 @@ class Question:
                 body = next(word.end() for word in _TOKEN.finditer(text) if word[0].strip(b"|") == b"assert")
                 around = b"(assert (! %b\n :named " % command.text[body:-1], b"))\n"
                 found.append(Statement(Role.PREMISE, text, content, around))
-            elif command.terms[:1] != [b":status"]:  # which a part of the problem need not have
+            elif command.terms[:1] != [b":status"]:  # a subproblem may have a different status
                 found.append(Statement(Role.DECLARATION, text, content))
         return found
 
@@ -65,7 +67,7 @@ def _error(text: bytes, offset: int, cause: str) -> InputError:
 
 
 def _commands(text: bytes) -> Iterator[tuple[list[Term], int, int]]:
-    """Each with the offsets of its start and its end."""
+    """Yields each top-level S-expression, with the offsets of its start and its end."""
     stack: list[list[Term]] = []
     start = 0
     for match in _TOKEN.finditer(text):
@@ -76,10 +78,10 @@ def _commands(text: bytes) -> Iterator[tuple[list[Term], int, int]]:
                 raise _error(text, start, f"brackets nest deeper than the limit of {MAX_DEPTH}")
         elif token.startswith(b";"):
             continue
-        elif not stack or token in (b'"', b"|"):
-            raise _error(
-                text, match.start(), "a quotation that never ends" if stack else "expected a command in brackets"
-            )
+        elif not stack:
+            raise _error(text, match.start(), "expected a command in brackets")
+        elif token in (b'"', b"|"):
+            raise _error(text, match.start(), "a quotation that never ends")
         elif token != b")":
             stack[-1].append(token[1:-1] if token.startswith(b"|") and len(token) > 2 else token)
         elif len(stack) > 1:
@@ -91,7 +93,7 @@ def _commands(text: bytes) -> Iterator[tuple[list[Term], int, int]]:
 
 
 def _assumed(term: Term) -> Command | None:
-    """As an assertion. None unless it is a name or its negation, as the standard demands."""
+    """Turns a literal of `check-sat-assuming` into an assertion. Returns None unless it is a name or its negation."""
     negated = isinstance(term, list) and len(term) == 2 and term[0] == b"not"
     if not isinstance(name := term[1] if negated else term, bytes):
         return None
@@ -99,10 +101,13 @@ def _assumed(term: Term) -> Command | None:
     return Command(b"assert", [term], b"(assert (not %b))" % name if negated else b"(assert %b)" % name)
 
 
-def read_question(text: bytes) -> Question:
-    live: list[Command] = []
-    scopes: list[list[int]] = []  # for each `push`: how many commands it follows, and its levels that are still open
-    expected, plain, asked, keeps_declarations = None, True, False, False
+def read_query(text: bytes) -> Query:
+    """Returns the query of a script. Raises `InputError`, with the line, if it is malformed or has a second query."""
+    live: list[Command] = []  # the commands that are in force
+    scopes: list[tuple[int, int]] = []  # for each open `push`: the length of `live` at the time, and its open levels
+    expected = None
+    runs_as_is = True
+    asked = keeps_declarations = False
 
     def drop_from(first: int) -> None:
         lasting = (b"set-", b"declare-", b"define-") if keeps_declarations else (b"set-",)
@@ -116,37 +121,43 @@ def read_question(text: bytes) -> Question:
         if asked:
             if name.startswith(b"check-sat"):
                 raise _error(text, start, "a second check-sat, and a schedule answers one question; split the file")
-            plain &= name != b"get-unsat-core"  # Vampire would then print no proof, nor what its portfolios run
+            # With this command, Vampire prints neither a proof nor the slices that its portfolios run.
+            runs_as_is &= name != b"get-unsat-core"
             continue
         if name in (b"push", b"pop"):
             if not isinstance(count := (terms[1:] or [b"1"])[0], bytes) or not (count.isdigit() and len(count) < 10):
                 raise _error(text, start, f"{name.decode()} takes a number of levels")
             levels = int(count)
-            scopes += [[len(live), levels]] if name == b"push" and levels else []
-            while name == b"pop" and levels:
+            if name == b"push" and levels:
+                scopes.append((len(live), levels))
+            while name == b"pop" and levels > 0:
                 if not scopes:
                     raise _error(text, start, "a pop without its push")
-                drop_from(scopes[-1][0])
-                closed = min(levels, scopes[-1][1])
-                levels, scopes[-1][1] = levels - closed, scopes[-1][1] - closed
-                scopes = scopes if scopes[-1][1] else scopes[:-1]
+                first, pushed = scopes.pop()
+                drop_from(first)
+                if pushed > levels:
+                    scopes.append((first, pushed - levels))
+                levels -= pushed
         elif name == b"reset":
-            live, scopes, expected, keeps_declarations = [], [], None, False
+            live, scopes = [], []
+            expected = None
+            keeps_declarations = False
         elif name == b"reset-assertions":
             drop_from(0)
             scopes = []
-        elif name in (b"check-sat", b"check-sat-assuming"):
+        elif name == b"check-sat":
             asked = True
-            if name != b"check-sat":
-                assumed = list(map(_assumed, terms[-1])) if isinstance(terms[-1], list) else [None]
-                if not all(assumed):
-                    raise _error(text, start, "check-sat-assuming takes a list of names and their negations")
-                live += filter(None, assumed)
-                plain = False
+        elif name == b"check-sat-assuming":
+            assumed = list(map(_assumed, terms[-1])) if isinstance(terms[-1], list) else [None]
+            if not all(assumed):
+                raise _error(text, start, "check-sat-assuming takes a list of names and their negations")
+            live += filter(None, assumed)
+            asked = True
         elif not name.startswith(_OUTPUT):
             live.append(Command(name, terms[1:], text[start:end]))
         if terms[:2] == [b"set-info", b":status"] and isinstance(terms[-1], bytes):
             expected = _ANSWERS.get(terms[-1])
         keeps_declarations |= terms == [b"set-option", b":global-declarations", b"true"]
-        plain &= name in _SILENT or not (name in _SCOPES or name.startswith(_OUTPUT))
-    return Question(live, expected, plain)
+        # Vampire skips `get-info`, and also `push`, which changes nothing until a `pop`.
+        runs_as_is &= name == b"get-info" or not (name in _NEED_REWRITING or name.startswith(_OUTPUT))
+    return Query(live, expected, runs_as_is)

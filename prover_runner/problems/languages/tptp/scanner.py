@@ -1,4 +1,7 @@
-"""Tokens to statements: a row of counts for each formula, the symbols that it uses, and the includes."""
+"""Scans a TPTP file for its includes and, for each formula, its syntactic counts and the symbols that it uses.
+
+The Numba kernels work on the token arrays, and build no syntax tree.
+"""
 
 import re
 from dataclasses import dataclass
@@ -17,9 +20,11 @@ from slicewise.prover_runner.problems.languages.tptp.tokenizer import (
     word_hash,
 )
 
+Selection = frozenset[int] | None  # the word hashes of the names of the formulas to include, or None for all
+
 
 class Count(IntEnum):
-    """What is counted in each formula. The lower-case names are feature names."""
+    """The columns of `Scan.counts`. Features are named after them, in lower case."""
 
     ATOMS = 0
     EQUALITY_ATOMS = auto()
@@ -44,15 +49,19 @@ class Count(IntEnum):
     DISTINCT_OBJECTS = auto()
     ARITHMETIC_OCCURRENCES = auto()
     CONDITIONALS = auto()
-    TERM_DEPTH = auto()
-    NESTING_DEPTH = auto()
+    TERM_DEPTH = auto()  # of the deepest term
+    NESTING_DEPTH = auto()  # of the deepest bracket, not counting argument lists
 
 
 LANGUAGES = ("cnf", "fof", "tff", "thf", "tcf")
-_COUNTS = len(Count)
 _LANGUAGE_WORDS = np.array([word_hash(language) for language in LANGUAGES])
-_CNF, _THF, _INCLUDE, _DIRECTIVE, _TYPE = map(word_hash, ("cnf", "thf", "include", "vampire", "type"))
-_TRUE, _FALSE = word_hash("$true"), word_hash("$false")
+_CNF = word_hash("cnf")
+_THF = word_hash("thf")
+_INCLUDE = word_hash("include")
+_DIRECTIVE = word_hash("vampire")
+_TYPE = word_hash("type")
+_TRUE = word_hash("$true")
+_FALSE = word_hash("$false")
 _CONDITIONAL_WORDS = np.array([word_hash(f"${word}") for word in ("ite", "ite_t", "ite_f", "let")])
 _ARITHMETIC = (
     "int rat real less lesseq greater greatereq uminus sum difference product quotient quotient_e quotient_t "
@@ -61,55 +70,61 @@ _ARITHMETIC = (
 _ARITHMETIC_WORDS = np.array([word_hash(f"${word}") for word in _ARITHMETIC.split()])
 
 
-def _by_token(counts: dict[Token, Count]) -> NDArray[np.int64]:
-    return np.array([counts.get(token, -1) for token in Token])
-
-
-_COUNT_OF_OPERATOR = _by_token(
-    {
-        Token.NOT: Count.NEGATIONS,
-        Token.NOT_EQUAL: Count.NEGATIONS,
-        Token.OR: Count.DISJUNCTIONS,
-        Token.AND: Count.CONJUNCTIONS,
-        Token.IMPLIES: Count.IMPLICATIONS,
-        Token.IFF: Count.EQUIVALENCES,
-        Token.OTHER_CONNECTIVE: Count.OTHER_CONNECTIVES,
-        Token.APPLY: Count.APPLICATIONS,
-        Token.ARROW: Count.TYPE_ARROWS,
-        Token.NUMBER: Count.NUMERALS,
-        Token.DISTINCT: Count.DISTINCT_OBJECTS,
-    }
-)
-_COUNT_OF_BINDER = _by_token(
-    {
-        Token.FORALL: Count.UNIVERSAL_VARIABLES,
-        Token.EXISTS: Count.EXISTENTIAL_VARIABLES,
-        Token.LAMBDA: Count.LAMBDA_VARIABLES,
-        Token.TYPE_BINDER: Count.TYPE_VARIABLES,
-    }
-)
+_OPERATORS = {
+    Token.NOT: Count.NEGATIONS,
+    Token.NOT_EQUAL: Count.NEGATIONS,
+    Token.OR: Count.DISJUNCTIONS,
+    Token.AND: Count.CONJUNCTIONS,
+    Token.IMPLIES: Count.IMPLICATIONS,
+    Token.IFF: Count.EQUIVALENCES,
+    Token.OTHER_CONNECTIVE: Count.OTHER_CONNECTIVES,
+    Token.APPLY: Count.APPLICATIONS,
+    Token.ARROW: Count.TYPE_ARROWS,
+    Token.NUMBER: Count.NUMERALS,
+    Token.DISTINCT: Count.DISTINCT_OBJECTS,
+}
+_BINDERS = {
+    Token.FORALL: Count.UNIVERSAL_VARIABLES,
+    Token.EXISTS: Count.EXISTENTIAL_VARIABLES,
+    Token.LAMBDA: Count.LAMBDA_VARIABLES,
+    Token.TYPE_BINDER: Count.TYPE_VARIABLES,
+}
+# The same as arrays for the kernels: the column that each kind of token adds to, or -1.
+_COUNT_OF_OPERATOR = np.array([_OPERATORS.get(token, -1) for token in Token])
+_COUNT_OF_BINDER = np.array([_BINDERS.get(token, -1) for token in Token])
 
 
 @dataclass(frozen=True)
 class Include:
+    """A statement `include('name', [selection]).`"""
+
     name: str
-    selection: frozenset[int] | None  # the word hashes of the formula names
-    span: tuple[int, int]  # where the quoted name stands in the text
+    selection: Selection
+    span: tuple[int, int]  # the offsets of the quoted name in the text
+
+    def selection_within(self, outer: Selection) -> Selection:
+        """Returns the formulas to include, if the including file was itself included with the selection `outer`."""
+        if self.selection is None:
+            return outer
+        return self.selection if outer is None else self.selection & outer
 
 
 @dataclass(frozen=True)
 class Scan:
-    """One file. Per formula: `language`, `name`, `role` (word hashes) and `counts`. Per symbol occurrence: the rest."""
+    """The counts of one file, without those of its includes. Words are given as their `word_hash`."""
 
+    # One entry for each formula:
     language: NDArray[np.int64]
     name: NDArray[np.int64]
     role: NDArray[np.int64]
-    counts: NDArray[np.int32]
+    counts: NDArray[np.int32]  # a row, with a column for each `Count`
+    # One entry for each occurrence of a function or predicate symbol:
     symbol: NDArray[np.int64]
     signature: NDArray[np.int32]  # twice the arity, plus one for a predicate
-    formula: NDArray[np.int32]
-    includes: tuple[Include, ...]
-    directives: int  # vampire(...) statements
+    formula: NDArray[np.int32]  # the index of the formula that it occurs in
+
+    includes: tuple[Include, ...] = ()
+    directives: int = 0  # the number of vampire(...) statements
 
 
 @njit(cache=True, nogil=True)
@@ -127,12 +142,17 @@ def _is_equality(kind: int) -> bool:
 
 @njit(cache=True, nogil=True)
 def _find_statements(tokens: Tokens, heads: NDArray[np.int32]) -> tuple[int, int]:
-    """Fills `heads` with each statement's first token. Returns their number, and the token of a fault or -1."""
-    kind, count, at = tokens.kind, 0, 0
+    """Fills `heads` with the index of each statement's first token.
+
+    Returns the number of statements, and the index of the token that starts a malformed one, or -1.
+    """
+    kind = tokens.kind
+    count = at = 0
     while kind[at] != Token.END.value:
         if kind[at] != Token.WORD.value or kind[at + 1] != Token.OPEN.value:
             return count, at
-        close, word = tokens.partner[at + 1], tokens.word[at]
+        close = tokens.partner[at + 1]
+        word = tokens.word[at]
         if word == _INCLUDE or word == _DIRECTIVE:
             well_formed = kind[at + 2] == Token.WORD.value
         else:
@@ -153,31 +173,33 @@ def _find_statements(tokens: Tokens, heads: NDArray[np.int32]) -> tuple[int, int
 
 @njit(cache=True, nogil=True)
 def _count_formulas(
-    tokens: Tokens,
-    heads: NDArray[np.int32],
-    counts: NDArray[np.int32],
-    uses: NDArray[np.int32],
-    free: NDArray[np.int64],
+    tokens: Tokens, heads: NDArray[np.int32], counts: NDArray[np.int32], uses: NDArray[np.int32]
 ) -> tuple[int, int]:
-    """Fills `counts`, and `uses` with (token, signature, formula). Returns the uses, and a faulty token or -1."""
+    """Fills a row of `counts` for each formula in `heads`, and a row of `uses` for each occurrence of a symbol.
+
+    A row of `uses` is (token, signature, formula). Returns the number of those rows, and the index of a token where an
+    operator or operand is missing, or -1.
+    """
     kind, word = tokens.kind, tokens.word
     used = 0
     closers = np.empty(len(kind), np.int32)  # where each open argument list ends
+    variables = np.empty(len(kind), np.int64)  # the variable occurrences of the current formula
     for formula, head in enumerate(heads):
-        row, stop = counts[formula], tokens.partner[head + 1]
-        declaration, first_order = word[head + 4] == _TYPE, word[head] != _THF
-        depth = nesting = free_count = 0
+        row = counts[formula]
+        declaration = word[head + 4] == _TYPE
+        first_order = word[head] != _THF
+        depth = nesting = variable_count = 0  # `depth` counts open argument lists, and `nesting` all open brackets
         in_atom = False  # the outermost open argument list is a predicate's
-        binder = binder_end = -1
-        for at in range(head + 6, stop):
+        binder_end = -1  # where the latest list of bound variables ends
+        for at in range(head + 6, tokens.partner[head + 1]):  # from after `fof(name, role,`
             token, before = kind[at], kind[at - 1]
             if token == Token.COMMA.value and nesting == 0:
                 break  # annotations follow
             if token <= Token.VARIABLE.value and (before <= Token.VARIABLE.value or before == Token.CLOSE.value):
-                return used, at
+                return used, at  # an operand follows an operand
             infix = Token.OR.value <= token <= Token.NOT_EQUAL.value
             if infix and first_order and Token.CLOSE.value <= kind[at + 1] <= Token.COMMA.value:
-                return used, at
+                return used, at  # an infix operator has no right operand
             if _COUNT_OF_OPERATOR[token] >= 0:
                 row[_COUNT_OF_OPERATOR[token]] += 1
             if token == Token.DOLLAR_WORD.value:
@@ -188,8 +210,8 @@ def _count_formulas(
                 nesting += 1
                 row[Count.NESTING_DEPTH.value] = max(row[Count.NESTING_DEPTH.value], nesting - depth)
                 if token == Token.OPEN_LIST.value and _COUNT_OF_BINDER[before] >= 0 and at > binder_end:
-                    binder, binder_end = _COUNT_OF_BINDER[before], tokens.partner[at]
-                    row[binder] += tokens.arity[at]
+                    binder_end = tokens.partner[at]
+                    row[_COUNT_OF_BINDER[before]] += tokens.arity[at]
                     row[Count.VARIABLES.value] += tokens.arity[at]
             elif token == Token.CLOSE.value:
                 nesting -= 1
@@ -202,7 +224,7 @@ def _count_formulas(
                 row[Count.EQUALITY_ATOMS.value] += 1
                 row[Count.NEGATIVE_ATOMS.value] += token == Token.NOT_EQUAL.value
                 row[Count.VARIABLE_EQUALITIES.value] += before == kind[at + 1] == Token.VARIABLE.value
-            elif token <= Token.VARIABLE.value:
+            elif token <= Token.VARIABLE.value:  # an operand
                 applied = kind[at + 1] == Token.OPEN.value
                 after = tokens.partner[at + 1] + 1 if applied else at + 1
                 atom = depth == 0 and not _is_equality(before) and not _is_equality(kind[after])
@@ -213,19 +235,20 @@ def _count_formulas(
                     row[Count.TERM_DEPTH.value] = max(row[Count.TERM_DEPTH.value], depth + 1 - in_atom)
                 if token == Token.VARIABLE.value:
                     row[Count.VARIABLE_OCCURRENCES.value] += 1
-                    free[free_count] = word[at]
-                    free_count += 1
+                    variables[variable_count] = word[at]
+                    variable_count += 1
                 else:
                     row[Count.ATOMS.value if atom else Count.FUNCTION_OCCURRENCES.value] += 1
                     if word[at] != _TRUE and word[at] != _FALSE:
-                        uses[used, 0], uses[used, 2] = at, formula
+                        uses[used, 0] = at
                         uses[used, 1] = 2 * (tokens.arity[at + 1] if applied else 0) + atom
+                        uses[used, 2] = formula
                         used += 1
                 if applied:
                     closers[depth] = after - 1
                     depth += 1
-        if word[head] == _CNF:
-            distinct = len(set(free[:free_count])) if free_count else 0
+        if word[head] == _CNF:  # a clause's variables are implicitly universal
+            distinct = len(set(variables[:variable_count])) if variable_count else 0
             row[Count.VARIABLES.value] = row[Count.UNIVERSAL_VARIABLES.value] = distinct
     return used, -1
 
@@ -245,21 +268,23 @@ def _read_include(text: bytes, tokens: Tokens, head: int) -> Include:
 
 
 def scan(text: bytes) -> Scan:
+    """Returns the counts and includes of a TPTP file. Raises `TptpSyntaxError` if it is malformed."""
     tokens = tokenize(text)
-    room = np.empty(len(tokens.kind), np.int32)
-    found, fault = _find_statements(tokens, room)
+    words = tokens.word
+    heads = np.empty(len(words), np.int32)
+    found, fault = _find_statements(tokens, heads)
     if fault >= 0:
         raise TptpSyntaxError(text, Fault.STATEMENT, tokens.start[fault])
-    keywords = tokens.word[room[:found]]
-    includes = tuple(_read_include(text, tokens, head) for head in room[:found][keywords == _INCLUDE])
-    heads = room[:found][(keywords != _INCLUDE) & (keywords != _DIRECTIVE)]
-    counts = np.zeros((len(heads), _COUNTS), np.int32)
-    uses = np.empty((len(room), 3), np.int32)
-    used, fault = _count_formulas(tokens, heads, counts, uses, np.empty(len(room), np.int64))
+    heads = heads[:found]
+    keywords = words[heads]
+    includes = tuple(_read_include(text, tokens, head) for head in heads[keywords == _INCLUDE])
+    directives = int((keywords == _DIRECTIVE).sum())
+    heads = heads[(keywords != _INCLUDE) & (keywords != _DIRECTIVE)]
+    counts = np.zeros((len(heads), len(Count)), np.int32)
+    uses = np.empty((len(words), 3), np.int32)
+    used, fault = _count_formulas(tokens, heads, counts, uses)
     if fault >= 0:
         raise TptpSyntaxError(text, Fault.OPERATOR, tokens.start[fault])
     token, signature, formula = uses[:used].T.copy()
-    words, directives = tokens.word, int((keywords == _DIRECTIVE).sum())
-    return Scan(
-        words[heads], words[heads + 2], words[heads + 4], counts, words[token], signature, formula, includes, directives
-    )
+    language, name, role = (words[heads + offset] for offset in (0, 2, 4))
+    return Scan(language, name, role, counts, words[token], signature, formula, includes, directives)

@@ -1,9 +1,10 @@
-"""The same problem written differently: its formulas permuted, and its symbols renamed."""
+"""Shuffles a TPTP problem without changing its meaning."""
 
 import hashlib
 import random
 from collections.abc import Sequence
 from functools import cache
+from itertools import pairwise
 
 from slicewise.prover_runner.problems.languages.statements import Role
 from slicewise.prover_runner.problems.languages.tptp.formulas import Formula
@@ -11,7 +12,7 @@ from slicewise.prover_runner.problems.languages.tptp.tokenizer import Token, tok
 
 
 def shuffled_text(formulas: Sequence[Formula], seed: int) -> bytes:
-    """Type declarations stay first and in order."""
+    """Returns a file with the formulas permuted and the symbols renamed. Declarations come first, in their order."""
 
     @cache
     def new_name(word: int) -> bytes:
@@ -19,12 +20,11 @@ def shuffled_text(formulas: Sequence[Formula], seed: int) -> bytes:
 
     def renamed(body: bytes) -> bytes:
         kind, start, word = (column.tolist() for column in tokenize(body)[:3])
-        return b"".join(
-            new_name(word[at]) if kind[at] == Token.WORD else body[start[at] : start[at + 1]]
-            for at in range(len(kind) - 1)
-        )
+        texts = (body[first:end] for first, end in pairwise(start))
+        return b"".join(new_name(word[at]) if kind[at] == Token.WORD else text for at, text in enumerate(texts))
 
     statements = [formula._replace(body=renamed(formula.body)).statement() for formula in formulas]
+    declarations = [statement.text for statement in statements if statement.role is Role.DECLARATION]
     others = [statement.text for statement in statements if statement.role is not Role.DECLARATION]
     random.Random(seed).shuffle(others)
-    return b"".join([*(statement.text for statement in statements if statement.role is Role.DECLARATION), *others])
+    return b"".join(declarations + others)

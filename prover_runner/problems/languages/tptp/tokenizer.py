@@ -1,4 +1,4 @@
-"""Bytes to tokens, with brackets matched."""
+"""Splits TPTP text into tokens and matches its brackets, with Numba kernels."""
 
 from enum import IntEnum
 from typing import NamedTuple
@@ -7,13 +7,20 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
+from slicewise.optimizer.errors import InputError
+
 
 class Token(IntEnum):
-    # Operands come first, so that one comparison finds them.
+    """The kinds of token. `_OPERATORS` has their spellings.
+
+    The order matters, as the kernels test ranges: operands are `WORD` to `VARIABLE`, and infix operators are `OR` to
+    `NOT_EQUAL`.
+    """
+
     WORD = 0
     DOLLAR_WORD = 1
     NUMBER = 2
-    DISTINCT = 3
+    DISTINCT = 3  # a "distinct object"
     VARIABLE = 4
     OPEN = 5
     OPEN_LIST = 6
@@ -40,6 +47,8 @@ class Token(IntEnum):
 
 
 class Fault(IntEnum):
+    """The kinds of syntax error, as codes that a kernel can return."""
+
     NONE = 0
     CHARACTER = 1
     COMMENT = 2
@@ -52,7 +61,7 @@ class Fault(IntEnum):
 
 
 MAX_DEPTH = 200_000
-FAULT_MESSAGES = {
+_FAULT_MESSAGES = {
     Fault.DEPTH: f"brackets nest deeper than the limit of {MAX_DEPTH}",
     Fault.CHARACTER: "a character that TPTP does not allow here",
     Fault.COMMENT: "a comment that never ends",
@@ -65,13 +74,13 @@ FAULT_MESSAGES = {
 
 
 class Tokens(NamedTuple):
-    """Parallel arrays that close with `END`. `partner` and `arity` are set at opening brackets."""
+    """Parallel arrays with an entry for each token. The last token is `END`."""
 
     kind: NDArray[np.uint8]
-    start: NDArray[np.int32]
-    word: NDArray[np.int64]  # a hash of an operand's text; 'a' and a are one word
-    partner: NDArray[np.int32]
-    arity: NDArray[np.int32]
+    start: NDArray[np.int32]  # the offset in the text
+    word: NDArray[np.int64]  # the hash of an operand's text; 'a' and a have the same
+    partner: NDArray[np.int32]  # at an opening bracket, the index of the closing one
+    arity: NDArray[np.int32]  # at an opening bracket, the number of comma-separated items in it
 
 
 _OPERATORS = {
@@ -104,11 +113,11 @@ _SPELLINGS = sorted(
 )
 _OPERATOR_BYTES = np.array([list(text.ljust(4, b"\0")) for text, _ in _SPELLINGS], np.uint8)
 _OPERATOR_KINDS = np.array([kind for _, kind in _SPELLINGS], np.uint8)
-_FIRST_OPERATOR = np.searchsorted(_OPERATOR_BYTES[:, 0], np.arange(257))
+_FIRST_OPERATOR = np.searchsorted(_OPERATOR_BYTES[:, 0], np.arange(257))  # where each first byte's spellings start
 _IN_WORD = np.array([bytes([byte]).isalnum() or byte in b"_$" for byte in range(256)])
 _IS_DIGIT = np.array([bytes([byte]).isdigit() for byte in range(256)])
 _PADDING = b"\n\n\n\n"  # lets the kernels look ahead without bounds checks
-_FIRST_ROOM = 2**21  # tokens; a longer text is counted before more is taken
+_FIRST_CAPACITY = 2**21  # in tokens. A text that has more is split again, into arrays of the exact size.
 
 
 @njit(cache=True, nogil=True)
@@ -120,15 +129,16 @@ def _hash(data: NDArray[np.uint8], start: int, stop: int) -> int:
 
 
 def word_hash(text: str) -> int:
-    """What `Tokens.word` holds for this text."""
+    """Returns the hash that `Tokens.word` holds for this text: FNV-1a, as a signed 64-bit integer."""
     value = 0xCBF29CE484222325
     for byte in text.encode():
         value = (value ^ byte) * 1099511628211 % 2**64
-    return value - 2**64 * (value >= 2**63)
+    return value - 2**64 if value >= 2**63 else value
 
 
 @njit(cache=True, nogil=True)
 def _number_end(data: NDArray[np.uint8], position: int) -> int:
+    """Returns the offset after the integer, rational or real number that starts at `position`."""
     position += 1
     while True:
         byte = data[position]
@@ -145,7 +155,10 @@ def _number_end(data: NDArray[np.uint8], position: int) -> int:
 
 @njit(cache=True, nogil=True)
 def _split(data: NDArray[np.uint8], size: int, tokens: Tokens, hash_comments: bool) -> tuple[int, Fault, int]:
-    """Counts all tokens, and keeps those that there is room for."""
+    """Splits the first `size` bytes, and stores as many tokens as fit in `tokens`.
+
+    Returns the number of tokens in the text, a fault or `Fault.NONE`, and the fault's offset.
+    """
     count = at = depth = 0
     while at < size:
         byte = data[at]
@@ -213,6 +226,7 @@ def _split(data: NDArray[np.uint8], size: int, tokens: Tokens, hash_comments: bo
 
 @njit(cache=True, nogil=True)
 def _match_brackets(data: NDArray[np.uint8], tokens: Tokens) -> tuple[Fault, int]:
+    """Fills `tokens.partner` and `tokens.arity`. Returns a fault or `Fault.NONE`, and the fault's offset."""
     innermost = -1  # an open bracket's `partner` links to the one around it until it closes
     for index, kind in enumerate(tokens.kind):
         if kind == Token.OPEN.value or kind == Token.OPEN_LIST.value:
@@ -229,23 +243,26 @@ def _match_brackets(data: NDArray[np.uint8], tokens: Tokens) -> tuple[Fault, int
     return (Fault.NONE, 0) if innermost < 0 else (Fault.UNCLOSED, tokens.start[innermost])
 
 
-class TptpSyntaxError(Exception):
+class TptpSyntaxError(InputError):
+    """Malformed TPTP. The message gives the line, the fault and the text at `offset`."""
+
     def __init__(self, text: bytes, fault: Fault, offset: int) -> None:
         line = text.count(b"\n", 0, offset) + 1
         near = text[offset : offset + 30].partition(b"\n")[0].decode(errors="replace")
-        super().__init__(f"line {line}: {FAULT_MESSAGES[fault]}, at {near!r}")
+        super().__init__(f"line {line}: {_FAULT_MESSAGES[fault]}, at {near!r}")
 
 
 def tokenize(text: bytes, hash_comments: bool = True) -> Tokens:
-    """`hash_comments` takes # for the start of a comment, as E does."""
+    """Returns the tokens of a text, or raises `TptpSyntaxError`. With `hash_comments`, # starts a comment, as in E."""
     data = np.frombuffer(text + _PADDING, np.uint8)
-    count, size = min(len(data), _FIRST_ROOM), 0
-    fault, offset = Fault.NONE, 0
-    while count > size and not fault:
-        size = count
-        room = Tokens(*(np.empty(size, kind) for kind in (np.uint8, np.int32, np.int64, np.int32, np.int32)))  # type: ignore[arg-type]
-        count, fault, offset = _split(data, len(text), room, hash_comments)
-    tokens = Tokens(*(column[:count] for column in room))  # type: ignore[arg-type]
+    capacity = min(len(data), _FIRST_CAPACITY)
+    while True:
+        buffers = Tokens(*(np.empty(capacity, dtype) for dtype in (np.uint8, np.int32, np.int64, np.int32, np.int32)))  # type: ignore[arg-type]
+        count, fault, offset = _split(data, len(text), buffers, hash_comments)
+        if fault or count <= capacity:
+            break
+        capacity = count
+    tokens = Tokens(*(column[:count] for column in buffers))  # type: ignore[arg-type]
     if not fault:
         fault, offset = _match_brackets(data, tokens)
     if fault:
