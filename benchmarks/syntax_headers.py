@@ -1,6 +1,7 @@
 """Compares the features with the `Syntax` headers of TPTP problems.
 
 Usage: python benchmarks/syntax_headers.py TPTP_FOLDER
+For each language and count, it prints how many problems agree, and up to four that differ as `NAME header/ours`.
 """
 
 import re
@@ -23,7 +24,8 @@ HEADER_COUNTS = {
 def main(folder):
     collection = collect(find_problems([Path(folder)]))
     print("skipped:", collection.skipped)
-    compared, differing = defaultdict(int), defaultdict(list)
+    compared = defaultdict(int)
+    differing = defaultdict(list)
     for problem in collection.problems:
         text = problem.path.read_text(errors="replace")
         language = next(name for name in ("thf", "tff", "tcf", "fof", "cnf") if problem.features[f"{name}_formulas"])

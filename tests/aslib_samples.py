@@ -19,6 +19,7 @@ def arff(path, rows, **attributes):
 
 
 def small_aslib(folder, runs):
+    """Writes a scenario with these rows of `algorithm_runs.arff`. Neither of its instances has a usable feature."""
     key = {"instance_id": "string", "repetition": "numeric"}
     write(folder / "description.txt", DESCRIPTION)
     arff(folder / "algorithm_runs.arff", runs, **key, algorithm="string", runtime="numeric", runstatus=STATUS)

@@ -1,4 +1,4 @@
-"""Run sets: folders of recorded runs, the format of `import`, `export` and `--replay`."""
+"""Reads and writes run sets: folders of three CSV files of recorded runs, used by `import`, `export` and `--replay`."""
 
 import re
 from collections.abc import Sequence, Set
@@ -14,44 +14,50 @@ from slicewise.optimizer.errors import InputError
 from slicewise.optimizer.runs.conflicts import review_answers
 from slicewise.optimizer.runs.table import STATUSES, Runs, RunTable
 from slicewise.optimizer.statistics.splits import hold_out
-from slicewise.optimizer.values import ANSWERS, Strategy
-from slicewise.prover_runner.formats.csv_tables import Table
+from slicewise.optimizer.values import ANSWERS, Goal, Strategy
+from slicewise.prover_runner.formats.csv_tables import CsvTable
 
 FILES = ("runs.csv", "strategies.csv", "problems.csv")
 _RUN_COLUMNS = ("problem", "strategy", "status", "seconds", "limit")
 _RUN_NUMBERS = ("seconds", "limit", "seed")
-_ABSENT = "off"
+_ABSENT = "off"  # the value of an option that a strategy does not set
 # Text that a spreadsheet would take for a formula is written behind an apostrophe, and read back without it.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 _NUMBER = re.compile(r"-?\d+(\.\d+)?")
-# Labels of the rows that a spreadsheet adds. Those of statistics are likelier names, and count only at the end.
+# Labels of a spreadsheet's summary rows. A word like `max` may well be a real name, so it counts only in the last rows.
 _TOTAL = r"(?i)(?:.* )?(?:(?:sub-?)?totals?|totale|totaal|summe|gesamt\w*|ergebnis)(?:[ :].*)?"
 _STATISTIC = r"(?i)(?:sum|average|avg|mean|median|count|min|max|minimum|maximum|overall):?"
 
 
 @dataclass(frozen=True)
 class RunSet:
+    """Recorded runs, with the problems that `runs.problem` indexes.
+
+    `problems` (the names), `families` and `features` have an entry for each problem. A missing feature is NaN.
+    """
+
     problems: Sequence[str]
     families: Sequence[str]
     feature_names: Sequence[str]
     features: Floats
     runs: Runs
 
-    def table(self) -> RunTable:
+    def table(self, goal: Goal = Goal.ANY) -> RunTable:
         """Returns all the runs as a table. Strategies and problems with contradictory answers are marked in it."""
-        table = RunTable(self.features, families=self.families)
+        table = RunTable(self.features, goal, families=self.families)
         table.add(self.runs)
         review_answers(table).apply(table)
         return table
 
     def split(self, holdout: float, seed: int) -> tuple[list[int], list[int]]:
-        """The problems that have runs: those that train, and those that are held out."""
+        """Returns the indices of the training and the held-out problems. Problems with no runs are in neither."""
         recorded = np.flatnonzero(np.bincount(self.runs.problem))
         held_out = hold_out([self.families[index] for index in recorded.tolist()], holdout, seed)
         return recorded[~held_out].tolist(), recorded[held_out].tolist()
 
 
 def guarded(text: str) -> str:
+    """Puts an apostrophe before text that a spreadsheet would evaluate as a formula."""
     return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
 
 
@@ -60,36 +66,37 @@ def _unguarded(text: str) -> str:
 
 
 def find_file(folder: Path, name: str) -> Path | None:
-    """In any letter case, and perhaps gzipped."""
+    """Returns the file `name` or `name.gz` in `folder`, in any letter case, or None. `name` must be in lower case."""
     found = sorted(path for path in folder.iterdir() if path.name.lower().removesuffix(".gz") == name)
     if len(found) > 1:
         raise InputError(f"{folder}: expected one {name} or {name}.gz, found {len(found)}")
     return found[0] if found else None
 
 
-def _open(folder: Path, name: str, required: Sequence[str], optional: Sequence[str] = ()) -> Table:
+def _open(folder: Path, name: str, required: Sequence[str], optional: Sequence[str] = ()) -> CsvTable:
     if not folder.is_dir():
         raise InputError(f"{folder}: not a folder; a run set is a folder with {', '.join(FILES)}")
     if (path := find_file(folder, name)) is None:
         raise InputError(f"{folder}: expected one {name} or {name}.gz, found 0")
-    return Table(path, required, optional)
+    return CsvTable(path, required, optional)
 
 
-def _refuse_totals(table: Table, column: str, idle: Bools) -> None:
-    """`idle` marks the rows that belong to no run. Any other is real, whatever its name."""
-    if not idle.any():
+def _refuse_totals(table: CsvTable, column: str, unused: Bools) -> None:
+    """Raises `InputError` for a spreadsheet's summary row. Only the `unused` rows, which have no run, can be one."""
+    if not unused.any():
         return
-    at_end = np.logical_and.accumulate(idle[::-1])[::-1]
+    at_end = np.logical_and.accumulate(unused[::-1])[::-1]
     cause = "looks like a spreadsheet's summary row, and has no run; delete that line"
-    names, first = table.frame[column], table.frame.iloc[:, 0]
+    names = table.frame[column]
     labelled = names.str.fullmatch(_TOTAL).to_numpy(bool) | (names.str.fullmatch(_STATISTIC).to_numpy(bool) & at_end)
-    table.refuse(idle & labelled, column, cause)
-    table.refuse(
-        at_end & (first.str.fullmatch(_TOTAL) & ~first.duplicated(keep=False)).to_numpy(bool), first.name, cause
-    )
+    table.refuse(unused & labelled, column, cause)
+    first = table.frame.iloc[:, 0]  # where spreadsheets put the label, whichever column has the names
+    labelled = (first.str.fullmatch(_TOTAL) & ~first.duplicated(keep=False)).to_numpy(bool)
+    table.refuse(at_end & labelled, first.name, cause)
 
 
-def _names(table: Table, column: str, runs: Table) -> list[str]:
+def _names(table: CsvTable, column: str, runs: CsvTable) -> list[str]:
+    """Returns the problem or strategy names in `column`. Refuses summary rows, and empty or repeated names."""
     names = table.frame[column]
     used = {_unguarded(name) for name in runs.frame[column].unique()}
     _refuse_totals(table, column, np.array([_unguarded(name) not in used for name in names], bool))
@@ -98,24 +105,25 @@ def _names(table: Table, column: str, runs: Table) -> list[str]:
     return [_unguarded(name) for name in names]
 
 
-def _positions(table: Table, column: str, names: Sequence[str], cause: str) -> Ints:
+def _positions(table: CsvTable, column: str, names: Sequence[str], cause: str) -> Ints:
+    """Returns each row's index in `names`. A cell that is not among them is refused with `cause`."""
     cells = table.frame[column].cat
-    texts = (
-        cells.categories.str.lower().str.replace(" ", "_") if column == "status" else cells.categories.map(_unguarded)
-    )
+    written = cells.categories
+    texts = written.str.lower().str.replace(" ", "_") if column == "status" else written.map(_unguarded)
     positions: Ints = pd.Index(names).get_indexer(texts)[cells.codes]
     table.refuse(positions < 0, column, cause)
     return positions
 
 
 def _by_seed(run_set: RunSet, seeds: Floats) -> RunSet:
-    """Each further seed makes a problem of its own in the same family, so that its runs count as another sample."""
+    """Moves the runs of each seed but the lowest to new problems `NAME #SEED`, in the family of the original."""
     distinct, sample = np.unique(seeds, return_inverse=True)
-    count, keys = len(run_set.problems), sample * len(run_set.problems) + run_set.runs.problem
+    count = len(run_set.problems)
+    keys = sample * count + run_set.runs.problem
     present = np.union1d(np.arange(count), keys)
     pairs = [divmod(key, count) for key in present.tolist()]
     return RunSet(
-        [run_set.problems[problem] + f" #{distinct[seed]:.15g}" * (seed > 0) for seed, problem in pairs],
+        [run_set.problems[problem] + (f" #{distinct[seed]:.15g}" if seed else "") for seed, problem in pairs],
         [run_set.families[problem] for _, problem in pairs],
         run_set.feature_names,
         run_set.features[present % count],
@@ -124,52 +132,54 @@ def _by_seed(run_set: RunSet, seeds: Floats) -> RunSet:
 
 
 def read_run_set(folder: Path) -> RunSet:
-    options = _open(folder, "strategies.csv", ["strategy"])
-    table = _open(folder, "problems.csv", ["problem"], ["family"])
-    runs = _open(folder, "runs.csv", _RUN_COLUMNS, ["seed"])
-    _check_runs(runs)
-    names = sorted(name for name in table.frame if name not in ("problem", "family"))
-    marks = table.decimal_marks(names)
-    run_marks = runs.decimal_marks(name for name in _RUN_NUMBERS if name in runs.frame)
+    """Reads the run set in `folder`. Raises `InputError`, naming the file and line, if it is malformed."""
+    strategy_csv = _open(folder, "strategies.csv", ["strategy"])
+    problem_csv = _open(folder, "problems.csv", ["problem"], ["family"])
+    run_csv = _open(folder, "runs.csv", _RUN_COLUMNS, ["seed"])
+    _check_runs(run_csv)
+    feature_names = sorted(name for name in problem_csv.frame if name not in ("problem", "family"))
+    marks = problem_csv.decimal_marks(feature_names)
+    run_marks = run_csv.decimal_marks(name for name in _RUN_NUMBERS if name in run_csv.frame)
 
-    columns = {
-        _unguarded(name): options.labels(name, marks | run_marks) for name in options.frame if name != "strategy"
-    }
+    options = [name for name in strategy_csv.frame if name != "strategy"]
+    columns = {_unguarded(name): strategy_csv.labels(name, marks | run_marks) for name in options}
     strategies = [
         Strategy(name, {option: _unguarded(values[row]) or _ABSENT for option, values in columns.items()})
-        for row, name in enumerate(_names(options, "strategy", runs))
+        for row, name in enumerate(_names(strategy_csv, "strategy", run_csv))
     ]
 
-    problems = _names(table, "problem", runs)
-    given = table.frame["family"] if "family" in table.frame else problems
+    problems = _names(problem_csv, "problem", run_csv)
+    given = problem_csv.frame["family"] if "family" in problem_csv.frame else problems
     families = [_unguarded(family) or problem for family, problem in zip(given, problems, strict=True)]
-    numbers = [table.numbers(name, marks or run_marks) for name in names]
-    features = np.array(numbers).reshape(len(names), len(problems)).T
+    numbers = [problem_csv.numbers(name, marks or run_marks) for name in feature_names]
+    features = np.array(numbers).reshape(len(feature_names), len(problems)).T
 
-    bare = RunSet(problems, families, [_unguarded(name) for name in names], features, Runs.of([]))
-    return _with_runs(bare, strategies, runs, run_marks or marks)
+    empty = RunSet(problems, families, [_unguarded(name) for name in feature_names], features, Runs.of([]))
+    return _with_runs(empty, strategies, run_csv, run_marks or marks)
 
 
 def run_set_of(frame: Any) -> RunSet:
-    """From a data frame with the columns of `runs.csv`. It is read as that file would be."""
-    table = Table(Path("runs"), _RUN_COLUMNS, ["seed"], frame.to_csv(index=False).encode(errors="replace"))
+    """Returns a run set, without features or options, from a data frame. The frame is read as `runs.csv` would be."""
+    table = CsvTable(Path("runs"), _RUN_COLUMNS, ["seed"], frame.to_csv(index=False).encode(errors="replace"))
     _check_runs(table)
-    problems, names = ([_unguarded(name) for name in table.frame[column].unique()] for column in _RUN_COLUMNS[:2])
-    bare = RunSet(problems, problems, [], np.empty((len(problems), 0)), Runs.of([]))
-    return _with_runs(bare, [Strategy(name, {}) for name in names], table, set())
+    problems = [_unguarded(name) for name in table.frame["problem"].unique()]
+    strategies = [Strategy(_unguarded(name), {}) for name in table.frame["strategy"].unique()]
+    empty = RunSet(problems, problems, [], np.empty((len(problems), 0)), Runs.of([]))
+    return _with_runs(empty, strategies, table, set())
 
 
-def _check_runs(table: Table) -> None:
+def _check_runs(table: CsvTable) -> None:
     if table.frame.empty:
         raise InputError(f"{table.path}: holds no runs")
     _refuse_totals(table, "problem", ~table.frame["status"].str.match("[A-Za-z]").to_numpy(bool))
 
 
-def _with_runs(bare: RunSet, strategies: Sequence[Strategy], table: Table, marks: Set[str]) -> RunSet:
+def _with_runs(empty: RunSet, strategies: Sequence[Strategy], table: CsvTable, marks: Set[str]) -> RunSet:
+    """Returns `empty` with the runs of `table`. A run with no answer may omit its time, which is then its limit."""
     runs = Runs(
         strategies,
         _positions(table, "strategy", [strategy.name for strategy in strategies], "is not in strategies.csv"),
-        _positions(table, "problem", bare.problems, "is not in problems.csv"),
+        _positions(table, "problem", empty.problems, "is not in problems.csv"),
         _positions(table, "status", STATUSES, f"is none of {', '.join(STATUSES)}"),
         table.numbers("seconds", marks),
         table.numbers("limit", marks),
@@ -178,30 +188,24 @@ def _with_runs(bare: RunSet, strategies: Sequence[Strategy], table: Table, marks
     untimed = np.isnan(runs.seconds) & ~runs.has_status(ANSWERS)
     runs.seconds[untimed] = runs.limit[untimed]
     table.refuse(~(runs.seconds >= 0), "seconds", "must be 0 or more")
-    run_set = replace(bare, runs=runs)
+    run_set = replace(empty, runs=runs)
     return _by_seed(run_set, np.nan_to_num(table.numbers("seed", marks))) if "seed" in table.frame else run_set
 
 
 def write_run_set(run_set: RunSet, folder: Path) -> None:
+    """Writes the three files of a run set to an existing folder."""
     runs = run_set.runs
     problems = np.array([guarded(name) for name in run_set.problems], object)
     strategies = np.array([guarded(strategy.name) for strategy in runs.strategies], object)
     options = pd.DataFrame([dict(strategy.options) for strategy in runs.strategies]).fillna(_ABSENT).map(guarded)
-    columns = (
-        {
-            "problem": problems[runs.problem],
-            "strategy": strategies[runs.strategy],
-            "status": np.array([status.value for status in STATUSES], object)[runs.status],
-            "seconds": runs.seconds.round(6),
-            "limit": runs.limit,
-        },
-        {"strategy": strategies, **options},
-        {
-            "problem": problems,
-            "family": [guarded(family) for family in run_set.families],
-            **dict(zip(run_set.feature_names, run_set.features.T, strict=True)),
-        },
-    )
-    for name, table in zip(FILES, columns, strict=True):
-        frame = pd.DataFrame(table).rename(columns=guarded)
+
+    def write(name: str, columns: dict[str, Any]) -> None:
+        frame = pd.DataFrame(columns).rename(columns=guarded)
         frame.to_csv(folder / name, index=False, float_format="%.12g", errors="replace")
+
+    statuses = np.array([status.value for status in STATUSES], object)[runs.status]
+    run_columns = problems[runs.problem], strategies[runs.strategy], statuses, runs.seconds.round(6), runs.limit
+    write("runs.csv", dict(zip(_RUN_COLUMNS, run_columns, strict=True)))
+    write("strategies.csv", {"strategy": strategies, **options})
+    features = dict(zip(run_set.feature_names, run_set.features.T, strict=True))
+    write("problems.csv", {"problem": problems, "family": [guarded(family) for family in run_set.families], **features})

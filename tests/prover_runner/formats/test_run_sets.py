@@ -3,12 +3,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from support import (
-    saved,
-    specialist_run_set,
-    strategy,
-    write,
-)
+from support import saved, specialist_run_set, strategy, write
 
 from slicewise.optimizer.errors import InputError
 from slicewise.optimizer.runs.table import STATUSES
@@ -78,6 +73,14 @@ def test_names_stay_text_in_a_spreadsheet_and_come_back_whole(tmp_path):
     original = replace(original, problems=["=1+1", "NA"], runs=replace(original.runs, strategies=pool))
     assert content(read_run_set(saved(original, tmp_path))) == content(original)
     assert "\n'=1+1," in (tmp_path / "problems.csv").read_text()
+
+
+def test_a_truncated_gzip_file_is_named(tmp_path):
+    run_set(tmp_path)
+    (tmp_path / "runs.csv").unlink()
+    write(tmp_path / "runs.csv.gz", gzip.compress(FILES["runs.csv"].encode())[:-10])
+    with pytest.raises(InputError, match=r"runs\.csv\.gz: Compressed file ended"):
+        read_run_set(tmp_path)
 
 
 def test_a_replay_shows_only_what_the_run_would_have(tmp_path):

@@ -10,7 +10,8 @@ from support import SHARED, needs_shared, quick, write
 from slicewise.optimizer.errors import InputError
 from slicewise.optimizer.values import Status
 from slicewise.prover_runner.execution.runner import Runner
-from slicewise.prover_runner.problems import reader as problems
+from slicewise.prover_runner.problems import files as problem_files
+from slicewise.prover_runner.problems import reader
 from slicewise.prover_runner.problems.examples import algebra, puzzles
 from slicewise.prover_runner.problems.languages.tptp.features import features, summarise
 from slicewise.prover_runner.problems.languages.tptp.scanner import scan
@@ -122,7 +123,7 @@ def test_a_shared_include_is_scanned_once(tmp_path, monkeypatch):
     write(tmp_path / "A.ax", "fof(a,axiom,p).")
     files = [write(tmp_path / f"{name}.p", f"include('A.ax'). fof(c,conjecture,{name}).") for name in "xyz"]
     scanned = []
-    monkeypatch.setattr(problems, "scan", lambda text: scanned.append(text) or scan(text))
+    monkeypatch.setattr(reader, "scan", lambda text: scanned.append(text) or scan(text))
     assert len(collect(files).problems) == 3
     assert len(scanned) == 4
 
@@ -144,6 +145,15 @@ def test_files_as_people_save_them_are_the_same_problem(tmp_path, name, save):
     prover = load_prover("e")
     with Runner(prover, 1000) as runner:
         assert runner.run([prover.binary, "--auto"], other, 5).status is Status.PROVED
+
+
+@pytest.mark.parametrize(("name", "save"), [("a.p", bytes), ("a.p.gz", gzip.compress)])
+def test_the_size_limit_applies_to_the_unpacked_text(tmp_path, monkeypatch, name, save):
+    monkeypatch.setattr(problem_files, "MAX_FILE_BYTES", 1000)
+    text = b"fof(a,axiom,p).".ljust(1000)
+    assert read(write(tmp_path / name, save(text))).features["formulas"] == 1
+    with pytest.raises(InputError, match="than the limit of 1000 bytes"):
+        read(write(tmp_path / name, save(text + b" ")))
 
 
 def test_lists_name_problems_and_a_bad_one_is_set_aside(tmp_path):
@@ -193,7 +203,7 @@ def test_a_list_may_be_gzipped(tmp_path):
         ("/*\nfof(c,conjecture,q). */", False),
     ],
 )
-def test_a_glance_agrees_with_the_reader_or_leaves_it_to_that(tmp_path, text, ordinary):
+def test_the_quick_read_agrees_with_the_reader_or_declines(tmp_path, text, ordinary):
     write(tmp_path / "Axioms/A.ax", "fof(a,axiom,p).")
     write(tmp_path / "Axioms/C.ax", "fof(a,conjecture,p).")
     path = write(tmp_path / "Problems/a.p", text)

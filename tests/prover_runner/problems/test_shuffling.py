@@ -1,8 +1,5 @@
 import pytest
-from support import (
-    BOTH_PROVERS,
-    write,
-)
+from support import BOTH_PROVERS, write
 
 from slicewise.optimizer.values import Status
 from slicewise.prover_runner.execution.runner import Runner

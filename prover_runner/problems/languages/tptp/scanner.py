@@ -54,7 +54,7 @@ class Count(IntEnum):
 
 
 LANGUAGES = ("cnf", "fof", "tff", "thf", "tcf")
-_LANGUAGE_WORDS = np.array([word_hash(language) for language in LANGUAGES])
+_LANGUAGE_WORDS = tuple(map(word_hash, LANGUAGES))
 _CNF = word_hash("cnf")
 _THF = word_hash("thf")
 _INCLUDE = word_hash("include")
@@ -62,12 +62,12 @@ _DIRECTIVE = word_hash("vampire")
 _TYPE = word_hash("type")
 _TRUE = word_hash("$true")
 _FALSE = word_hash("$false")
-_CONDITIONAL_WORDS = np.array([word_hash(f"${word}") for word in ("ite", "ite_t", "ite_f", "let")])
+_CONDITIONAL_WORDS = tuple(map(word_hash, ("$ite", "$ite_t", "$ite_f", "$let")))
 _ARITHMETIC = (
     "int rat real less lesseq greater greatereq uminus sum difference product quotient quotient_e quotient_t "
     "quotient_f remainder_e remainder_t remainder_f floor ceiling truncate round is_int is_rat to_int to_rat to_real"
 )
-_ARITHMETIC_WORDS = np.array([word_hash(f"${word}") for word in _ARITHMETIC.split()])
+_ARITHMETIC_WORDS = tuple(word_hash(f"${word}") for word in _ARITHMETIC.split())
 
 
 _OPERATORS = {
@@ -128,14 +128,6 @@ class Scan:
 
 
 @njit(cache=True, nogil=True)
-def _is_in(word: int, words: NDArray[np.int64]) -> bool:
-    for known in words:  # noqa: SIM110 (Numba compiles no generator expressions)
-        if known == word:
-            return True
-    return False
-
-
-@njit(cache=True, nogil=True)
 def _is_equality(kind: int) -> bool:
     return kind == Token.EQUAL.value or kind == Token.NOT_EQUAL.value
 
@@ -157,7 +149,7 @@ def _find_statements(tokens: Tokens, heads: NDArray[np.int32]) -> tuple[int, int
             well_formed = kind[at + 2] == Token.WORD.value
         else:
             well_formed = (
-                _is_in(word, _LANGUAGE_WORDS)
+                word in _LANGUAGE_WORDS
                 and close > at + 6
                 and kind[at + 3] == Token.COMMA.value
                 and kind[at + 4] == Token.WORD.value
@@ -203,8 +195,8 @@ def _count_formulas(
             if _COUNT_OF_OPERATOR[token] >= 0:
                 row[_COUNT_OF_OPERATOR[token]] += 1
             if token == Token.DOLLAR_WORD.value:
-                row[Count.ARITHMETIC_OCCURRENCES.value] += _is_in(word[at], _ARITHMETIC_WORDS)
-                row[Count.CONDITIONALS.value] += _is_in(word[at], _CONDITIONAL_WORDS)
+                row[Count.ARITHMETIC_OCCURRENCES.value] += word[at] in _ARITHMETIC_WORDS
+                row[Count.CONDITIONALS.value] += word[at] in _CONDITIONAL_WORDS
 
             if token == Token.OPEN.value or token == Token.OPEN_LIST.value:
                 nesting += 1
