@@ -98,7 +98,7 @@ class CsvTable:
         return [cell.replace(",", ".") if re.fullmatch(_DECIMAL, cell) else cell for cell in cells]
 
     def decimal_marks(self, columns: Iterable[str]) -> set[str]:
-        """Returns the decimal marks that the columns certainly use. An ambiguous cell such as `1,500` is no evidence."""
+        """Returns the decimal marks that the columns certainly use. An ambiguous cell like `1,500` is no evidence."""
         marks = set()
         for column in columns:
             texts = self._texts(column)[0]
