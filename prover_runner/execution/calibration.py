@@ -1,4 +1,4 @@
-"""How long a machine takes for a fixed amount of a prover's work."""
+"""Comparing the speed of machines, by timing a fixed amount of a prover's work on each."""
 
 import platform
 import re
@@ -7,7 +7,7 @@ from pathlib import Path
 from slicewise.prover_runner.execution.runner import Runner
 from slicewise.prover_runner.problems.problem import Problem
 
-# Satisfiable, and it never saturates.
+# A satisfiable problem that never saturates, so only the prover's limit on its steps ends a run.
 _PROBLEM = """\
 cnf(associativity, axiom, times(times(X, Y), Z) = times(X, times(Y, Z))).
 cnf(identity, axiom, times(one, X) = X).
@@ -18,9 +18,8 @@ cnf(syllogism, axiom, holds(implies(implies(X, Y), implies(implies(Y, Z), implie
 cnf(weakening, axiom, holds(implies(X, implies(Y, X)))).
 cnf(goal, negated_conjecture, times(a, b) != times(b, a)).
 """
-_REPEATS, _LONGEST_SECONDS = 5, 30
-# Timings of one machine differ by a quarter from one minute to the next, as other work comes and goes.
-_NOISE, _NOISE_OF_ONE_PROCESSOR = 1.25, 2.0
+_REPEATS = 5
+_LONGEST_SECONDS = 30
 
 
 def processor() -> str:
@@ -31,13 +30,17 @@ def processor() -> str:
 
 
 def slowness(seconds: float, reference: float, same_processor: bool) -> float:
-    """How many times slower a machine is than the reference. 1 where noise could account for the difference."""
-    noise = _NOISE_OF_ONE_PROCESSOR if same_processor else _NOISE
+    """Returns `seconds / reference` for two results of `calibrate`, or 1 if noise could explain the difference.
+
+    Timings of one machine vary by a quarter from minute to minute, as other work comes and goes. Between machines with
+    the same model of CPU, anything under a factor of 2 counts as noise.
+    """
+    noise = 2.0 if same_processor else 1.25
     return 1.0 if 1 / noise < seconds / reference < noise else seconds / reference
 
 
 def calibrate(runner: Runner) -> float | None:
-    """None for a prover that has no limit in units of work."""
+    """Returns the least CPU time of several runs of the prover's `calibration_command`, or None if it has none."""
     if not (command := runner.prover.calibration_command()):
         return None
     path = runner.scratch / "calibration.p"

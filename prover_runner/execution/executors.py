@@ -1,4 +1,4 @@
-"""What turns trials into outcomes: a pool of real runs, or a replay."""
+"""Executors turn trials into results. Here are the base class, the local pool and the replay pool."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -12,46 +12,54 @@ from slicewise.prover_runner.execution.runner import Runner
 from slicewise.prover_runner.problems.problem import Problem
 
 _QUEUED_PER_JOB = 4  # so that no core idles while results are being stored
-_LEAST_LIMIT = 1e-4
+_LEAST_LIMIT = 1e-4  # keeps the stored limit of a starved run positive
 
 
 @dataclass(frozen=True)
 class TrialResult:
-    trial: Trial  # as it was run
+    """What an executor returns for a trial."""
+
+    trial: Trial  # with the limit that the run really had, which may be less than was asked for
     outcome: Outcome | None  # None if it could not be run
     refusal: str | None = None  # the prover's message, if it refuses the problem whatever the strategy
 
 
 class Executor(ABC):
-    room: int  # how many trials to keep submitted
-    cores: int  # CPU seconds that it spends a second; 0 if results are instant
-    surcharge = 0.0  # what a run may cost beyond its limit
+    """Runs trials for the training loop. A subclass sets `room` and `cores`, and implements `submit`."""
+
+    room: int  # how many unfinished trials the loop should keep submitted
+    cores: int  # how many trials run at once; 0 if results are instant
+    surcharge = 0.0  # the seconds that a run may cost beyond its limit
 
     @abstractmethod
-    def submit(self, trial: Trial) -> Future[TrialResult]: ...
+    def submit(self, trial: Trial) -> Future[TrialResult]:
+        """Queues a trial without waiting for it, and returns the future of its result."""
 
     def workers(self) -> list[dict[str, Any]]:
-        """Those on other machines."""
+        """Returns a JSON description of each remote worker. Override if trials run on other machines."""
         return []
 
     def close(self) -> None:  # noqa: B027 (optional)
-        """Drops the trials that have not started."""
+        """Drops the trials that have not started. Override if trials are queued."""
 
 
 def refusal_of(runner: Runner, plain: Strategy, problem: Problem, limit: float) -> tuple[str | None, float]:
-    """The prover's message if it refuses the problem under a plain strategy, and the CPU seconds spent to find out."""
+    """Runs `plain` on the problem. Returns the prover's error message, or None if it accepts it, and the CPU time."""
     outcome = runner.run(runner.prover.command(plain), problem, limit)
     return outcome.detail if outcome.status is Status.ERROR else None, outcome.seconds
 
 
 class TrialRunner:
-    """Runs trials, and spends no more on a problem that the prover refuses.
+    """Runs trials, and skips the problems that the prover has refused.
 
-    `plain` is the default strategy with the user's fixed options, which tells a bad problem from a bad strategy.
+    `plain` is the default strategy with the user's fixed options. It is run after the first error on a problem: if it
+    fails too, the problem is at fault and not the strategy.
     """
 
     def __init__(self, runner: Runner, plain: Strategy) -> None:
-        self._runner, self._plain, self._readable = runner, plain, dict[str, bool]()
+        self._runner = runner
+        self._plain = plain
+        self._readable: dict[str, bool] = {}  # by digest, for the problems on which `plain` was run
 
     def run(self, trial: Trial, problem: Problem) -> TrialResult:
         if self._readable.get(problem.digest) is False:
@@ -59,7 +67,7 @@ class TrialRunner:
         prover = self._runner.prover
         finished = self._runner.finish(prover.command(trial.strategy), problem, trial.limit)
         outcome = prover.outcome(finished)
-        if finished.limit == "wall":  # it has not failed in time that it never had
+        if finished.limit == "wall":  # the timeout says nothing beyond the CPU time that the run got
             trial = replace(trial, limit=max(round(outcome.seconds, 6), _LEAST_LIMIT))
         if outcome.status is not Status.ERROR or problem.digest in self._readable:
             return TrialResult(trial, outcome)
@@ -69,9 +77,14 @@ class TrialRunner:
 
 
 class LocalPool(Executor):
+    """Runs trials on this machine, `jobs` at a time. `plain` is as for `TrialRunner`."""
+
     def __init__(self, runner: Runner, plain: Strategy, problems: Sequence[Problem], jobs: int) -> None:
-        self.room, self.cores = _QUEUED_PER_JOB * jobs, jobs
-        self._runner, self._problems, self._threads = TrialRunner(runner, plain), problems, ThreadPoolExecutor(jobs)
+        self.room = _QUEUED_PER_JOB * jobs
+        self.cores = jobs
+        self._runner = TrialRunner(runner, plain)
+        self._problems = problems
+        self._threads = ThreadPoolExecutor(jobs)
 
     def submit(self, trial: Trial) -> Future[TrialResult]:
         return self._threads.submit(self._runner.run, trial, self._problems[trial.problem])
@@ -81,16 +94,19 @@ class LocalPool(Executor):
 
 
 class ReplayPool(Executor):
-    room, cores, surcharge = 10_000, 0, START_UP_SECONDS
+    """Answers trials at once from recorded runs. `problems` are the training problems' positions in the run set."""
+
+    room = 10_000
+    cores = 0
+    surcharge = START_UP_SECONDS
 
     def __init__(self, replay: Replay, problems: Sequence[int]) -> None:
-        """`problems` gives the training problems' positions in the run set."""
-        self._replay, self._problems = replay, problems
+        self._replay = replay
+        self._problems = problems
 
     def submit(self, trial: Trial) -> Future[TrialResult]:
         recorded = self._replay.run(self._problems[trial.problem], trial.strategy, trial.limit)
+        limit, outcome = recorded or (trial.limit, None)
         future: Future[TrialResult] = Future()
-        future.set_result(
-            TrialResult(replace(trial, limit=recorded[0]), recorded[1]) if recorded else TrialResult(trial, None)
-        )
+        future.set_result(TrialResult(replace(trial, limit=limit), outcome))
         return future

@@ -1,4 +1,4 @@
-"""Recorded runs in place of a prover."""
+"""Answering trials from a set of recorded runs, in place of a prover."""
 
 from collections.abc import Sequence
 
@@ -14,22 +14,31 @@ START_UP_SECONDS = 0.005  # charged on top of each recorded time
 
 
 class Replay:
-    """Reveals only what a real run with the same limit would have shown."""
+    """Looks up runs in a `RunSet`, and reveals only what a real run with the same limit would have shown.
+
+    A *cell* is a pair of a strategy and a problem. Problems are given by their positions in the run set.
+    """
 
     def __init__(self, run_set: RunSet) -> None:
         self._runs = runs = run_set.runs
         self._rows = {strategy: row for row, strategy in enumerate(runs.strategies)}
-        self._answered, self._timed_out = runs.has_status(ANSWERS), runs.has_status([Status.TIMEOUT])
-        # Of several runs of a cell, the one that says most is written last.
+        self._answered = runs.has_status(ANSWERS)
+        self._timed_out = runs.has_status([Status.TIMEOUT])
+        # `_cells` holds the index of each cell's most informative run, or -1. The last in `order` wins: an answer,
+        # else a failure that is not a timeout, else the timeout with the longest limit.
         order = np.lexsort((runs.limit, ~self._timed_out, self._answered))
         self._cells = np.full((len(runs.strategies), len(run_set.problems)), -1, np.int32)
         self._cells[runs.strategy[order], runs.problem[order]] = order
 
     def recorded(self, problems: Sequence[int]) -> dict[Strategy, Bools]:
+        """For each strategy, which of these problems it has a run on."""
         return dict(zip(self._runs.strategies, self._cells[:, problems] >= 0, strict=True))
 
     def run(self, problem: int, strategy: Strategy, limit: float) -> tuple[float, Outcome] | None:
-        """The limit that the record supports, and the outcome under it. None if the cell was not recorded."""
+        """Returns the effective limit and the outcome under it, or None if the cell has no run.
+
+        The effective limit is less than `limit` if the recorded run timed out earlier.
+        """
         index = self._cells[self._rows[strategy], problem]
         if index < 0:
             return None
@@ -42,20 +51,22 @@ class Replay:
     def simulate(
         self, schedules: Sequence[Sequence[Slice]], problems: Ints, deadline: float = np.inf, cores: int = 1
     ) -> tuple[Ints, Bools]:
-        """Each problem's status, as an index of `STATUSES`, and whether the record decides it.
+        """Simulates one schedule on all the problems, or one schedule for each.
 
-        There is one schedule for all the problems, or one for each.
+        Returns each problem's status, as an index into `STATUSES`, and whether the recorded runs determine it.
         """
-        runs, cells = self._runs, self._cells[:, problems]
-        answered, timed_out = self._answered[cells] & (cells >= 0), self._timed_out[cells]
+        runs = self._runs
+        cells = self._cells[:, problems]
+        timed_out = self._timed_out[cells]
         record = Record(
-            np.where(answered, runs.seconds[cells], np.inf),
+            np.where(self._answered[cells] & (cells >= 0), runs.seconds[cells], np.inf),
             np.where(timed_out, runs.limit[cells], np.inf).clip(max=np.where(cells < 0, 0, np.inf)),
             np.where(timed_out | (cells < 0), np.inf, runs.seconds[cells]),
         )
         numbered = [[(self._rows[part.strategy], part.seconds) for part in slices] for slices in schedules]
         _, position, certain = simulate(record, numbered, deadline, cores)
-        status, solved = np.full(len(problems), STATUSES.index(Status.TIMEOUT)), np.flatnonzero(position >= 0)
+        status = np.full(len(problems), STATUSES.index(Status.TIMEOUT))
+        solved = np.flatnonzero(position >= 0)
         winners = padded(numbered)[0][position[solved], solved % len(schedules)]
         status[solved] = runs.status[cells[winners, solved]]
         return status, certain | (position >= 0)

@@ -1,4 +1,4 @@
-"""One prover on one problem at a time, under a supervisor."""
+"""Running a prover's commands on problems, under limits."""
 
 import re
 import tempfile
@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from slicewise.optimizer.values import Outcome, Status
 from slicewise.prover_runner.pins import while_unchanged
@@ -15,15 +15,30 @@ from slicewise.prover_runner.problems.problem import Problem
 from slicewise.prover_runner.processes.jobs import OUTPUT_BYTES, Finished, Job, Supervisors
 from slicewise.prover_runner.provers.base import HIGHER_ORDER_BINDER, Prover
 
-_ATTEMPTS = 3  # a run that is killed from outside this often is taken for a crash
+if TYPE_CHECKING:
+    from slicewise.prover_runner.problems.reader import ProblemReader
+
+_ATTEMPTS = 3  # a run that is killed from outside this often counts as a crash
+
+
+def _reader() -> "ProblemReader":
+    # The reader loads Numba, which takes most of a second, and `prove` rarely needs it.
+    from slicewise.prover_runner.problems.reader import ProblemReader  # noqa: PLC0415
+
+    return ProblemReader()
 
 
 class Runner:
-    """Safe to share among threads. Closing it kills what still runs."""
+    """Runs commands of one prover, each with `memory_mb` of memory.
+
+    It is a context manager that kills what still runs when it closes, and threads may share it. A run counts only if
+    the files of the prover and the problem stayed unchanged. `pinned=False` skips that check, and so the hashing of
+    the binary.
+    """
 
     def __init__(self, prover: Prover, memory_mb: int, pinned: bool = True) -> None:
-        """Without `pinned` it does not watch for changed files, which saves hashing the prover."""
-        self.prover, self._pinned = prover, pinned
+        self.prover = prover
+        self._pinned = pinned
         self._stack = ExitStack()
         self.scratch = Path(self._stack.enter_context(tempfile.TemporaryDirectory(prefix="slicewise-")))
         self.supervisors = self._stack.enter_context(Supervisors(memory_mb))
@@ -31,26 +46,21 @@ class Runner:
         self._copying = threading.Lock()
 
     def runnable(self, problem: Problem) -> Problem:
-        permute = problem.shuffle and self.prover.shuffled([], problem.shuffle) is None
-        if not (permute or problem.needs_copy):
-            if problem.text is None:
-                return problem
-            (path := self.scratch / "stdin.p").write_bytes(problem.text)
-            return replace(problem, path=path, text=None)
-        from slicewise.prover_runner.problems.reader import ProblemReader  # slow to load
+        """Returns the problem as a file that the prover can read: the original, or a copy in the scratch folder.
 
-        with self._copying:
-            if not (copy := self._copies.get(problem.digest)):
-                reader = ProblemReader()
-                copy = (reader.permuted if permute else reader.runnable)(problem, self.scratch)
-                self._copies[problem.digest] = copy
-            return copy
-
-    def _attempt(self, command: Sequence[str], problem: Problem, job: Job) -> Finished:
-        command = (problem.shuffle and self.prover.shuffled(command, problem.shuffle)) or command
-        problem = self.runnable(problem)
-        command = self.prover.with_problem(command, str(problem.path))
-        return self.supervisors.run(replace(job, command=command, folder=problem.root))
+        A shuffled problem gets a permuted copy, unless the prover can shuffle its input itself.
+        """
+        permute = problem.shuffle and self.prover.with_shuffling([], problem.shuffle) is None
+        if permute or problem.needs_copy:
+            with self._copying:
+                if not (copy := self._copies.get(problem.digest)):
+                    write = _reader().permuted if permute else _reader().runnable
+                    copy = self._copies[problem.digest] = write(problem, self.scratch)
+                return copy
+        if problem.text is None:
+            return problem
+        (path := self.scratch / "stdin.p").write_bytes(problem.text)
+        return replace(problem, path=path, text=None)
 
     def finish(
         self,
@@ -60,33 +70,40 @@ class Runner:
         output_bytes: int = OUTPUT_BYTES,
         wall_seconds: float | None = None,
     ) -> Finished:
-        """`limit` is CPU time. A run that was killed from outside is made again, and so, once, is a starved one."""
-        job = Job((), Path(), limit, output_bytes, wall_seconds, self.prover.verdict_lines)
+        """Runs the command on the problem for at most `limit` CPU seconds, and returns its raw output and exit code.
+
+        A run that was killed from outside is repeated. So is one that was starved of CPU time, but only once.
+        """
+        if problem.shuffle:
+            command = self.prover.with_shuffling(command, problem.shuffle) or command
+        answer_lines = "|".join(f"(?:{answer.pattern})" for answer in self.prover.answers)
+
+        def run_once() -> Finished:
+            file = self.runnable(problem)
+            whole = self.prover.with_problem(command, str(file.path))
+            return self.supervisors.run(Job(whole, file.root, limit, output_bytes, wall_seconds, answer_lines))
+
         pins = [self.prover.pin, *problem.pins] if self._pinned else []
         for attempt in range(_ATTEMPTS):
-            finished = while_unchanged(
-                pins, lambda: self._attempt(command, problem, job), lambda: self._copies.pop(problem.digest, None)
-            )
+            finished = while_unchanged(pins, run_once, lambda: self._copies.pop(problem.digest, None))
             if not (self.prover.was_interrupted(finished) or (finished.starved and not attempt)):
                 break
-        if self._is_unfounded_model(finished, problem):
+        if self._is_untrusted_model(finished, problem):
             return replace(finished, exit_code=1, output="% SZS status GaveUp\n")
         return finished
 
-    def _is_unfounded_model(self, finished: Finished, problem: Problem) -> bool:
+    def _is_untrusted_model(self, finished: Finished, problem: Problem) -> bool:
+        """Whether the prover called a higher-order problem satisfiable, although its `higher_order_models` is False."""
         if self.prover.higher_order_models or self.prover.outcome(finished).status is not Status.SATISFIABLE:
             return False
         if problem.is_smtlib or b"thf" not in (problem := self.runnable(problem)).path.read_bytes():
             return False
-        from slicewise.prover_runner.problems.reader import ProblemReader  # slow to load
-
-        texts = (
-            statement.text.replace(b"\n", b" ")
-            for statement in ProblemReader().statements(replace(problem, joined=None, library=str(problem.root)))
-        )
+        statements = _reader().statements(replace(problem, joined=None, library=str(problem.root)))
+        texts = (statement.text.replace(b"\n", b" ") for statement in statements)
         return any(text.startswith(b"thf") and re.search(HIGHER_ORDER_BINDER.encode(), text) for text in texts)
 
     def run(self, command: Sequence[str], problem: Problem, limit: float, wall_seconds: float | None = None) -> Outcome:
+        """As `finish`, but returns the outcome that the adapter reads from the output."""
         return self.prover.outcome(self.finish(command, problem, limit, wall_seconds=wall_seconds))
 
     def __enter__(self) -> Self:

@@ -11,7 +11,7 @@ _QUOTA_FILES = {"cgroup": ("cpu.cfs_quota_us", "cpu.cfs_period_us"), "cgroup2": 
 
 
 def _cpu_groups(process: Path) -> Iterator[tuple[str, Path]]:
-    """The version and folder of the process's control group, and of each visible group above it."""
+    """Yields the cgroup version and folder of the process's control group, and of each visible group above it."""
     own = {}
     for line in os.fsdecode((process / "cgroup").read_bytes()).splitlines():
         _, controllers, name = line.split(":", 2)
@@ -26,9 +26,10 @@ def _cpu_groups(process: Path) -> Iterator[tuple[str, Path]]:
 
 
 def cpu_quotas(process: Path = Path("/proc/self")) -> Iterator[int]:
-    """In whole cores, rounded down: a throttled prover loses its race with the wall clock.
+    """Yields the CPU quota of each control group that limits the process, in whole cores and at least 1.
 
-    Dask's own count rounds up, and overlooks the groups above.
+    Quotas are rounded down, because a throttled prover runs into wall-clock limits. Dask's own count is not used: it
+    rounds up, and overlooks parent groups.
     """
     with suppress(OSError):  # a system without control groups
         for version, folder in _cpu_groups(process):
@@ -39,7 +40,7 @@ def cpu_quotas(process: Path = Path("/proc/self")) -> Iterator[int]:
 
 
 def core_count() -> int:
-    """Within the affinity mask, the control groups' CPU quotas and SLURM's allocation."""
+    """The least of the cores in the affinity mask, the control groups' CPU quotas and SLURM's allocation."""
     process = psutil.Process()
     present = len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else os.cpu_count() or 1
     return min(present, int(os.environ.get("SLURM_CPUS_PER_TASK") or present), *cpu_quotas())

@@ -1,8 +1,10 @@
 """A small process that runs provers one at a time, under limits. All Linux-only calls are here.
 
-It is started as a script, with the name of the platform. On Linux it uses only the standard library, and elsewhere
-psutil. It reads a job a line on stdin and writes a result a line on stdout.
-When stdin closes, as it does however the owner dies, it kills the prover with every descendant.
+`jobs.Supervisors` starts it as a script, with the name of the platform as its argument. On Linux it uses only the
+standard library, and elsewhere also psutil. Each line on stdin is a `Job` as JSON, with `memory_mb` added, and each
+line on stdout is the reply: the fields of `Finished`, or `unstarted` with an error message.
+
+Stdin closes however the parent process dies. The supervisor then kills the prover and all its descendants.
 """
 
 import ctypes
@@ -20,36 +22,28 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
+_LINUX = sys.argv[1:] == ["linux"]
+if not _LINUX:
+    import psutil
+
 _PR_SET_CHILD_SUBREAPER = 36
 _TICKS_PER_SECOND = os.sysconf("SC_CLK_TCK")
 _PAGE_BYTES = os.sysconf("SC_PAGE_SIZE")
-_LINUX = sys.argv[1:] == ["linux"]
-# The CPU clock of a group may run as many times faster than the wall as it has cores.
+# A prover with several processes may use this many CPU seconds in a second, so its usage is polled that much sooner.
 _CORES = min(os.cpu_count() or 1, 8)
-_SHORTEST_WAIT, _LONGEST_WAIT = 0.001, 0.05
-_LINE_BYTES, _MOST_RESCUED = 256, 1000
-
-
-def _portable_descendants() -> list[Any]:
-    import psutil
-
-    return psutil.Process().children(recursive=True)
-
-
-def _portable_usage() -> tuple[float, int]:
-    import psutil
-
-    seconds, resident = 0.0, 0
-    for process in _portable_descendants():
-        with suppress(psutil.Error):
-            seconds, resident = seconds + sum(process.cpu_times()[:4]), resident + process.memory_info().rss
-    return seconds, resident
+_SHORTEST_WAIT = 0.001
+_LONGEST_WAIT = 0.05
+_LINE_BYTES = 256  # the assumed length of a line that must be kept
+_MOST_RESCUED = 1000  # lines from the middle of long output
 
 
 def _descendants(pid: int) -> Iterator[int]:
-    """Parents first. Orphans come to this process, so one that leaves its group or session is still found."""
-    if not _LINUX:  # where an orphan is found only by its group
-        yield from (process.pid for process in _portable_descendants())
+    """Yields the ids of all descendants, parents first.
+
+    On Linux this process adopts orphans, so even one that leaves its process group or session is found.
+    """
+    if not _LINUX:  # orphans are missed here, and only killing the process group reaches them
+        yield from (process.pid for process in psutil.Process(pid).children(recursive=True))
         return
     children: list[bytes] = []
     with suppress(OSError):
@@ -67,17 +61,22 @@ def _reaped_seconds() -> float:
 
 
 def _live_usage() -> tuple[float, int]:
-    """CPU seconds and resident bytes of all descendants, and the seconds of those that they have reaped."""
-    if not _LINUX:
-        return _portable_usage()
-    seconds, pages = 0.0, 0
+    """The CPU seconds and resident bytes of all descendants. The seconds include children that they have reaped."""
+    seconds = 0.0
+    resident = 0
     for pid in _descendants(os.getpid()):
+        if not _LINUX:
+            with suppress(psutil.Error):
+                process = psutil.Process(pid)
+                seconds += sum(process.cpu_times()[:4])
+                resident += process.memory_info().rss
+            continue
         with suppress(OSError), open(f"/proc/{pid}/stat", "rb", buffering=0) as stat:
             fields = stat.read().rpartition(b")")[2].split()
-            seconds += (int(fields[13]) + int(fields[14])) / _TICKS_PER_SECOND
-            pages += int(fields[21])
+            seconds += (int(fields[13]) + int(fields[14])) / _TICKS_PER_SECOND  # cutime and cstime
+            resident += int(fields[21]) * _PAGE_BYTES
             seconds += time.clock_gettime(~pid << 3 | 2)  # clock_getcpuclockid(pid): finer than the ticks in `stat`
-    return seconds, pages * _PAGE_BYTES
+    return seconds, resident
 
 
 def _end_all(leader: subprocess.Popen[bytes]) -> int:
@@ -100,23 +99,26 @@ def _end_all(leader: subprocess.Popen[bytes]) -> int:
 
 
 class _Output:
-    """Keeps the start and the end of a stream. Of what lies between, it keeps the lines that match `vital`."""
+    """Keeps the first and last `cap / 2` bytes of a stream, and the lines between them that match `keep`."""
 
-    def __init__(self, cap: int, vital: str | None) -> None:
-        self._half, self._vital = cap // 2, re.compile(vital.encode(), re.MULTILINE) if vital else None
+    def __init__(self, cap: int, keep: str | None) -> None:
+        self._half = cap // 2
+        self._keep = re.compile(keep.encode(), re.MULTILINE) if keep else None
         self._kept = bytearray()
         self._rescued: list[bytes] = []
 
     def _drop_middle(self) -> None:
-        kept, stop = self._kept, len(self._kept) - self._half
-        if self._vital and stop > self._half:
-            # From a little before to a little after, so that a line across either cut is whole.
-            for match in self._vital.finditer(kept, max(self._half - _LINE_BYTES, 0), stop + _LINE_BYTES):
+        kept = self._kept
+        stop = len(kept) - self._half
+        if self._keep and stop > self._half:
+            # The search reaches a little past both cuts, to find a line that crosses one.
+            for match in self._keep.finditer(kept, max(self._half - _LINE_BYTES, 0), stop + _LINE_BYTES):
                 line = kept[kept.rfind(b"\n", 0, match.start()) + 1 : match.start() + _LINE_BYTES].partition(b"\n")[0]
                 self._rescued = [*self._rescued[-_MOST_RESCUED:], b"\n%b\n" % bytes(line[-2 * _LINE_BYTES :])]
         del kept[self._half : -self._half]
 
     def read_from(self, pipe: int) -> bool:
+        """Reads one chunk. Returns False at the end of the stream."""
         chunk = os.read(pipe, 2**16)
         self._kept += chunk
         if len(self._kept) > 3 * self._half:  # not at every read, as it moves half of what is kept
@@ -132,37 +134,39 @@ class _Output:
 def _watch(
     job: dict[str, Any], leader: subprocess.Popen[bytes], child_ended: int, output: _Output
 ) -> tuple[str | None, float]:
-    """Waits for the prover's end. Returns the limit that it reached, if any, and the CPU seconds last seen."""
+    """Collects output until the prover ends or reaches a limit. Returns that limit and the last polled CPU seconds.
+
+    `child_ended` is a pipe that becomes readable on SIGCHLD.
+    """
     assert leader.stdout
-    pipe, started, seconds = leader.stdout.fileno(), time.monotonic(), 0.0
-    watched, next_look = (
-        [sys.stdin.fileno(), child_ended, pipe],
-        started + min(job["cpu_seconds"] / _CORES, _LONGEST_WAIT),
-    )
+    pipe = leader.stdout.fileno()
+    watched = [sys.stdin.fileno(), child_ended, pipe]
+    started = time.monotonic()
+    next_poll = started + min(job["cpu_seconds"] / _CORES, _LONGEST_WAIT)
+    seconds = 0.0
     while True:
-        ready = select.select(watched, [], [], max(next_look - time.monotonic(), 0))[0]
-        if sys.stdin.fileno() in ready:
+        ready = select.select(watched, [], [], max(next_poll - time.monotonic(), 0))[0]
+        if sys.stdin.fileno() in ready:  # no job is sent during a run, so the parent has closed it
             sys.exit()
         if child_ended in ready and os.read(child_ended, 4096) and leader.poll() is not None:
             return None, seconds
         if pipe in ready and not output.read_from(pipe):
             watched.remove(pipe)
-        if (now := time.monotonic()) >= next_look:
+        if (now := time.monotonic()) >= next_poll:
             seconds, memory = _live_usage()
-            reached = {
-                "cpu": seconds >= job["cpu_seconds"],
-                "memory": memory > job["memory_bytes"],
-                "wall": now - started > job["wall_seconds"],
-            }
-            if any(reached.values()):
-                return max(reached, key=reached.__getitem__), seconds
+            if seconds >= job["cpu_seconds"]:
+                return "cpu", seconds
+            if memory > job["memory_mb"] * 2**20:
+                return "memory", seconds
+            if now - started > job["wall_seconds"]:
+                return "wall", seconds
             left = min((job["cpu_seconds"] - seconds) / _CORES, started + job["wall_seconds"] - now)
-            next_look = now + min(max(left, _SHORTEST_WAIT), _LONGEST_WAIT)
+            next_poll = now + min(max(left, _SHORTEST_WAIT), _LONGEST_WAIT)
 
 
 def _run(job: dict[str, Any], child_ended: int) -> dict[str, Any]:
     before = _reaped_seconds()
-    os.environ.update(job["environment"])
+    os.environ["TPTP"] = job["folder"]
     try:
         leader = subprocess.Popen(
             job["command"],
@@ -170,12 +174,12 @@ def _run(job: dict[str, Any], child_ended: int) -> dict[str, Any]:
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
-            process_group=0,  # with a session of its own, this process woke late more often
+            process_group=0,  # not a new session, which makes the supervisor wake late more often
         )
     except OSError as error:
         return {"unstarted": str(error)}
     assert leader.stdout
-    output = _Output(job["output_bytes"], job["vital"])
+    output = _Output(job["output_bytes"], job["keep"])
     with leader.stdout as pipe:
         try:
             limit, seen = _watch(job, leader, child_ended, output)
@@ -194,7 +198,7 @@ def main() -> None:
     os.set_blocking(wake, False)
     signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
     signal.signal(signal.SIGCHLD, lambda *_: None)
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # a crash must leave nothing among the user's problems
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # a crash must leave no core file among the problems
     for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
         signal.signal(number, lambda *_: sys.exit())
     # A killed prover cannot remove its own temporary files.

@@ -1,13 +1,15 @@
-"""What Slicewise needs to know of a prover. An adapter builds command lines and reads results; it sets no limits."""
+"""The base class of prover adapters, and the values that its methods take and return.
+
+An adapter builds command lines and reads results. `execution.runner.Runner` runs the commands and enforces all limits.
+"""
 
 import hashlib
 import os
 import re
-import shlex
 import shutil
 import signal
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -20,80 +22,28 @@ from slicewise.optimizer.values import SZS_ANSWERS, Goal, Outcome, Schedule, Sta
 from slicewise.prover_runner.pins import Pin, Stamp, stamp_of
 from slicewise.prover_runner.problems.problem import Problem
 from slicewise.prover_runner.processes.jobs import Finished, Job, Supervisors
+from slicewise.prover_runner.provers.option_table import read_pairs
+from slicewise.prover_runner.provers.output import SZS_LINE, Answer, last_lines, szs_word
 
-# Patterns that both Python and `grep -E` read, since exported scripts use them too.
-SZS_PREFIX = r"^[%#]+ *(\([0-9]+\))? *SZS status +"
-HIGHER_ORDER_BINDER = r"[!?][ \t]*\[[^]]*>|\^[ \t]*\["  # a variable for functions, or a lambda
-_SZS_LINE = re.compile(SZS_PREFIX + r"(\w+)", re.MULTILINE)
-_OUTSIDE_SIGNALS = {-number for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL)}
-_PROBE_SECONDS = 10.0
-_PROBE_OUTPUT_BYTES = 2**21
-
-
-def _content_hash(paths: Sequence[Path]) -> bytes:
-    return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).digest()
-
-
-@lru_cache(maxsize=16)
-def _pin_of(paths: tuple[Path, ...], stamp: Stamp) -> Pin:
-    return Pin(paths, stamp, _content_hash(paths), lambda: _content_hash(paths))
-
-
-def szs_word(output: str) -> str:
-    """The last SZS status that is an answer, else the last of all: a portfolio prints one for each slice."""
-    words = [match[2] for match in _SZS_LINE.finditer(output)]
-    return ([word for word in words if word in SZS_ANSWERS] or words or [""])[-1]
-
-
-def last_lines(output: str) -> str:
-    lines = [line.strip() for line in output.splitlines() if line.strip()]
-    return " ".join(lines[-3:])[-400:] or "no output"
-
-
-def split_words(text: str) -> list[str]:
-    try:
-        return shlex.split(text)
-    except ValueError as error:
-        raise InputError(f"{error} in {text!r}") from error
-
-
-def read_pairs(text: str) -> dict[str, str]:
-    """Reads `name=value name=value`."""
-    pairs = [word.partition("=") for word in split_words(text)]
-    if not all(equals for _, equals, _ in pairs):
-        raise InputError(f"expected NAME=VALUE pairs: {text!r}")
-    return {name: value for name, _, value in pairs}
-
-
-@dataclass(frozen=True)
-class Answer:
-    """How output shows that a problem is settled."""
-
-    status: Status
-    pattern: str
-    exit_codes: tuple[int, ...] | None  # None allows any
-    word: str = ""  # the SZS word, where the output has none
-
-
-def szs_answer(status: Status, *exit_codes: int) -> Answer:
-    words = "|".join(word for word, meaning in SZS_ANSWERS.items() if meaning is status)
-    return Answer(status, f"{SZS_PREFIX}({words})([^A-Za-z]|$)", exit_codes or None)
+# A THF variable of function type, or a lambda. Exported scripts use this pattern in awk.
+HIGHER_ORDER_BINDER = r"[!?][ \t]*\[[^]]*>|\^[ \t]*\["
+_OUTSIDE_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL)
 
 
 @dataclass(frozen=True)
 class Needs:
-    """What a set of problems calls for."""
+    """The goal of a campaign and the logics of its problems. They decide which options and portfolios are used."""
 
     goal: Goal = Goal.ANY
-    satisfiable: bool = False
+    satisfiable: bool = False  # models are wanted, or a problem's header expects one
     arithmetic: bool = False
     higher_order: bool = False
     datatypes: bool = False
     smtlib: bool = False
 
     @classmethod
-    def of(cls, problems: Iterable[Problem], goal: Goal) -> "Needs":
-        problems = list(problems)
+    def of(cls, problems: Collection[Problem], goal: Goal) -> "Needs":
+        """A logic is needed if any of the problems uses it."""
         return cls(
             goal,
             goal is Goal.MODEL or (goal is Goal.ANY and any(p.expected is Status.SATISFIABLE for p in problems)),
@@ -111,189 +61,292 @@ EVERYTHING = Needs(Goal.ANY, satisfiable=True, arithmetic=True, higher_order=Tru
 class Listed:
     """One slice of a prover's own portfolio."""
 
-    settings: Mapping[str, str]
+    settings: Mapping[str, str]  # as `Prover.parse_strategy` returns them
     seconds: float
-    line: str | None = None  # a strategy name that runs it as it is, if `settings` may not capture it all
+    line: str | None = None  # a strategy name that runs exactly this slice, where `settings` may omit something
 
 
 @dataclass(frozen=True)
 class Portfolio:
-    """What one of the prover's own modes runs on some of the problems. One with no name only offers its strategies."""
+    """The slices that one of the prover's own modes runs on one kind of problem."""
 
-    name: str | None  # as in `Prover.baselines`
+    name: str | None  # a key of `Prover.baselines`; None for a list that only suggests strategies to try
     slices: list[Listed]
-    problems: list[int]
-    shortest_budget: float = 0.0
-    haste: float = 1.0  # it may get through slices of this many times its budget, as some end early
+    problems: list[int]  # the positions of the problems of this kind
+    shortest_budget: float = 0.0  # below which the mode is not used
+    haste: float = 1.0  # slices may end early, so within a budget it may start slices that total `haste * budget`
+
+
+@lru_cache(maxsize=16)
+def _pin_of(paths: tuple[Path, ...], stamp: Stamp) -> Pin:
+    """Cached, so that adapters for the same unchanged files hash them only once."""
+
+    def content_hash() -> bytes:
+        return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).digest()
+
+    return Pin(paths, stamp, content_hash(), content_hash)
 
 
 class Prover(ABC):
-    """One binary. Commands name no problem; `with_problem` adds it."""
+    """The adapter for one prover binary.
 
-    name: str
-    answers: Sequence[Answer]
-    grid: float = 0.01  # slices are multiples of this many seconds
-    shortest_budget: float = 0.01
-    default_settings: Mapping[str, str] = MappingProxyType({})  # the prover's default mode, as a strategy
-    export_format: ClassVar[str] = "sh"
-    where_to_get: ClassVar[str] = ""
-    higher_order_models: ClassVar[bool] = True  # whether it can be believed when it calls such a problem satisfiable
+    An adapter must set `name` and `answers`, and implement `space`, `command` and `failure_status`. The other methods
+    have defaults, and each says when to override it. `registry.load_prover` maps `--prover` to an adapter.
+
+    A *command* is a list of arguments that starts with the binary and names no problem: `with_problem` adds that.
+    *Settings* map option names to values. The prover's *own modes* are its default mode and its built-in portfolios.
+
+    Adapters are shared among threads. `slicewise prove` loads them too, so they must not import NumPy or other slow
+    libraries, and must not `probe` the binary before they need the answer.
+    """
+
+    name: str  # callers may change it after loading, so read it when it is needed
+    answers: Sequence[Answer]  # how the output shows a solved problem; the first that matches counts
+    grid: float = 0.01  # slice lengths are multiples of this many seconds
+    shortest_budget: float = 0.01  # the fewest seconds in which a schedule can start a slice
+    default_settings: Mapping[str, str] = MappingProxyType({})  # those that select the prover's default mode
+    export_format: ClassVar[str] = "sh"  # or the name of the format that `native_schedule` writes
+    where_to_get: ClassVar[str] = ""  # added to the error message for a missing binary
+    # If False, "satisfiable" for a problem with a `HIGHER_ORDER_BINDER` is not trusted, and counts as giving up.
+    higher_order_models: ClassVar[bool] = True
 
     def __init__(self, binary: str) -> None:
-        found = shutil.which(binary)
-        if found is None:
+        """`binary` is a path, or a name on PATH. Raises `InputError` if there is no such executable."""
+        if not (found := shutil.which(binary)):
             raise InputError(
                 f"prover {binary} not found, or not executable; name it with --binary. {self.where_to_get}"
             )
         self.binary = os.path.abspath(found)
 
-    def _identity(self) -> list[Path]:
+    # The binary
+
+    def identity_files(self) -> list[Path]:
+        """Returns the files whose content identifies the prover. Override if more than the binary affects results."""
         return [Path(self.binary)]
 
     @cached_property
     def pin(self) -> Pin:
-        paths = tuple(self._identity())
+        """Detects a change to the `identity_files` while the prover is in use."""
+        paths = tuple(self.identity_files())
         return _pin_of(paths, stamp_of(*paths))
 
     @property
     def key(self) -> str:
-        """The content hash under which results are stored."""
+        """The hash of the `identity_files`, under which results are stored."""
         return self.pin.digest.hex()
 
-    @cached_property
-    def verdict_lines(self) -> str:
-        """A pattern for the lines that must survive when output is too long to keep."""
-        return "|".join(f"(?:{answer.pattern})" for answer in self.answers)
-
-    def _ask(self, *arguments: str) -> str:
+    def probe(self, *arguments: str) -> str:
+        """Runs the binary with these arguments and returns its output. Adapters call it to ask for option lists."""
         with Supervisors() as supervisors:
-            job = Job([self.binary, *arguments], Path.cwd(), _PROBE_SECONDS, _PROBE_OUTPUT_BYTES)
-            return supervisors.run(job).output
+            return supervisors.run(Job([self.binary, *arguments], Path.cwd(), 10.0, output_bytes=2**21)).output
+
+    # Options and strategies
 
     @abstractmethod
     def space(self, needs: Needs) -> Space:
-        """The search options that this binary has and these problems need."""
+        """Returns the search space: the options that this binary has and that matter for problems with these `needs`.
 
-    @abstractmethod
-    def settings(self, text: str) -> dict[str, str]:
-        """Reads a strategy as users write it. Names are those of the space; values are not yet checked."""
+        Build it with `prover=self.name`. Its `encode` gives strategies their names, which are stored, so the same
+        settings must always give the same name. No option may read or write files, or change a limit.
+        """
+
+    def parse_strategy(self, text: str) -> dict[str, str]:
+        """Given a strategy's name or a line of `--strategies`, returns its settings, or raises `InputError`.
+
+        Option names are those of the space. The caller checks the values. The default reads `NAME=VALUE` pairs;
+        override it if the space's `encode` writes something else.
+        """
+        return read_pairs(text)
 
     def setting(self, name: str, value: str) -> tuple[str, str]:
-        """An option's name and value as the space spells them."""
+        """Given an option's name and value as a user wrote them, returns both as the space spells them.
+
+        Override if the prover has aliases, such as long and short names. Return what is unknown as it is.
+        """
         return name, value
 
-    def open_option(self, option: Option | None, name: str) -> Option | None:
-        """An option as a user's own space may have it, given that of the built-in space, if there is one."""
-        return option
+    def user_space_option(self, name: str, built_in: Option | None) -> Option | None:
+        """Returns the option `name` with all the values that `--space` may give it, or None if `--space` may not.
 
-    def default_value(self, name: str, option: Option | None) -> str:
-        return option.values[0] if option else ""
+        `built_in` is that option in the built-in space, if it is there. Override to let users search options or values
+        that the binary has and the built-in space lacks.
+        """
+        return built_in
+
+    def default_value(self, name: str) -> str:
+        """Returns the binary's default for an option that is in no space, or "" if that is unknown.
+
+        Only the conditions of `.smp` samplers need it. Override if the binary lists its defaults.
+        """
+        return ""
 
     def unset_value(self, option: Option) -> str:
-        """The value that stands for leaving the option alone."""
+        """Returns the value at which `--forbid NAME` holds an option. Raises `InputError` if it must always be set.
+
+        Override if the space's default for some option is not the same as leaving it off the command line.
+        """
         return option.values[0]
 
-    @abstractmethod
-    def command(self, strategy: Strategy, proof: bool = False) -> list[str]: ...
-
-    def for_seconds(self, command: Sequence[str], seconds: float) -> list[str]:
-        """The command for a slice of this length, if its strategy must know that."""
-        return list(command)
-
-    def reading_arguments(self, strategies: Sequence[Strategy]) -> list[str]:
-        """What a portfolio's command needs so that it can read the problems that all these strategies can."""
+    def built_in_settings(self, needs: Needs) -> list[Mapping[str, str]]:
+        """Returns good strategies for the search to start from, the most promising first. Override if any are known."""
         return []
 
-    def with_problem(self, command: Sequence[str], problem: str) -> list[str]:
-        return [*command, problem]
+    # Command lines
 
     @abstractmethod
+    def command(self, strategy: Strategy, proof: bool = False) -> list[str]:
+        """Returns the command that runs one strategy, with no time limit. With `proof` it prints a proof or model.
+
+        Soundness checks look in the proof for the names of the axioms that it used.
+        """
+
+    def for_seconds(self, command: Sequence[str], seconds: float) -> list[str]:
+        """Returns a `command` adapted to a slice of this length. Override if a strategy divides its time by a limit."""
+        return list(command)
+
+    def with_problem(self, command: Sequence[str], problem: str) -> list[str]:
+        """Returns the command with the problem added. Override if that takes more than a last argument.
+
+        `problem` is an absolute path, or a placeholder in an exported script or in a command that is shown to users.
+        """
+        return [*command, problem]
+
+    def with_shuffling(self, command: Sequence[str], seed: int) -> list[str] | None:
+        """Returns the command with the prover's own shuffling of its input turned on. Override if it can do that.
+
+        The default returns None, and the prover is then given a shuffled copy of the problem.
+        """
+        return None
+
+    def calibration_command(self) -> list[str] | None:
+        """Returns a command that stops after a fixed amount of work (about 0.1 s) on a problem that never saturates.
+
+        It measures a machine's speed. Override if the prover can limit its steps; with None, times are not scaled.
+        """
+        return None
+
+    # The prover's own modes
+
     def baselines(
         self, needs: Needs, budget: float, proof: bool = False, cores: int = 1, skipped: Sequence[str] = ()
     ) -> dict[str, list[str]]:
-        """Commands for the prover alone: `default` first, then its fitting portfolios.
+        """Returns a command for each own mode that suits `needs`, by name, with `default` first.
 
-        A portfolio leaves out the slices that are known to be unsound, and those with one of the `skipped` settings.
+        The modes run for `budget` seconds on `cores` cores, and `proof` is as for `command`. A portfolio must leave out
+        its slices that have a `known_fault`, or one of the `skipped` settings that `skipping` returned. Override if
+        the prover has portfolios.
         """
+        default = self.space(needs).strategy(self.default_settings)
+        assert default
+        return {"default": self.command(default, proof)}
 
     def portfolios(
         self, needs: Needs, problems: Sequence[Problem], budget: float, supervisors: Supervisors
     ) -> tuple[list[Portfolio], float]:
-        """The slices of each baseline for each kind of problem, and the CPU seconds spent to find out.
+        """Returns what each of the `baselines` runs on each kind of the `problems`, and the CPU seconds spent on this.
 
-        The baseline that is usually best comes first, and so does the commonest kind.
+        The mode that is usually best comes first, and within a mode the commonest kind of problem. `supervisors` can
+        run the binary to find out. Override together with `baselines`.
         """
         return [Portfolio("default", [Listed(self.default_settings, budget)], list(range(len(problems))))], 0.0
 
-    def skipping(self, unsound: Sequence[str], sound: Sequence[str]) -> list[str] | None:
-        """What `baselines` must skip to leave out the `unsound` lines and few of the others. None if it cannot."""
-        return None if unsound else []
+    def reading_arguments(self, strategies: Sequence[Strategy]) -> list[str]:
+        """Returns the arguments that another command needs to parse every problem that all these strategies parse.
 
-    def skipped_for(self, line: str, skipped: Sequence[str]) -> str | None:
-        """The setting for which `baselines` leaves out a slice, if it does."""
-        return None
+        Override if a search option changes which input the prover accepts.
+        """
+        return []
+
+    # Soundness
 
     def known_fault(self, settings: Mapping[str, str]) -> str | None:
-        """Why these settings give wrong answers, if they are known to."""
+        """Returns why these settings are known to give wrong answers, or None. Override if the prover has such bugs."""
         return None
 
     def plain_settings(self, needs: Needs) -> list[Mapping[str, str]]:
-        """Well-tried strategies that differ much, to confirm the answers of others. The default is first."""
+        """Returns the strategies that cross-check the answers of others, with `default_settings` first.
+
+        Override to add a few well-tried ones that differ as much as possible.
+        """
         return [self.default_settings]
 
-    def built_in_settings(self, needs: Needs) -> list[Mapping[str, str]]:
-        """More strategies to start from, the most promising first."""
-        return []
+    def skipping(self, unsound: Sequence[str], sound: Sequence[str]) -> list[str] | None:
+        """Given the names of a portfolio's unsound and sound slices, returns the `skipped` argument for `baselines`.
+
+        It must exclude every unsound slice, and should exclude few others. None means that this is impossible, and the
+        mode is then not run. Override if a portfolio can be told to skip slices.
+        """
+        return None if unsound else []
+
+    def skipped_for(self, line: str, skipped: Sequence[str]) -> str | None:
+        """Returns the setting for which `baselines` skips the slice named `line`, or None. Override with `skipping`."""
+        return None
+
+    # Exported schedules
 
     def native_schedule(self, schedule: Schedule, restricted: Collection[str] | None) -> str:
-        """`restricted` names the options that the user fixed or forbade; None stands for all."""
+        """Returns the text of the prover's own schedule file. Override, and set `export_format`, if it reads one.
+
+        `restricted` names the options that the user fixed or forbade, which the prover must not change as it runs the
+        file. None stands for all options.
+        """
         raise InputError(f"{self.name} cannot read a schedule file; use --format sh")
 
     def schedule_command(
         self, file: Path, schedule: Schedule, proof: bool = False, own_status: bool = True
     ) -> list[str]:
-        """Runs a file in `export_format`. `own_status` asks for the prover's exit status, which `outcome` needs."""
-        return ["sh", str(file), *["--no-proof"] * (not proof), *["--prover-status"] * own_status]
+        """Returns the command that runs `file`, which holds `schedule` in `export_format`.
 
-    def calibration_command(self) -> list[str] | None:
-        """Does a fixed amount of work, whatever the machine."""
-        return None
+        With `own_status` it exits with the prover's status, as `outcome` expects. Override with `native_schedule`.
+        """
+        return ["sh", str(file), *([] if proof else ["--no-proof"]), *(["--prover-status"] if own_status else [])]
 
-    def shuffled(self, command: Sequence[str], seed: int) -> list[str] | None:
-        """The command with the prover's own shuffling, if it has any."""
-        return None
-
-    def proof_in(self, output: str) -> str:
-        """The part between the SZS output marks, if the prover prints them."""
-        marked = re.search(r"^[%#].*SZS output start(?s:.*)SZS output end.*", output, re.MULTILINE)
-        return marked[0] if marked else "\n".join(line for line in output.splitlines() if not _SZS_LINE.match(line))
-
-    def is_cut_off(self, output: str) -> bool:
-        """Whether an answer was found, but could not be written down whole."""
-        return "SZS output start" in output and "SZS output end" not in output
+    # Results
 
     @abstractmethod
-    def _failure(self, finished: Finished) -> Status | None:
-        """Why a run that ended by itself gave no answer, if the output says."""
+    def failure_status(self, finished: Finished) -> Status | None:
+        """Given a run that ended by itself with no answer, returns why: `TIMEOUT`, `GAVE_UP`, `MEMORY` or `CRASH`.
 
-    def was_interrupted(self, finished: Finished) -> bool:
-        return finished.limit is None and finished.exit_code in _OUTSIDE_SIGNALS
+        Return None if the output does not say. `outcome` then reports an error, or a crash if a signal ended the run.
+        """
 
     def outcome(self, finished: Finished) -> Outcome:
-        seconds, output = finished.seconds, finished.output
+        """Returns the result of a run. Override only for a case that `answers` and `failure_status` cannot express."""
         if finished.limit:
-            return Outcome(Status.MEMORY if finished.limit == "memory" else Status.TIMEOUT, seconds)
-        for answer in self.answers if finished.exit_code >= 0 else ():
-            if re.search(answer.pattern, output, re.MULTILINE):
-                if answer.exit_codes is None or finished.exit_code in answer.exit_codes:
-                    word = szs_word(output)
-                    return Outcome(answer.status, seconds, word if word in SZS_ANSWERS else answer.word or word)
-                return Outcome(
-                    Status.CRASH, seconds, f"exit {finished.exit_code} after an answer: {last_lines(output)}"
-                )
-        if szs_word(output) == "Timeout":  # also what an exported script prints, whatever the prover
-            return Outcome(Status.TIMEOUT, seconds)
-        # A shell reports the signal that killed its child as 128 plus the number.
-        status = self._failure(finished) or (Status.ERROR if 0 <= finished.exit_code <= 128 else Status.CRASH)
+            return Outcome(Status.MEMORY if finished.limit == "memory" else Status.TIMEOUT, finished.seconds)
+        code = finished.exit_code
+        word = szs_word(finished.output)
+        answer = next((answer for answer in self.answers if answer.is_in(finished.output)), None)
+        if answer and code >= 0:
+            if answer.exit_codes is None or code in answer.exit_codes:
+                return Outcome(answer.status, finished.seconds, word if word in SZS_ANSWERS else answer.word or word)
+            message = f"exit {code} after an answer: {last_lines(finished.output)}"
+            return Outcome(Status.CRASH, finished.seconds, message)
+        if word == "Timeout":  # also what an exported script prints, whatever the prover
+            return Outcome(Status.TIMEOUT, finished.seconds)
+        # A shell reports the signal that killed its child as 128 plus the signal's number.
+        status = self.failure_status(finished) or (Status.ERROR if 0 <= code <= 128 else Status.CRASH)
         failed = status in (Status.ERROR, Status.CRASH)
-        return Outcome(status, seconds, f"exit {finished.exit_code}: {last_lines(output)}" if failed else "")
+        return Outcome(status, finished.seconds, f"exit {code}: {last_lines(finished.output)}" if failed else "")
+
+    def was_interrupted(self, finished: Finished) -> bool:
+        """Returns whether a signal from outside Slicewise ended the run, which is then repeated.
+
+        Override if the prover catches such signals and exits with a code of its own.
+        """
+        return finished.limit is None and -finished.exit_code in _OUTSIDE_SIGNALS
+
+    def proof_in(self, output: str) -> str:
+        """Given the output of a solved run, returns the proof or model. Override if the default does not find it.
+
+        The default is the text from `SZS output start` to `SZS output end`, or else all but the SZS status lines.
+        """
+        marked = re.search(r"^[%#].*SZS output start(?s:.*)SZS output end.*", output, re.MULTILINE)
+        return marked[0] if marked else "\n".join(line for line in output.splitlines() if not SZS_LINE.match(line))
+
+    def is_cut_off(self, output: str) -> bool:
+        """Returns whether the prover found an answer but could not write all of it, as when the disk is full.
+
+        Override if that can show in another way than by a missing `SZS output end`.
+        """
+        return "SZS output start" in output and "SZS output end" not in output

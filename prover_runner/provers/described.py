@@ -1,4 +1,4 @@
-"""The adapter for any prover that a TOML file describes."""
+"""The adapter for any prover that a TOML file describes. docs/provers.md explains the file's keys."""
 
 import re
 import shlex
@@ -13,13 +13,17 @@ from slicewise.optimizer.errors import InputError
 from slicewise.optimizer.strategies.space import Condition, Option, Space
 from slicewise.optimizer.values import Status, Strategy
 from slicewise.prover_runner.processes.jobs import Finished
-from slicewise.prover_runner.provers.base import SZS_PREFIX, Answer, Needs, Prover, read_pairs, split_words, szs_answer
+from slicewise.prover_runner.provers.base import Needs, Prover
+from slicewise.prover_runner.provers.option_table import split_words
+from slicewise.prover_runner.provers.output import SZS_PREFIX, Answer, szs_answer
 from slicewise.prover_runner.text_files import read_text
 
-_DEFAULT_SHARE = 0.5  # such spaces are small, and would hardly be explored under the usual prior
+# The prior probability of an option's default. Described spaces are small, and the usual 0.8 would hardly explore them.
+_DEFAULT_SHARE = 0.5
 
 
 def _portable(pattern: str) -> str:
+    """Checks that a pattern is valid, and uses nothing that only Python or only `grep -E` knows."""
     if re.search(r"\\[dDAZ]|\(\?|\[\[:", pattern.replace("\\\\", "")):
         raise ValueError(r"exported scripts use grep -E as well as Python, so \d, \A, \Z, (? and [[: are not allowed")
     try:
@@ -84,6 +88,11 @@ def _read(path: Path) -> _Description:
 
 
 class DescribedProver(Prover):
+    """The prover that the TOML file at `path` describes. `binary` replaces the program that its command names.
+
+    A strategy's name is its `NAME=VALUE` pairs.
+    """
+
     def __init__(self, path: Path, binary: str | None = None) -> None:
         self._path = path.absolute()
         self._description = description = _read(path)
@@ -97,8 +106,8 @@ class DescribedProver(Prover):
             Answer(Status.SATISFIABLE, results.satisfiable, results.exit_codes),
         )
 
-    def _identity(self) -> list[Path]:
-        """A wrapper script that the command names is part of the prover."""
+    def identity_files(self) -> list[Path]:
+        """The program, the description, and any file that the command names, such as a wrapper script."""
         named = [Path(word) for word in self._arguments]
         return [Path(self.binary), self._path, *(path for path in named if path.is_absolute() and path.is_file())]
 
@@ -129,13 +138,9 @@ class DescribedProver(Prover):
             options[name] = Option(name, tuple(values), tuple(when), _DEFAULT_SHARE)
         return Space(options.values(), self._encode, prover=self.name)
 
-    def settings(self, text: str) -> dict[str, str]:
-        return read_pairs(text)
-
     def command(self, strategy: Strategy, proof: bool = False) -> list[str]:
         flags = [word for name, value in strategy.options.items() for word in self._arguments_for(name, value)]
-        flags += self._description.proof_arguments if proof else []
-        return self._with_options(flags)
+        return self._with_options([*flags, *self._description.proof_arguments] if proof else flags)
 
     def _with_options(self, flags: list[str]) -> list[str]:
         return [self.binary, *(part for word in self._arguments for part in (flags if word == "{options}" else [word]))]
@@ -145,18 +150,11 @@ class DescribedProver(Prover):
         return self._with_options(flags) if flags else None
 
     def with_problem(self, command: Sequence[str], problem: str) -> list[str]:
-        if "{problem}" not in command:  # an exported script
+        if "{problem}" not in command:  # the command runs an exported script
             return super().with_problem(command, problem)
         return [problem if word == "{problem}" else word for word in command]
 
-    def baselines(
-        self, needs: Needs, budget: float, proof: bool = False, cores: int = 1, skipped: Sequence[str] = ()
-    ) -> dict[str, list[str]]:
-        default = self.space(needs).strategy({})
-        assert default
-        return {"default": self.command(default, proof)}
-
-    def _failure(self, finished: Finished) -> Status | None:
+    def failure_status(self, finished: Finished) -> Status | None:
         for status in (Status.MEMORY, Status.TIMEOUT, Status.GAVE_UP):
             if re.search(getattr(self._description.results, status), finished.output, re.MULTILINE):
                 return status

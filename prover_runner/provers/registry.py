@@ -1,4 +1,4 @@
-"""Prover adapters."""
+"""Finding the adapter for a `--prover` argument."""
 
 import shutil
 from collections.abc import Sequence
@@ -11,18 +11,18 @@ from slicewise.prover_runner.provers.vampire.adapter import Vampire
 
 
 def offered_provers(names: Sequence[str]) -> list[str]:
-    """Those that an operator names, or else those on PATH."""
+    """The provers that a server or worker offers: `names`, or without any, the built-in ones that are on PATH."""
     return list(names) or [name for name, binary in (("vampire", "vampire"), ("e", "eprover")) if shutil.which(binary)]
 
 
 def load_prover(name: str, binary: str | None = None) -> Prover:
-    """`name` is what `--prover` takes."""
+    """Returns the adapter for `vampire`, `e` or the path of a TOML file. `binary` replaces the usual executable."""
     if name.lower() == "vampire":
         return Vampire(binary or "vampire")
     if name.lower() in ("e", "eprover"):
         return EProver(binary or "eprover")
     if name.lower().endswith(".toml"):
-        from slicewise.prover_runner.provers.described import DescribedProver
+        from slicewise.prover_runner.provers.described import DescribedProver  # noqa: PLC0415 (loads pydantic)
 
         return DescribedProver(Path(name), binary)
     raise InputError(f"unknown prover {name!r}; choose vampire, e or a .toml file")

@@ -1,4 +1,7 @@
-"""Rough features that a shell script can count. Training runs the same awk program, so the two always agree."""
+"""Rough problem features, counted with awk, on which an exported script can branch.
+
+Training runs the same awk program as the script does, so the two always agree.
+"""
 
 import subprocess
 from pathlib import Path
@@ -36,7 +39,7 @@ PROGRAM = "\n".join(
 
 
 def count(path: Path) -> list[int]:
-    """Of the file itself, without its includes."""
+    """Returns the features that `COUNTS` names, for the file alone and not its includes."""
     with path.open("rb") as file:
         done = subprocess.run(["env", "LC_ALL=C", "awk", PROGRAM], stdin=file, capture_output=True, text=True)
     if done.returncode:

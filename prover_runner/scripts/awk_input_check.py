@@ -2,15 +2,17 @@
 
 Provers call a file with no formula satisfiable, let a comment run past a bare carriage return, prove just one of
 several goals, answer only the first of several `check-sat`, and (Vampire) keep assertions across a `reset`.
-The program prints the cause and fails, or else prints a suffix for the problem: `p`, `ho.p` if it is higher-order, or
-`smt2`. With `several=1` it lets several conjectures through. It seeks includes beside the including file, in `$TPTP`
-and in the working directory, and takes the problem's path from `$PROBLEM`.
+
+The program reads the problem on stdin, and its path from `$PROBLEM`. For such input it prints the cause and exits with
+1. Otherwise it prints a file suffix for the problem: `p`, `ho.p` if it is higher-order, or `smt2`. With `-v several=1`
+it accepts several conjectures. It looks for includes beside the including file, in `$TPTP` and in the working
+directory.
 """
 
 from slicewise.prover_runner.provers.base import HIGHER_ORDER_BINDER
 
 NO_ROOM = "there is no room in the temporary folder"  # how a script reports a full disk
-SCREEN = r"""
+INPUT_CHECK = r"""
 function without_comments(rest,   text, at, mark) {
     if (!inside && !index(rest, "/*")) { gsub(quoted, "x", rest); sub(/[%#].*/, "", rest); return rest }
     while (rest != "") {

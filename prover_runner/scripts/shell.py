@@ -1,15 +1,16 @@
-"""A schedule as a POSIX shell script."""
+"""Exporting a schedule as a POSIX shell script that runs without Slicewise."""
 
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from textwrap import indent
 
 from slicewise.optimizer.values import Branch, Goal, Schedule, Status
-from slicewise.prover_runner.provers.base import Answer, Needs, Prover
+from slicewise.prover_runner.provers.base import Needs, Prover
+from slicewise.prover_runner.provers.output import Answer
 from slicewise.prover_runner.scripts.awk_features import COUNTS, PROGRAM
-from slicewise.prover_runner.scripts.awk_input_check import NO_ROOM, SCREEN
+from slicewise.prover_runner.scripts.awk_input_check import INPUT_CHECK, NO_ROOM
 
-_PROBLEM = "\0problem"
+_PROBLEM = "\0problem"  # a placeholder that no real argument can equal
 _SCRIPT = """\
 #!/bin/sh
 # A schedule for {budget:g} s on {cores}, written by Slicewise. It needs timeout, awk, grep and mktemp.
@@ -41,7 +42,7 @@ if [ -n "$stream" ] || [ ! -f "$problem" ] || {{ [ -h "$problem" ] && [ "$proble
     problem=$work/stdin
     export TPTP="${{TPTP:-$PWD}}"
 fi
-found=$(PROBLEM=$problem LC_ALL=C awk -v several={several} {screen} <"$problem") ||
+found=$(PROBLEM=$problem LC_ALL=C awk -v several={several} {input_check} <"$problem") ||
     refuse "$1: ${{found:-cannot be read}}"
 if [ "$problem" = "$work/stdin" ]; then mv "$problem" "$problem.$found" && problem=$problem.$found || exit 2; fi
 {counting}
@@ -117,20 +118,25 @@ COUNTS
 """
 
 
-def _test(answer: Answer, prover: Prover, goal: Goal) -> str:
-    """Sets `met` to the script's exit status, and adds the SZS line that the prover's output may lack."""
-    codes = "|".join(map(str, answer.exit_codes)) if answer.exit_codes else "*" if answer.word else "?|??"
+def _answer_test(answer: Answer, prover: Prover, goal: Goal) -> str:
+    """A line of the script's `answered` function, which returns if the slice's exit status and output show `answer`.
+
+    It sets `met` to the script's exit status, and adds the SZS line if the prover prints none.
+    """
+    # `?|??` is any status below 100, so a slice that a signal ended does not count. E's answer by aborting needs `*`.
+    unlisted = "*" if answer.word else "?|??"
+    codes = "|".join(map(str, answer.exit_codes or ())) or unlisted
     steps = [f'grep -aEq -e {shlex.quote(answer.pattern)} "$output"', f"met={int(answer.status not in goal.statuses)}"]
     if answer.status is Status.SATISFIABLE and not prover.higher_order_models:
         steps.append("""{ [ "$found" != ho.p ] || ! echo '% SZS status GaveUp' >|"$output"; }""")
-    steps += [f"echo '% SZS status {answer.word}' >>\"$output\""] * bool(answer.word)
+    if answer.word:
+        steps.append(f"echo '% SZS status {answer.word}' >>\"$output\"")
     return f"    case $status in {codes}) {' && '.join(steps)} && return ;; esac"
 
 
-def _line(prover: Prover, seconds: float, command: Sequence[str]) -> str:
-    words = (
-        '"$problem"' if word == _PROBLEM else shlex.quote(word) for word in prover.with_problem(command, _PROBLEM)[1:]
-    )
+def _slice_call(prover: Prover, seconds: float, command: Sequence[str]) -> str:
+    _, *arguments = prover.with_problem(command, _PROBLEM)
+    words = ('"$problem"' if word == _PROBLEM else shlex.quote(word) for word in arguments)
     return f'slice {seconds:g} "$prover" {" ".join(words)}\n'
 
 
@@ -138,35 +144,41 @@ def _choice(condition: str, then: str, otherwise: str) -> str:
     return f"if [ {condition} ]; then\n{indent(then, '    ')}else\n{indent(otherwise, '    ')}fi\n"
 
 
-def _lines(prover: Prover, needs: Needs, schedule: Schedule, proof: bool) -> Iterator[str]:
+def _slice_calls(prover: Prover, needs: Needs, schedule: Schedule, proof: bool) -> str:
+    """A call for each slice. One of the prover's own modes is a single slice that takes the whole budget."""
     if schedule.portfolio:
         commands = prover.baselines(needs, schedule.budget, proof, schedule.cores)
-        yield _line(prover, schedule.budget, commands[schedule.portfolio])
-    else:
-        for part in schedule.slices:
-            yield _line(prover, part.seconds, prover.for_seconds(prover.command(part.strategy, proof), part.seconds))
+        return _slice_call(prover, schedule.budget, commands[schedule.portfolio])
+    slices = ((part.seconds, prover.command(part.strategy, proof)) for part in schedule.slices)
+    return "".join(_slice_call(prover, seconds, prover.for_seconds(command, seconds)) for seconds, command in slices)
 
 
 def _body(prover: Prover, needs: Needs, rule: Schedule | Branch) -> str:
+    """The body of the script's `slices` function."""
     if isinstance(rule, Branch):
         sides = (_body(prover, needs, side) for side in (rule.at_most, rule.above))
         return _choice(f'"${COUNTS[rule.feature]}" -le {rule.threshold}', *sides)
-    return _choice('-n "$proof"', *("".join(_lines(prover, needs, rule, proof)) for proof in (True, False)))
+    return _choice('-n "$proof"', *(_slice_calls(prover, needs, rule, proof) for proof in (True, False)))
 
 
 def shell_script(prover: Prover, needs: Needs, rule: Schedule | Branch, several_conjectures: bool = False) -> str:
-    """`several_conjectures` lets such problems through, to provers that take them for a disjunction."""
-    schedule, branches = (rule.schedules()[0], True) if isinstance(rule, Branch) else (rule, False)
+    """Returns a script that runs one schedule, or the schedule that a tree of branches picks for the problem.
+
+    The script refuses a problem with several conjectures, unless `several_conjectures` is set. The prover then treats
+    them as a disjunction.
+    """
+    schedule = rule.schedules()[0] if isinstance(rule, Branch) else rule  # all have the same budget and cores
+    counting = _COUNTING.format(names=" ".join(COUNTS), program=shlex.quote(PROGRAM), first=COUNTS[0])
     return _SCRIPT.format(
         budget=schedule.budget,
-        cores=f"{schedule.cores} core{'s' * (schedule.cores > 1)}",
+        cores=f"{schedule.cores} cores" if schedule.cores > 1 else "1 core",
         numbers=" ".join(map(str, range(schedule.cores))),
         wanted={Goal.PROOF: "a proof", Goal.MODEL: "a model", Goal.ANY: "a proof or a model"}[needs.goal],
         no_room=NO_ROOM,
         several=int(several_conjectures),
-        screen=shlex.quote(SCREEN),
+        input_check=shlex.quote(INPUT_CHECK),
         binary=shlex.quote(prover.binary),
-        counting=_COUNTING.format(names=" ".join(COUNTS), program=shlex.quote(PROGRAM), first=COUNTS[0]) * branches,
-        tests="\n".join(_test(answer, prover, needs.goal) for answer in prover.answers),
+        counting=counting if isinstance(rule, Branch) else "",
+        tests="\n".join(_answer_test(answer, prover, needs.goal) for answer in prover.answers),
         slices=indent(_body(prover, needs, rule), "    "),
     )

@@ -1,7 +1,8 @@
-"""Puts an answer to other strategies, on just the axioms that its proof used.
+"""Cross-checking the answer of one strategy, the *suspect*, by running other strategies, the *witnesses*.
 
-Each premise is given a name of our own, so the names that a proof mentions are those that it used, in any proof format.
-A prover that prints no proof is checked on the whole problem.
+To give the witnesses an easier task, they get only the premises that the suspect's proof used: its *core*. Premises are
+renamed `slicewise_N` first, so that the core can be found in any proof format by searching for those names. Without a
+proof, the witnesses get the whole problem.
 """
 
 import re
@@ -21,18 +22,19 @@ from slicewise.prover_runner.problems.problem import Problem
 from slicewise.prover_runner.problems.reader import ProblemReader
 
 Command = Sequence[str]
+Limits = tuple[float, float]
 _LABEL = re.compile(r"slicewise_(\d+)")
 _PROOF_BYTES = 2**24
 
 
 @dataclass(frozen=True)
 class Finding:
-    """What the witnesses made of an answer."""
+    """How many witnesses agreed with an answer, gave the opposite one, or gave none."""
 
-    agreeing: int  # they stop at the first
+    agreeing: int  # 0 or 1, since no more witnesses are run once one agrees
     contradicting: int
-    silent: int  # they ran, and gave no answer
-    premises: int | None = None  # that the proof used, if it was found to rest on just those
+    silent: int  # timed out or gave up
+    premises: int | None = None  # the size of the core, if the witnesses were run on that
 
     @property
     def confirmed(self) -> bool:
@@ -40,17 +42,22 @@ class Finding:
 
     @property
     def disproved(self) -> bool:
-        """One against one would not say who is wrong."""
+        """It takes two contradicting witnesses, since one against one does not show which is wrong."""
         return self.contradicting >= 2 and not self.agreeing
 
 
 class Examiner:
-    """Safe to share among threads. `seconds` is the CPU time that it has spent."""
+    """Cross-checks answers with a runner's prover. Threads may share it. `seconds` is the CPU time spent so far.
+
+    In its methods, `suspect` is a command that prints proofs, `witnesses` are commands to try in order, and `limits`
+    are the CPU seconds for a run of the suspect and for a run of a witness.
+    """
 
     def __init__(self, runner: Runner) -> None:
         self.seconds = 0.0
-        self._runner, self._lock = runner, threading.Lock()
-        self._statements = lru_cache(maxsize=32)(self._read)
+        self._runner = runner
+        self._lock = threading.Lock()
+        self._statements = lru_cache(maxsize=32)(self._read)  # by digest, since a `Problem` is not hashable
         self._problems: dict[str, Problem] = {}
 
     def _read(self, digest: str) -> list[Statement]:
@@ -63,9 +70,10 @@ class Examiner:
 
     @contextmanager
     def _written(self, problem: Problem, statements: Sequence[Statement]) -> Iterator[Problem]:
+        """A temporary problem file of these statements, with each premise named after its position."""
         path = self._runner.scratch / (uuid.uuid4().hex + (SMT_SUFFIX if problem.is_smtlib else ".p"))
         texts = (statement.named(b"slicewise_%d" % number) for number, statement in enumerate(statements))
-        path.write_bytes(b"".join(texts) + b"(check-sat)\n" * problem.is_smtlib)
+        path.write_bytes(b"".join(texts) + (b"(check-sat)\n" if problem.is_smtlib else b""))
         try:
             yield replace(problem, path=path, root=path.parent, needs_copy=False, shuffle=0, text=None, pins=())
         finally:
@@ -77,60 +85,57 @@ class Examiner:
             self.seconds += finished.seconds
         return self._runner.prover.outcome(finished).status, finished.output
 
-    def _hear(self, witnesses: Sequence[Command], problem: Problem, answer: Status, limit: float) -> Finding:
-        heard = []
+    def _ask(self, witnesses: Sequence[Command], problem: Problem, answer: Status, limit: float) -> Finding:
+        statuses = []
         for witness in witnesses:
-            heard.append(self._run(witness, problem, limit)[0])
-            if heard[-1] is answer:
+            statuses.append(self._run(witness, problem, limit)[0])
+            if statuses[-1] is answer:
                 break
-        contradicting = heard.count(Status.SATISFIABLE if answer is Status.PROVED else Status.PROVED)
-        return Finding(heard.count(answer), contradicting, heard.count(Status.TIMEOUT) + heard.count(Status.GAVE_UP))
+        contradicting = statuses.count(Status.SATISFIABLE if answer is Status.PROVED else Status.PROVED)
+        silent = statuses.count(Status.TIMEOUT) + statuses.count(Status.GAVE_UP)
+        return Finding(statuses.count(answer), contradicting, silent)
 
-    def _on_core(
+    def _check_core(
         self,
         suspect: Command,
         problem: Problem,
         statements: Sequence[Statement],
         proof: str,
         witnesses: Sequence[Command],
-        limits: tuple[float, float],
+        limits: Limits,
     ) -> Finding | None:
-        """None if the proof does not show which premises are enough."""
+        """Runs the witnesses on the core of a proof. Returns None if the proof does not reveal a sufficient core."""
         used = {int(number) for number in _LABEL.findall(proof)}
         if not (used or "SZS output start" in proof):
             return None
         core = [part for number, part in enumerate(statements) if number in used or part.role is not Role.PREMISE]
         with self._written(problem, core) as excerpt:
-            finding = self._hear(witnesses, excerpt, Status.PROVED, limits[1])
-            # A proof may not mention all that it rests on, and then the witnesses had no chance.
+            finding = self._ask(witnesses, excerpt, Status.PROVED, limits[1])
+            # A proof may omit premises that it needs. So a failure counts only if the suspect can prove the core.
             if finding.confirmed or self._run(suspect, excerpt, limits[0])[0] is Status.PROVED:
                 return replace(finding, premises=len(used))
         return None
 
     def recheck(
-        self,
-        suspect: Command,
-        problem: Problem,
-        answer: Status,
-        witnesses: Sequence[Command],
-        limits: tuple[float, float],
+        self, suspect: Command, problem: Problem, answer: Status, witnesses: Sequence[Command], limits: Limits
     ) -> Finding:
-        """Checks an answer that the suspect gave. Its command must print proofs.
-
-        `limits` are the suspect's seconds and each witness's.
-        """
+        """Cross-checks an `answer` that the suspect gave on the problem. A proof is found again, to get its core."""
         if answer is Status.PROVED:
             statements = self._statements_of(problem)
             with self._written(problem, statements) as labelled:
                 status, proof = self._run(suspect, labelled, limits[0])
-            if status is answer and (found := self._on_core(suspect, problem, statements, proof, witnesses, limits)):
+            if status is answer and (found := self._check_core(suspect, problem, statements, proof, witnesses, limits)):
                 return found
-        return self._hear(witnesses, problem, answer, limits[1])
+        return self._ask(witnesses, problem, answer, limits[1])
 
     def control(
-        self, suspect: Command, problem: Problem, witnesses: Sequence[Command], limits: tuple[float, float]
+        self, suspect: Command, problem: Problem, witnesses: Sequence[Command], limits: Limits
     ) -> Finding | None:
-        """Runs the suspect on the problem without its goal. None unless it refutes that."""
+        """Runs the suspect on a *control*: the problem without its goal, which is usually satisfiable.
+
+        If the suspect refutes the control, returns the cross-check of that refutation. Returns None if it does not, or
+        if the problem lacks premises or a goal.
+        """
         statements = self._statements_of(problem)
         if not {Role.PREMISE, Role.GOAL} <= {statement.role for statement in statements}:
             return None
@@ -139,5 +144,5 @@ class Examiner:
             status, proof = self._run(suspect, control, limits[0])
             if status is not Status.PROVED:
                 return None
-            found = self._on_core(suspect, problem, statements, proof, witnesses, limits)
-            return found or self._hear(witnesses, control, Status.PROVED, limits[1])
+            found = self._check_core(suspect, problem, statements, proof, witnesses, limits)
+            return found or self._ask(witnesses, control, Status.PROVED, limits[1])

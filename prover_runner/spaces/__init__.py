@@ -1,1 +1,1 @@
-"""A prover's search space as a user narrows or replaces it."""
+"""Changes that users make to a prover's search space: `--fix`, `--forbid`, `--space` and `--strategies`."""

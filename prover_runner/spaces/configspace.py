@@ -1,4 +1,4 @@
-"""ConfigSpace's JSON and YAML."""
+"""Translating a ConfigSpace space, or its JSON or YAML file, into options with finitely many values."""
 
 import io
 import warnings
@@ -16,43 +16,49 @@ from slicewise.optimizer.strategies.space import Condition, Option
 from slicewise.prover_runner.provers.base import Prover
 from slicewise.prover_runner.text_files import read_text
 
-_LEVELS = 9  # that stand for a range of numbers
-_DIGITS = 4  # to which a level is rounded
+_LEVELS = 9  # evenly spaced quantiles that stand for a range of numbers
+_DIGITS = 4  # significant digits of a level
 
-Clause = tuple[Condition, ...]
+Clause = tuple[Condition, ...]  # holds if all its conditions do
 
 
 def _text(value: Any) -> str:
-    if isinstance(value, bool | np.bool_):  # as which YAML also reads a bare `on`
+    if isinstance(value, bool | np.bool_):  # YAML reads a bare `on` or `off` as a Boolean too
         return "on" if value else "off"
     return np.format_float_positional(value, trim="-") if isinstance(value, float) else str(value)
 
 
 def _simple_rules(rule: Any) -> list[Any]:
-    return (
-        [simple for part in rule.components for simple in _simple_rules(part)]
-        if hasattr(rule, "components")
-        else [rule]
-    )
+    """The leaves of a condition or forbidden clause that may be built with AND and OR."""
+    if not hasattr(rule, "components"):
+        return [rule]
+    return [simple for part in rule.components for simple in _simple_rules(part)]
 
 
 def _named(rule: Any) -> list[Any]:
+    """The values that a simple rule mentions."""
     return list(rule.values) if hasattr(rule, "values") else [rule.value]
 
 
 def _levels(parameter: Any, space: Any) -> dict[Any, float]:
-    """Values that stand for a range, with one in each part of it that conditions and forbidden clauses tell apart."""
-    name, lower, upper = parameter.name, parameter.lower, parameter.upper
+    """Returns weighted values that stand for a numeric range.
+
+    They are the default, the bounds, quantiles of the parameter's distribution, and the values that conditions name.
+    One more is added for each part of the range that the rules treat differently and that has no value yet.
+    """
+    lower, upper = parameter.lower, parameter.upper
     whole = isinstance(parameter, cs.hyperparameters.IntegerHyperparameter)
     rules = [simple for rule in (*space.conditions, *space.forbidden_clauses) for simple in _simple_rules(rule)]
     conditions = [rule for rule in rules if getattr(rule, "parent", None) == parameter]
     clauses = [rule for rule in rules if getattr(rule, "hyperparameter", None) == parameter]
 
     def verdicts(value: float) -> tuple[bool, ...]:
-        met = (rule.satisfied_by_value({name: value}) for rule in conditions)
-        return (*met, *(rule.is_forbidden_value({name: value}) for rule in clauses))
+        """How each rule treats the value."""
+        met = (rule.satisfied_by_value({parameter.name: value}) for rule in conditions)
+        return (*met, *(rule.is_forbidden_value({parameter.name: value}) for rule in clauses))
 
     def tidy(value: float) -> float:
+        """Rounds the value, unless that takes it out of range or changes a verdict."""
         if whole:
             return int(value)
         short = float(f"{value:.{_DIGITS}g}")
@@ -74,7 +80,7 @@ def _levels(parameter: Any, space: Any) -> dict[Any, float]:
 
 
 def _weighted(parameter: Any, space: Any) -> dict[Any, float]:
-    """The default first."""
+    """The values of any kind of parameter, with their weights. The default is first."""
     if isinstance(parameter, cs.CategoricalHyperparameter):
         weights = dict(zip(parameter.choices, map(float, parameter.probabilities), strict=True))
     elif isinstance(parameter, cs.OrdinalHyperparameter | cs.Constant):
@@ -85,11 +91,15 @@ def _weighted(parameter: Any, space: Any) -> dict[Any, float]:
 
 
 class Translation:
+    """The options and forbidden clauses of a `ConfigurationSpace`. With a `prover`, they get its spelling."""
+
     def __init__(self, space: Any, prover: Prover | None = None) -> None:
-        self._space, self._setting = space, prover.setting if prover else lambda name, value: (name, value)
+        self._space = space
+        self._setting = prover.setting if prover else lambda name, value: (name, value)
         self._values = {name: _weighted(parameter, space) for name, parameter in space.items()}
 
     def _condition(self, name: str, holds: Any) -> Condition:
+        """The condition that a parameter has one of its values for which `holds` is true."""
         values = (self._setting(name, _text(value))[1] for value in self._values[name] if holds(value))
         return Condition(self._setting(name, "")[0], tuple(values))
 
@@ -101,23 +111,20 @@ class Translation:
         name = parents.pop()
         return (self._condition(name, lambda value: rule.satisfied_by_value({name: value})),)
 
+    def _relation_at(self, rule: Any, fixed: Any) -> Clause:
+        """What a relation forbids when its left parameter has the value `fixed`."""
+        left, right = rule.left.name, rule.right.name
+        forbidden = self._condition(right, lambda value: rule.is_forbidden_value({left: fixed, right: value}))
+        return self._condition(left, lambda value: value == fixed), forbidden
+
     def _forbidden(self, rule: Any) -> list[Clause]:
-        """Any one of which is forbidden."""
+        """A forbidden rule in disjunctive normal form: each of the clauses is forbidden."""
         if parts := [self._forbidden(part) for part in getattr(rule, "components", ())]:
             if isinstance(rule, cs.ForbiddenAndConjunction):
                 return [sum(clauses, ()) for clauses in product(*parts)]
             return [clause for clauses in parts for clause in clauses]
-        if hasattr(rule, "left"):
-            left, right = rule.left.name, rule.right.name
-            return [
-                (
-                    self._condition(left, lambda value, fixed=fixed: value == fixed),
-                    self._condition(
-                        right, lambda value, fixed=fixed: rule.is_forbidden_value({left: fixed, right: value})
-                    ),
-                )
-                for fixed in self._values[left]
-            ]
+        if hasattr(rule, "left"):  # a relation between two parameters
+            return [self._relation_at(rule, value) for value in self._values[rule.left.name]]
         name = rule.hyperparameter.name
         return [(self._condition(name, lambda value: rule.is_forbidden_value({name: value})),)]
 
@@ -137,6 +144,7 @@ class Translation:
 
 
 def read_configspace(path: Path, prover: Prover) -> tuple[list[Option], list[Clause], list[str]]:
+    """Returns the options and forbidden clauses of a file, and (like `read_sampler`) notes, of which it has none."""
     read = cs.ConfigurationSpace.from_json if ".json" in path.name.lower() else cs.ConfigurationSpace.from_yaml
     try:
         with warnings.catch_warnings(action="ignore"):

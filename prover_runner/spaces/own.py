@@ -1,4 +1,4 @@
-"""A user's space, laid over the prover's. Options that it does not name keep their defaults."""
+"""A user's own search space, combined with the prover's. `document` is always the JSON from `read_space`."""
 
 import random
 from collections.abc import Mapping
@@ -12,32 +12,27 @@ from slicewise.optimizer.strategies.space import Condition, Option, Space
 from slicewise.optimizer.values import Origin, Strategy
 from slicewise.prover_runner.provers.base import EVERYTHING, Prover
 
-_ATTEMPTS = 300  # to make an option active
-
-
-def known_option(prover: Prover, whole: Space, name: str) -> Option:
-    """One of the built-in space, or another that the binary has and that only steers the search."""
-    if not (option := prover.open_option(whole.options.get(name), name)):
-        raise InputError(f"{name} is not a search option of this binary")
-    return option
+_ATTEMPTS = 300  # at finding a strategy in which an option is active
 
 
 def widened(prover: Prover, document: Mapping[str, Any]) -> Space:
-    """The prover's whole space, with room for the user's options and values."""
+    """The prover's whole space, extended by the user's options and values. Raises if the binary lacks one."""
     whole = prover.space(EVERYTHING)
     options = dict(whole.options)
     for entry in document["options"]:
-        option = known_option(prover, whole, entry["name"])
+        name = entry["name"]
+        if not (option := prover.user_space_option(name, whole.options.get(name))):
+            raise InputError(f"{name} is not a search option of this binary")
         for value in entry["values"]:
             option.check(value)
-        options[option.name] = replace(option, values=tuple(dict.fromkeys((*option.values, *entry["values"]))))
+        options[name] = replace(option, values=tuple(dict.fromkeys((*option.values, *entry["values"]))))
     added = {(name, options[name].values[0]) for name in options.keys() - whole.options.keys()}
-    return Space(
-        options.values(),
-        lambda chosen: whole.encode({n: v for n, v in chosen.items() if (n, v) not in added}),
-        whole.forbidden,
-        prover=whole.prover,
-    )
+
+    def encode(chosen: Mapping[str, str]) -> str:
+        """Leaves out added options at their defaults, so that a strategy has the same name in both spaces."""
+        return whole.encode({name: value for name, value in chosen.items() if (name, value) not in added})
+
+    return Space(options.values(), encode, whole.forbidden, prover=prover.name)
 
 
 def _conditions(entries: Any) -> tuple[Condition, ...]:
@@ -45,6 +40,8 @@ def _conditions(entries: Any) -> tuple[Condition, ...]:
 
 
 class OwnSpace(Space):
+    """Varies only the user's options. `base`, from `widened`, adds the other defaults and the prover's rules."""
+
     def __init__(self, document: Mapping[str, Any], base: Space) -> None:
         options = [
             Option(entry["name"], tuple(entry["values"]), _conditions(entry["when"]), weights=tuple(entry["weights"]))
@@ -52,32 +49,38 @@ class OwnSpace(Space):
         ]
         options = [replace(option, default_share=min(option.prior[0], 0.95)) for option in options]
         super().__init__(options, base.encode, map(_conditions, document["forbidden"]), prover=base.prover)
-        self._base, self._named = base, [option.name for option in options]
+        self._base = base
+        self._named = [option.name for option in options]
 
     def strategy(self, chosen: Mapping[str, str], origin: Origin = Origin.GIVEN) -> Strategy | None:
-        """An option that the prover's own conditions switch off breaks no rule of the user's."""
+        """The user's forbidden clauses apply only to the options that are active under the prover's conditions."""
         found = self._base.strategy(own := self.completed(chosen), origin)
         return found if found and self.allows({name: own[name] for name in own if name in found.options}) else None
 
     def offers_any(self) -> bool:
+        """Whether the defaults, or any of 200 samples, make a valid strategy."""
         return bool(self.strategy({}) or self.sample(200, np.random.default_rng(0)))
 
-    def _needs(self, name: str) -> set[Condition]:
-        """The user's and the prover's conditions on an option, and on the options that those name."""
-        needs: set[Condition] = set()
+    def _prerequisites(self, name: str) -> set[Condition]:
+        """The user's and the prover's conditions on an option, and in turn on the options that those name."""
+        found: set[Condition] = set()
         waiting = [name]
         while waiting:
             child = waiting.pop()
             new = {c for space in (self, self._base) if child in space.options for c in space.options[child].when}
-            waiting += [condition.option for condition in new - needs]
-            needs |= new
-        return needs
+            waiting += [condition.option for condition in new - found]
+            found |= new
+        return found
 
     def _can_be_active(self, name: str) -> bool:
-        """Meets what it needs, and varies more and more of the rest to get round forbidden combinations."""
-        needs, rng = self._needs(name), random.Random(0)
+        """Searches for a valid strategy in which the option is active.
+
+        Every attempt meets the prerequisites. Later ones randomise more options, to escape forbidden combinations.
+        """
+        needed = self._prerequisites(name)
+        rng = random.Random(0)
         fitting = {
-            other: [v for v in option.values if all(c.holds({other: v}) for c in needs if c.option == other)]
+            other: [v for v in option.values if all(c.holds({other: v}) for c in needed if c.option == other)]
             or list(option.values)
             for other, option in self.options.items()
         }
@@ -89,4 +92,5 @@ class OwnSpace(Space):
         return False
 
     def never_active(self) -> list[str]:
+        """The user's options for which no strategy was found in which they are active."""
         return [name for name in self._named if name not in self.options or not self._can_be_active(name)]

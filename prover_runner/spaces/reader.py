@@ -1,4 +1,4 @@
-"""Search spaces that users bring."""
+"""Reading the file that `--space` names."""
 
 from dataclasses import asdict
 from pathlib import Path
@@ -7,12 +7,16 @@ from typing import Any
 from slicewise.optimizer.errors import InputError
 from slicewise.prover_runner.provers.base import Prover
 from slicewise.prover_runner.spaces.own import OwnSpace, widened
+from slicewise.prover_runner.spaces.sampler import read_sampler
 
 
 def read_space(path: Path, prover: Prover) -> tuple[dict[str, Any], list[str]]:
-    """The space as JSON, with names and values as the prover's adapter spells them, and notes on what was left out."""
-    from slicewise.prover_runner.spaces.configspace import read_configspace
-    from slicewise.prover_runner.spaces.sampler import read_sampler
+    """Reads and checks a user's space. Returns it as a JSON document for `OwnSpace`, and notes on what was left out.
+
+    In the document, names and values are spelled as in the prover's built-in space.
+    """
+    # ConfigSpace is slow to load, and most campaigns have no space of their own.
+    from slicewise.prover_runner.spaces.configspace import read_configspace  # noqa: PLC0415
 
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
     if suffix not in (".json", ".yaml", ".yml", ".smp"):
@@ -31,8 +35,8 @@ def read_space(path: Path, prover: Prover) -> tuple[dict[str, Any], list[str]]:
         space = OwnSpace(document, widened(prover, document))
         if not space.offers_any():
             raise InputError("the prover refuses every combination that it was tried with")
-        if idle := space.never_active():
-            notes.append(f"never active under the file's and the prover's own conditions: {', '.join(idle)}")
+        if inactive := space.never_active():
+            notes.append(f"never active under the file's and the prover's own conditions: {', '.join(inactive)}")
     except InputError as error:
         raise InputError(f"{path}: {str(error).removeprefix(f'{path}: ')}") from error
     return document, [f"{path}: {note}" for note in notes]

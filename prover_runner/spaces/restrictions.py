@@ -1,4 +1,4 @@
-"""A prover's space as the user narrows it, and the strategies that the user brings."""
+"""A campaign's search space under `--fix` and `--forbid`, and the strategies of `--strategies` within it."""
 
 import difflib
 from collections.abc import Mapping, Sequence
@@ -17,6 +17,7 @@ from slicewise.prover_runner.text_files import read_entries
 
 
 def _option(space: Space, name: str) -> Option:
+    """The option of this name. Raises `InputError`, with close matches, if the space has none."""
     if name not in space.options:
         close = difflib.get_close_matches(name, space.options)
         hint = f"; did you mean {' or '.join(close)}?" if close else ""
@@ -27,17 +28,21 @@ def _option(space: Space, name: str) -> Option:
 def restricted_space(
     prover: Prover, needs: Needs, fix: Sequence[str], forbid: Sequence[str], own: Mapping[str, Any] | None = None
 ) -> Space:
-    """`fix` holds `NAME=VALUE`, and `forbid` that or a bare `NAME`, which is never set. `own` is a user's space."""
-    if own:
-        whole = widened(prover, own)
-        return OwnSpace(own, _restricted(prover, needs, whole, whole, fix, forbid) if fix or forbid else whole)
-    space = prover.space(needs)
-    return _restricted(prover, needs, space, prover.space(EVERYTHING), fix, forbid) if fix or forbid else space
+    """Returns the space that a campaign searches.
+
+    Each entry of `fix` is `NAME=VALUE`. Each entry of `forbid` is either that, or a bare `NAME` for an option that must
+    never be set. `own` is the user's space from `read_space`, if there is one.
+    """
+    space = widened(prover, own) if own else prover.space(needs)
+    if fix or forbid:
+        space = _restricted(prover, needs, space, space if own else prover.space(EVERYTHING), fix, forbid)
+    return OwnSpace(own, space) if own else space
 
 
 def _restricted(
     prover: Prover, needs: Needs, space: Space, whole: Space, fix: Sequence[str], forbid: Sequence[str]
 ) -> Space:
+    """Applies `fix` and `forbid` to `space`. They may name any option of `whole`, even one that `space` lacks."""
     fixed: dict[str, str] = {}
     for text in fix:
         name, equals, value = text.partition("=")
@@ -46,7 +51,8 @@ def _restricted(
             raise InputError(f"--fix {text}: expected NAME=VALUE, with one value for each name")
     if not fixed.keys() <= space.options.keys():
         space = prover.space(replace(EVERYTHING, goal=needs.goal))
-    held, banned = {}, []
+    held = {}
+    banned = []
     for text in forbid:
         name, equals, value = text.partition("=")
         name, value = prover.setting(name, value)
@@ -57,45 +63,47 @@ def _restricted(
             held[name] = prover.unset_value(option)
         elif name in space.options:
             banned.append((name, value))
-    # A mode in which the prover picks its own options would escape the restrictions.
+    # Turn off a mode such as E's `--auto`, in which the prover picks its own options and so escapes the restrictions.
     held |= {name: space.options[name].values[0] for name in prover.default_settings if name not in fixed}
     for name in fixed:
-        _option(space, name)
+        _option(space, name)  # raises for an option that the goal rules out
     return space.restricted(fixed, held, banned)
 
 
 def plain_strategy(prover: Prover, space: Space) -> Strategy:
-    """The prover's default, as near as the user's restrictions allow."""
+    """The prover's default strategy, or another of the space if the user's restrictions rule that out."""
     return space.nearest(prover.default_settings, np.random.default_rng(0))
 
 
 def lost_settings(settings: Mapping[str, str], strategy: Strategy) -> list[str]:
-    """Those that the strategy which was made of them does not have, as `NAME=VALUE`."""
+    """The `settings` that the strategy does not have, each as `NAME=VALUE`."""
     return [f"{name}={value}" for name, value in settings.items() if strategy.options.get(name) != value]
 
 
 def read_strategies(path: Path, prover: Prover, space: Space) -> tuple[list[Strategy], list[str]]:
-    """The strategies of a list or schedule file, and a note on each that the campaign's space had to change."""
+    """Reads a list of strategies, or a schedule file, into the campaign's `space`.
+
+    Returns the strategies, and a note on each line that was changed or left out. Raises `InputError` for a line that is
+    not valid even in the prover's whole space.
+    """
     whole = prover.space(EVERYTHING)
-    strategies, notes = [], []
+    strategies = []
+    notes = []
     for number, line in read_entries(path):
         where = f"{path}: line {number}"
         try:
-            settings = prover.settings(line)
+            settings = prover.parse_strategy(line)
             for name, value in settings.items():
                 _option(whole, name).check(value)
+            if whole.strategy(settings) is None:
+                raise InputError(prover.known_fault(settings) or "the prover refuses this combination of options")
         except InputError as error:
             raise InputError(f"{where}: {error}") from error
-        if whole.strategy(settings) is None:
-            raise InputError(
-                f"{where}: {prover.known_fault(settings) or 'the prover refuses this combination of options'}"
-            )
-        strategy = space.strategy(settings)
-        if strategy is None:
+        if not (strategy := space.strategy(settings)):
             notes.append(f"{where}: left out, as --fix or --forbid rules it out")
             continue
         strategies.append(strategy)
-        # A switch that is off and inactive is not missed.
+        # Dropping an inactive switch that is off changes nothing, so it gets no note.
         wanted = {name: value for name, value in settings.items() if value != "off" or name in strategy.options}
         if changed := lost_settings(wanted, strategy):
             notes.append(f"{where}: taken without {', '.join(changed)} (inactive, or ruled out)")

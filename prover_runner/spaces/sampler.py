@@ -1,4 +1,9 @@
-"""Vampire's `.smp` samplers. A sampler is a program, so it is run many times and its draws give the space."""
+"""Reading Vampire's `.smp` strategy samplers as search spaces.
+
+A sampler is a program of rules, `conditions > option ~distribution arguments`, that are applied from top to bottom.
+`$name` is a variable and `@name` a property of the problem. The program is run many times, and the options' values,
+weights, conditions and forbidden pairs are inferred from the draws.
+"""
 
 import random
 import re
@@ -13,14 +18,14 @@ from typing import NamedTuple
 from slicewise.optimizer.errors import InputError
 from slicewise.optimizer.strategies.space import Condition, Option, conditions
 from slicewise.prover_runner.provers.base import EVERYTHING, Prover
-from slicewise.prover_runner.spaces.own import known_option
 from slicewise.prover_runner.text_files import read_entries
 
-_DRAWS, _LEVELS = 3000, 12
-_EVIDENCE = 8  # two values exclude each other if they never met, where chance would have had this many meetings
+_DRAWS = 3000
+_LEVELS = 12  # the most values that stand for a numeric distribution
+_EVIDENCE = 8  # values that never occur together are forbidden, if independent draws would have had this many pairs
 _LINE = re.compile(r"((?:\s*[^\s=>]+=[^\s=>]+)*+)\s*>\s*(\S+)\s+~(\w+)\s+(\S+)")
 
-Draw = dict[str, str]
+Draw = dict[str, str]  # the options that one run of the sampler set
 
 
 class _Rule(NamedTuple):
@@ -30,6 +35,11 @@ class _Rule(NamedTuple):
 
 
 def _distribution(kind: str, text: str) -> Callable[[random.Random], str]:
+    """Returns a function that draws from `~kind text`.
+
+    `set` is a constant, `cat` is categorical, `u2r` is a ratio of 2 to a uniform power, `ui` and `uf` are uniform
+    integers and floats, and `sgd` is a shifted geometric distribution.
+    """
     if kind == "set":
         return lambda _: text
     if kind == "cat":
@@ -71,10 +81,13 @@ def _rules(path: Path, prover: Prover) -> list[_Rule]:
 
 
 def _option(name: str, draws: Sequence[Draw], default: str, parents: Sequence[str], usual: Draw) -> Option:
-    """It is active only under the values of its parents with which it was ever set."""
-    setting, when = [draw for draw in draws if name in draw], []
+    """Infers an option from the draws. It is active only under the values of its parents with which it was ever set.
+
+    Its values are weighted by how often they were drawn, and the one in the `usual` draw becomes its default.
+    """
+    when = []
     for parent in parents:
-        seen = {draw.get(parent) for draw in setting}
+        seen = {draw.get(parent) for draw in draws if name in draw}
         if None not in seen and seen != {draw.get(parent) for draw in draws}:
             when.append(Condition(parent, tuple(sorted(map(str, seen)))))
     counts = Counter(draw.get(name, default) for draw in draws if all(condition.holds(draw) for condition in when))
@@ -84,29 +97,31 @@ def _option(name: str, draws: Sequence[Draw], default: str, parents: Sequence[st
 
 
 def _exclusions(option: Option, parent: str, draws: Sequence[Draw], default: str) -> list[tuple[Condition, ...]]:
+    """Forbids, for each value of `parent`, the option's values that were never drawn with it, given `_EVIDENCE`."""
     active = [draw for draw in draws if parent in draw and all(condition.holds(draw) for condition in option.when)]
     pairs = Counter((draw[parent], draw.get(option.name, default)) for draw in active)
-    own, theirs = Counter(draw.get(option.name, default) for draw in active), Counter(draw[parent] for draw in active)
+    own = Counter(draw.get(option.name, default) for draw in active)
     return [
         (Condition(parent, (value,)), Condition(option.name, never))
-        for value, count in theirs.items()
+        for value, count in Counter(draw[parent] for draw in active).items()
         if (never := tuple(v for v in own if not pairs[value, v]))
         and sum(own[v] for v in never) * count >= _EVIDENCE * len(active)
     ]
 
 
 def read_sampler(path: Path, prover: Prover) -> tuple[list[Option], list[tuple[Condition, ...]], list[str]]:
-    rules, whole, rng, left_out = _rules(path, prover), prover.space(EVERYTHING), random.Random(0), set[str]()
+    """Returns the options and forbidden clauses of a sampler, and a note if some of its settings were left out."""
+    rules = _rules(path, prover)
+    whole = prover.space(EVERYTHING)
+    rng = random.Random(0)
+    left_out: set[str] = set()
 
     @cache
     def option_of(name: str) -> Option | None:
-        try:
-            return known_option(prover, whole, name)
-        except InputError:
-            return None
+        return prover.user_space_option(name, whole.options.get(name))
 
     def default(name: str) -> str:
-        return prover.default_value(name, option_of(name))
+        return option.values[0] if (option := option_of(name)) else prover.default_value(name)
 
     # Properties of the problem are not known here, so each takes any value that the file asks about, or another.
     properties = {c.option: [""] for rule in rules for c in rule.when if c.option.startswith("@")}
@@ -117,7 +132,8 @@ def read_sampler(path: Path, prover: Prover) -> tuple[list[Option], list[tuple[C
         state = {name: rng.choice(values) for name, values in properties.items()}
         for when, name, draw in rules:
             if all((state.get(c.option, default(c.option)) in c.values) != c.negated for c in when):
-                value, option = prover.setting(name, draw(rng))[1], option_of(name)
+                _, value = prover.setting(name, draw(rng))
+                option = option_of(name)
                 if name.startswith("$") or (option and (value in option.values or option.accepts(value))):
                     state[name] = value
                 else:
@@ -126,19 +142,16 @@ def read_sampler(path: Path, prover: Prover) -> tuple[list[Option], list[tuple[C
 
     draws = [run() for _ in range(_DRAWS)]
     frequency = Counter(setting for draw in draws for setting in draw.items())
+    # The draw that would be likeliest if options were independent.
     usual = max(draws, key=lambda draw: sum(log(frequency[setting] / _DRAWS) for setting in draw.items()))
-    in_order = list(dict.fromkeys(rule.name for rule in rules[::-1]))[::-1]  # of their last rules
+    in_order = list(dict.fromkeys(rule.name for rule in rules[::-1]))[::-1]  # ordered by each option's last rule
     names = [name for name in in_order if any(name in draw for draw in draws)]
-    options, forbidden = [], []
+    options = []
+    forbidden = []
     for place, name in enumerate(names):
-        parents = [
-            p for p in names[:place] if any(c.option == p for rule in rules if rule.name == name for c in rule.when)
-        ]
+        tested = {condition.option for rule in rules if rule.name == name for condition in rule.when}
+        parents = [earlier for earlier in names[:place] if earlier in tested]
         options.append(_option(name, draws, default(name), parents, usual))
         forbidden += [clause for parent in parents for clause in _exclusions(options[-1], parent, draws, default(name))]
-    return (
-        options,
-        forbidden,
-        [f"left out, as this binary lacks them or they do not steer the search: {', '.join(sorted(left_out))}"]
-        * bool(left_out),
-    )
+    note = f"left out, as this binary lacks them or they do not steer the search: {', '.join(sorted(left_out))}"
+    return options, forbidden, [note] if left_out else []

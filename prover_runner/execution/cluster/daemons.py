@@ -1,4 +1,4 @@
-"""The scheduler's and the workers' processes."""
+"""The long-running processes of a cluster: Dask's scheduler, and the workers."""
 
 import asyncio
 import logging
@@ -32,11 +32,14 @@ _RETRY_SECONDS = 2
 
 
 def allocated_memory_mb(cores: int) -> int:
+    """The memory for a worker with this many cores: the least of the system's limit and SLURM's allocations."""
     per_node, per_core = (int(os.environ.get(f"SLURM_MEM_PER_{unit}") or 0) for unit in ("NODE", "CPU"))
     return min(filter(None, (int(MEMORY_LIMIT) // 2**20, per_node, per_core * cores)))
 
 
 def _until_signalled(serve: Coroutine[Any, Any, None]) -> None:
+    """Runs the coroutine under our Dask configuration, until it ends or SIGINT or SIGTERM arrives."""
+
     async def main() -> None:
         task = asyncio.ensure_future(serve)
         for number in (signal.SIGINT, signal.SIGTERM):
@@ -50,27 +53,32 @@ def _until_signalled(serve: Coroutine[Any, Any, None]) -> None:
 
 
 def run_scheduler(host: str, port: int, credentials: Path, started: Callable[[str], None]) -> None:
-    async def serve() -> None:
-        async with Scheduler(host=host, port=port, protocol="tls", security=keys, **_HTTP) as scheduler:
-            started(scheduler.address)
-            await scheduler.finished()
+    """Runs a scheduler until the process is signalled. Calls `started` with its address once it listens."""
 
-    keys = security(credentials)
+    async def serve() -> None:
+        async with Scheduler(host=host, port=port, protocol="tls", security=security(credentials), **_HTTP) as server:
+            started(server.address)
+            await server.finished()
+
     _until_signalled(serve())
 
 
 def run_worker(cluster: Cluster, workshop: Workshop, host: str | None, port: int, say: Callable[[str], None]) -> None:
-    """Joins again whenever it loses the scheduler."""
+    """Serves `workshop` until the process is signalled, and rejoins the cluster whenever it loses the scheduler.
+
+    It listens on `host` and `port`. Without a `host` it uses the address that leads to the scheduler, where Dask
+    would listen on all interfaces.
+    """
+    tls = security(cluster.credentials)
 
     async def join() -> None:
         worker = Worker(
             cluster.address,
             name=f"{socket.gethostname()}-{os.getpid()}",
-            host=host
-            or parse_address(get_local_address_for(cluster.address))[1].strip("[]"),  # Dask would listen on all
+            host=host or parse_address(get_local_address_for(cluster.address))[1].strip("[]"),
             port=port,
             protocol="tls",
-            security=keys,
+            security=tls,
             nthreads=workshop.cores,
             memory_limit=0,  # Dask does not see the provers' memory
             resources=dict.fromkeys(workshop.offers(), workshop.cores),
@@ -84,12 +92,12 @@ def run_worker(cluster: Cluster, workshop: Workshop, host: str | None, port: int
             say(f"Joined {cluster.address} with {workshop.cores} cores, for {', '.join(workshop.offers())}.")
             ended = asyncio.ensure_future(worker.finished())
             while not (await asyncio.wait([ended], timeout=_RETRY_SECONDS))[0]:
-                workshop.release_silent()
+                workshop.release_expired()
             say("The scheduler has gone.")
         except (OSError, RuntimeError) as error:
             say(f"Cannot join {cluster.address}: {error.__cause__ or error}")
         finally:
-            workshop.release_silent(0)
+            workshop.release_expired(0)
             await worker.close(timeout=2, executor_wait=False)
 
     async def serve() -> None:
@@ -97,5 +105,4 @@ def run_worker(cluster: Cluster, workshop: Workshop, host: str | None, port: int
             await join()
             await asyncio.sleep(_RETRY_SECONDS)
 
-    keys = security(cluster.credentials)
     _until_signalled(serve())

@@ -1,4 +1,4 @@
-"""The coordinator's side: an executor that feeds each core of each worker with batches of runs."""
+"""The coordinator's side of a cluster: an executor that sends batches of trials to each core of each worker."""
 
 import asyncio
 import logging
@@ -6,7 +6,7 @@ import threading
 import time
 import uuid
 from collections import deque
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future, wait
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -14,37 +14,50 @@ from functools import cache, partial
 from typing import Any
 
 from slicewise.optimizer.errors import SlicewiseError, UnavailableError
-from slicewise.optimizer.values import Trial
+from slicewise.optimizer.values import Strategy, Trial
 from slicewise.prover_runner.execution.cluster.credentials import Cluster
 from slicewise.prover_runner.execution.cluster.workshop import Contract, Parcel, between_tasks, on_worker
 from slicewise.prover_runner.execution.executors import Executor, TrialResult
+from slicewise.prover_runner.pins import while_unchanged
+from slicewise.prover_runner.problems.problem import Problem
+from slicewise.prover_runner.problems.reader import ProblemReader
+from slicewise.prover_runner.provers.base import Prover
 
-_LEAST_SECONDS, _MOST_SECONDS = 2.0, 4.0  # of the limits in a batch; most runs end sooner
-_BATCH_RUNS, _GATHERING_SECONDS = 64, 0.01
-_POLL_SECONDS, _RENEWAL_SECONDS = 0.5, 3
-_FAILURES = 5  # in a row, after which a worker is given no more
+_BATCH_SECONDS = 2.0  # the sum of the limits in a batch, or twice this while the queue is long; most runs end sooner
+_BATCH_RUNS = 64
+_POLL_SECONDS = 0.5
+_RENEWAL_SECONDS = 3
+_FAILURES = 5  # failed batches in a row for each core, after which a worker is refused
 
 Waiting = tuple[Trial, Future[TrialResult]]
-Packed = tuple[Parcel, Mapping[str, bytes]]
+Packed = tuple[Parcel, Mapping[str, bytes]]  # a problem, with the content of each of its files
 
 
 @dataclass
-class _Member:
+class _Worker:
+    """What the coordinator knows of one worker."""
+
     address: str
     name: str
     cores: int
-    client: Any
+    client: Any  # the Dask client through which it was found
     slowness: float | None = None  # known once it is accepted
-    refusal: str | None = None
+    refusal: str | None = None  # why it gets no trials
     gone: bool = False
     runs: int = 0
     failures: int = 0
-    files: set[str] = field(default_factory=set)
+    files: set[str] = field(default_factory=set)  # those that it is known to have
     sending: threading.Lock = field(default_factory=threading.Lock)
 
 
 class _Unsendable(Exception):
-    """A problem is no longer here as it was, which is not the worker's fault."""
+    """A problem's files have changed or gone on the coordinator. This is not counted against the worker."""
+
+
+def _start_thread(target: Callable[..., None], *arguments: Any) -> threading.Thread:
+    thread = threading.Thread(target=target, args=arguments, daemon=True)
+    thread.start()
+    return thread
 
 
 async def _result_of(task: Any) -> Any:
@@ -52,23 +65,33 @@ async def _result_of(task: Any) -> Any:
 
 
 class DaskPool(Executor):
-    """It places tasks itself, since only it knows which workers were accepted and which files each one has."""
+    """Runs trials on the workers of a cluster. `cluster_pool` builds one for a campaign.
+
+    `pack` gives the files of the training problem at a position, and `say` prints messages for the user.
+
+    The pool assigns tasks to workers itself, since only it knows which workers were accepted and which files each has.
+    One thread tracks the workers, one renews their leases, and one for each remote core feeds it from the queue.
+    """
 
     def __init__(
         self, cluster: Cluster, contract: Contract, pack: Callable[[int], Packed], say: Callable[[str], None]
     ) -> None:
         logging.getLogger("distributed").setLevel(logging.CRITICAL)
-        self._cluster, self._contract, self._packer, self._say = cluster, contract, pack, say
+        self._cluster = cluster
+        self._contract = contract
+        self._packer = pack
+        self._say = say
         self._parcel = cache(lambda problem: self._pack(problem)[0])
         self._queue: deque[Waiting] = deque()
-        self._members: dict[str, _Member] = {}
-        self._taking, self._submitted, self._closed = threading.Lock(), threading.Event(), threading.Event()
+        self._workers: dict[str, _Worker] = {}
+        self._taking = threading.Lock()
+        self._submitted = threading.Event()
+        self._closed = threading.Event()
         self._client: Any = None
         self._reachable = True
         self._count_cores()
-        self._keeper = threading.Thread(target=self._keep_members, daemon=True)
-        self._keeper.start()
-        threading.Thread(target=self._renew_leases, daemon=True).start()
+        self._tracker = _start_thread(self._track_workers)
+        _start_thread(self._renew_leases)
 
     def _pack(self, problem: int) -> Packed:
         try:
@@ -77,12 +100,12 @@ class DaskPool(Executor):
             raise _Unsendable from error
 
     def _count_cores(self) -> None:
-        self.cores = sum(m.cores for m in list(self._members.values()) if m.slowness and not m.refusal)
+        self.cores = sum(w.cores for w in list(self._workers.values()) if w.slowness and not w.refusal)
         self.room = 2 * _BATCH_RUNS * max(self.cores, 1)
 
     def workers(self) -> list[dict[str, Any]]:
         shown = ("name", "cores", "slowness", "refusal", "runs")
-        return [{key: getattr(member, key) for key in shown} for member in list(self._members.values())]
+        return [{key: getattr(worker, key) for key in shown} for worker in list(self._workers.values())]
 
     def submit(self, trial: Trial) -> Future[TrialResult]:
         future: Future[TrialResult] = Future()
@@ -91,37 +114,40 @@ class DaskPool(Executor):
         return future
 
     def _present(self) -> dict[str, Any]:
+        """The scheduler's workers by address, connecting first if need be. Empty while it cannot be reached."""
         try:
-            self._client, self._reachable = self._client or self._cluster.client(), True
+            self._client = self._client or self._cluster.client()
+            self._reachable = True
             return self._client.sync(self._client.scheduler.identity, n_workers=-1, callback_timeout=30)["workers"]
         except Exception as error:  # Dask has many ways to say that the scheduler has gone
             if self._reachable:
                 self._say(f"Waiting for the scheduler: {error}")
-            if self._client:
-                with suppress(Exception):
-                    self._client.close(timeout=2)
-            self._client, self._reachable = None, False
+            with suppress(Exception):  # also if there is no client
+                self._client.close(timeout=2)
+            self._client = None
+            self._reachable = False
             return {}
 
-    def _keep_members(self) -> None:
-        alone = False
+    def _track_workers(self) -> None:
+        was_alone = False
         while not self._closed.is_set():
             present = self._present()
-            for address in self._members.keys() - present.keys():
-                self._members[address].gone = True
-                self._say(f"Worker {self._members.pop(address).name} has left; its runs are queued again.")
-            for address in present.keys() - self._members.keys():
-                member = _Member(address, str(present[address]["name"]), present[address]["nthreads"], self._client)
-                self._members[address] = member
-                threading.Thread(target=self._welcome, args=(member,), daemon=True).start()
+            for address in self._workers.keys() - present.keys():
+                self._workers[address].gone = True
+                self._say(f"Worker {self._workers.pop(address).name} has left; its runs are queued again.")
+            for address in present.keys() - self._workers.keys():
+                worker = _Worker(address, str(present[address]["name"]), present[address]["nthreads"], self._client)
+                self._workers[address] = worker
+                _start_thread(self._admit, worker)
             self._count_cores()
-            was_alone, alone = alone, all(member.refusal for member in self._members.values())
+            alone = all(worker.refusal for worker in self._workers.values())
             if alone and not was_alone and self._client:
                 self._say(f"Waiting for workers: slicewise worker {self._cluster.address}")
+            was_alone = alone
             self._closed.wait(_POLL_SECONDS)
 
     def _tell_all(self, method: str) -> None:
-        """At once, past the tasks that occupy the workers' threads."""
+        """Calls a `Workshop` method on every worker, without waiting for a free thread there. Errors are ignored."""
         with suppress(Exception):
             message = partial(self._client.run, between_tasks, method, self._contract, on_error="ignore")
             self._client.sync(message, callback_timeout=_RENEWAL_SECONDS)
@@ -130,86 +156,118 @@ class DaskPool(Executor):
         while not self._closed.wait(_RENEWAL_SECONDS):
             self._tell_all("renew")
 
-    def _call(self, member: _Member, method: str, *arguments: Any) -> Any:
-        # Inside a partial, the arguments are not searched for futures.
+    def _call(self, worker: _Worker, method: str, *arguments: Any) -> Any:
+        """Calls a `Workshop` method on one worker, and waits for its result while the worker is there."""
+        # Inside a partial, Dask does not search the arguments for futures.
         work = partial(on_worker, method, *arguments)
-        task = member.client.submit(work, key=f"{method}-{uuid.uuid4().hex}", workers=[member.address])
+        task = worker.client.submit(work, key=f"{method}-{uuid.uuid4().hex}", workers=[worker.address])
         # Dask's own timeout would cancel a transfer that it shares among all waiting calls.
-        outcome = asyncio.run_coroutine_threadsafe(_result_of(task), member.client.loop.asyncio_loop)
-        while not (member.gone or self._closed.is_set()):
+        outcome = asyncio.run_coroutine_threadsafe(_result_of(task), worker.client.loop.asyncio_loop)
+        while not (worker.gone or self._closed.is_set()):
             if wait([outcome], timeout=1).done:
                 return outcome.result()
         task.release()
         raise UnavailableError("it has left")
 
-    def _refuse(self, member: _Member, error: BaseException) -> None:
-        if not (member.gone or member.refusal or self._closed.is_set()):
-            member.refusal = str(error) or type(error).__name__
-            self._say(f"Worker {member.name} is refused: {member.refusal}")
+    def _refuse(self, worker: _Worker, error: BaseException) -> None:
+        if not (worker.gone or worker.refusal or self._closed.is_set()):
+            worker.refusal = str(error) or type(error).__name__
+            self._say(f"Worker {worker.name} is refused: {worker.refusal}")
 
-    def _welcome(self, member: _Member) -> None:
+    def _admit(self, worker: _Worker) -> None:
+        """Offers the campaign to a new worker, and starts to feed its cores if it accepts."""
         try:
-            member.slowness = self._call(member, "accept", self._contract)
+            worker.slowness = self._call(worker, "accept", self._contract)
         except Exception as error:
-            return self._refuse(member, error)
-        self._say(f"Worker {member.name} joins with {member.cores} cores, at a slowness of {member.slowness:.2f}.")
+            self._refuse(worker, error)
+            return
+        self._say(f"Worker {worker.name} joins with {worker.cores} cores, at a slowness of {worker.slowness:.2f}.")
         self._count_cores()
-        for _ in range(member.cores):
-            threading.Thread(target=self._feed, args=(member,), daemon=True).start()
-        return None
+        for _ in range(worker.cores):
+            _start_thread(self._feed, worker)
 
-    def _take(self, member: _Member) -> list[Waiting]:
-        """About a core's share, so that the last runs of a round are spread out."""
+    def _take(self, worker: _Worker) -> list[Waiting]:
+        """Takes a batch from the queue. It is smaller when the queue is short, to spread the last trials over cores."""
         with self._taking:  # idle cores wait here, and only the first watches the queue
-            if member.gone or self._closed.is_set():
+            if worker.gone or self._closed.is_set():
                 return []
             if not self._queue:
                 self._submitted.clear()
                 if not self._queue and self._submitted.wait(_POLL_SECONDS):
-                    time.sleep(_GATHERING_SECONDS)  # trials come one by one
-            batch, seconds, share = list[Waiting](), 0.0, len(self._queue) / max(self.cores, 1)
+                    time.sleep(0.01)  # trials are submitted one by one, so let a batch gather
+            share = len(self._queue) / max(self.cores, 1)
+            batch: list[Waiting] = []
+            seconds = 0.0
             while self._queue and len(batch) < _BATCH_RUNS:
                 batch.append(self._queue.popleft())
                 seconds += batch[-1][0].limit
-                if seconds >= (_MOST_SECONDS if len(batch) < share else _LEAST_SECONDS):
+                if seconds >= _BATCH_SECONDS * (2 if len(batch) < share else 1):
                     break
             return batch
 
-    def _send_files(self, member: _Member, problems: set[int]) -> None:
-        with member.sending:
-            owners = {name: p for p in problems for name in self._parcel(p).files if name not in member.files}
-            if owners and (missing := self._call(member, "missing", list(owners))):
+    def _send_files(self, worker: _Worker, problems: set[int]) -> None:
+        """Sends the files of these problems that the worker does not have."""
+        with worker.sending:
+            owners = {name: p for p in problems for name in self._parcel(p).files if name not in worker.files}
+            if owners and (missing := self._call(worker, "missing", list(owners))):
                 packs = {problem: self._pack(problem)[1] for problem in {owners[name] for name in missing}}
-                self._call(member, "receive", {name: packs[owners[name]][name] for name in missing})
-            member.files.update(owners)
+                self._call(worker, "receive", {name: packs[owners[name]][name] for name in missing})
+            worker.files.update(owners)
 
-    def _run(self, member: _Member, batch: list[Waiting]) -> None:
-        self._send_files(member, {trial.problem for trial, _ in batch})
-        results = self._call(member, "run", self._contract, [(t, self._parcel(t.problem)) for t, _ in batch])
-        member.runs, member.failures = member.runs + len(batch), 0
+    def _run(self, worker: _Worker, batch: list[Waiting]) -> None:
+        self._send_files(worker, {trial.problem for trial, _ in batch})
+        results = self._call(worker, "run", self._contract, [(t, self._parcel(t.problem)) for t, _ in batch])
+        worker.runs += len(batch)
+        worker.failures = 0
         for (trial, future), result in zip(batch, results, strict=True):
             future.set_result(replace(result, trial=replace(trial, limit=result.trial.limit)))
 
-    def _feed(self, member: _Member) -> None:
-        while not (member.gone or member.refusal or self._closed.is_set()):
-            if not (batch := self._take(member)):
+    def _feed(self, worker: _Worker) -> None:
+        """Keeps one core of a worker busy. A batch that fails there goes back to the front of the queue."""
+        while not (worker.gone or worker.refusal or self._closed.is_set()):
+            if not (batch := self._take(worker)):
                 continue
             try:
-                self._run(member, batch)
+                self._run(worker, batch)
             except _Unsendable as error:
                 batch[0][1].set_exception(error.__cause__)
             except Exception as error:
                 self._queue.extendleft(batch[::-1])
                 self._submitted.set()
-                member.failures += 1
+                worker.failures += 1
                 self._closed.wait(2 * _POLL_SECONDS)  # long enough to see whether it has left
-                if member.failures >= _FAILURES * member.cores:
-                    self._refuse(member, error)
+                if worker.failures >= _FAILURES * worker.cores:
+                    self._refuse(worker, error)
 
     def close(self) -> None:
         self._closed.set()
-        self._keeper.join(10)
+        self._tracker.join(10)
         if self._client:
             self._tell_all("release")
             with suppress(Exception):
                 self._client.close(timeout=2)
+
+
+def cluster_pool(
+    cluster: Cluster,
+    prover: Prover,
+    plain: Strategy,
+    problems: Sequence[Problem],
+    memory_mb: int,
+    calibration: float | None,
+    processor: str,
+    say: Callable[[str], None],
+) -> DaskPool:
+    """Returns an executor that runs trials of `prover` on the training `problems`, on the workers of a cluster.
+
+    `plain` is as for `TrialRunner`, and `memory_mb` limits each run. Times are scaled to the machine on which
+    `calibrate` gave `calibration`, and whose model of CPU is `processor`. `say` prints messages for the user.
+    """
+    reader = ProblemReader()
+
+    def pack(position: int) -> Packed:
+        problem = problems[position]
+        files = while_unchanged(problem.pins, lambda: reader.packed(problem))
+        return Parcel(problem.digest, problem.shuffle, list(files)), files
+
+    return DaskPool(cluster, Contract(prover.name, prover.key, plain, memory_mb, calibration, processor), pack, say)

@@ -1,4 +1,4 @@
-"""A worker's side: its provers, the problem files that it was sent, and the tasks that Dask calls."""
+"""The worker's side of a cluster: its provers, the problem files that it was sent, and the calls that it serves."""
 
 import socket
 import threading
@@ -9,6 +9,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from distributed import get_worker
+
 from slicewise.optimizer.errors import InputError
 from slicewise.optimizer.values import Strategy, Trial
 from slicewise.prover_runner.execution.calibration import calibrate, processor, slowness
@@ -18,47 +20,59 @@ from slicewise.prover_runner.problems.files import SMT_SUFFIX
 from slicewise.prover_runner.problems.problem import Problem
 from slicewise.prover_runner.provers.base import Prover
 
-_LEASE_SECONDS = 30  # after which a silent coordinator is taken for dead
+_LEASE_SECONDS = 30  # a campaign whose coordinator has been silent this long is released
 
 
 @dataclass(frozen=True)
 class Contract:
-    """What a campaign asks of its workers."""
+    """The prover and the settings with which a worker makes a campaign's runs."""
 
     prover_name: str
     prover_key: str
-    plain: Strategy  # tells a problem that the prover refuses
+    plain: Strategy  # as for `TrialRunner`
     memory_mb: int
-    calibration: float | None  # seconds, on the machine that its times refer to
-    processor: str  # of that machine
-    number: int = field(default_factory=lambda: uuid.uuid4().int)
+    calibration: float | None  # the result of `calibrate` on the machine to which the campaign's times refer
+    processor: str  # that machine's model of CPU
+    number: int = field(default_factory=lambda: uuid.uuid4().int)  # tells campaigns with equal settings apart
 
 
 class Parcel(NamedTuple):
-    """A problem as files that are named by their content. Its own is the last."""
+    """Tells a worker which of its files make up a problem."""
 
     digest: str
     shuffle: int
-    files: Sequence[str]
+    files: Sequence[str]  # named by their content hashes: the includes, and then the problem's own file
 
 
 @dataclass
 class _Lease:
+    """What a worker keeps for one campaign, for as long as the coordinator renews it."""
+
     runner: Runner
     trials: TrialRunner
     slowness: float
-    renewed: float
+    renewed: float  # by `time.monotonic`
 
 
 class Workshop:
+    """Makes the runs that coordinators send to one worker. `DaskPool` calls its methods through Dask.
+
+    `memory_mb` is for all the `cores` together, `folder` receives the problem files, and `say` prints messages.
+    """
+
     def __init__(
         self, provers: Sequence[Prover], cores: int, memory_mb: int, folder: Path, say: Callable[[str], None]
     ) -> None:
-        self.cores, self.folder = cores, folder
-        self._provers, self._memory_mb, self._say = {prover.key: prover for prover in provers}, memory_mb, say
-        self._leases, self._lock = dict[Contract, _Lease](), threading.Lock()
+        self.cores = cores
+        self.folder = folder
+        self._provers = {prover.key: prover for prover in provers}
+        self._memory_mb_per_core = max(memory_mb // cores, 1)
+        self._say = say
+        self._leases: dict[Contract, _Lease] = {}
+        self._lock = threading.Lock()
 
     def offers(self) -> list[str]:
+        """The name and short hash of each prover that this worker has."""
         return [f"{prover.name} {key[:12]}" for key, prover in self._provers.items()]
 
     def renew(self, contract: Contract) -> None:
@@ -66,20 +80,21 @@ class Workshop:
             lease.renewed = time.monotonic()
 
     def release(self, contract: Contract) -> None:
-        """Kills what still runs for it."""
+        """Ends a campaign's lease, and kills its remaining runs."""
         if lease := self._leases.pop(contract, None):
             lease.runner.__exit__()
 
-    def release_silent(self, seconds: float = _LEASE_SECONDS) -> None:
+    def release_expired(self, seconds: float = _LEASE_SECONDS) -> None:
+        """Ends the leases that have not been renewed for this long."""
         for contract, lease in list(self._leases.items()):
             if time.monotonic() - lease.renewed >= seconds:
                 self.release(contract)
 
     def _lease(self, contract: Contract) -> _Lease:
+        """The campaign's lease. Making a new one times this machine."""
         with self._lock:
             if not (lease := self._leases.get(contract)):
-                memory_mb = min(contract.memory_mb, max(self._memory_mb // self.cores, 1))
-                runner = Runner(self._provers[contract.prover_key], memory_mb)
+                runner = Runner(self._provers[contract.prover_key], min(contract.memory_mb, self._memory_mb_per_core))
                 factor = 1.0
                 if contract.calibration and (seconds := calibrate(runner)):
                     factor = slowness(seconds, contract.calibration, contract.processor == processor())
@@ -88,7 +103,7 @@ class Workshop:
             return lease
 
     def accept(self, contract: Contract) -> float:
-        """How many times slower this machine is than the campaign's own."""
+        """Returns how many times slower this machine is than the campaign's. Raises if it lacks the prover binary."""
         if contract.prover_key not in self._provers:
             wanted = f"{contract.prover_name} {contract.prover_key[:12]}"
             reason = f"the campaign's prover binary is {wanted}, and this worker has {', '.join(self.offers())}"
@@ -97,34 +112,40 @@ class Workshop:
         return self._lease(contract).slowness
 
     def missing(self, names: Sequence[str]) -> list[str]:
+        """Which of these files the worker has not yet received."""
         return [name for name in names if not (self.folder / name).exists()]
 
     def receive(self, files: Mapping[str, bytes]) -> None:
+        """Stores files by name. Each appears whole or not at all, since another campaign may be using it."""
         for name, content in files.items():
             draft = self.folder / f"{name}.{threading.get_ident()}"
             draft.write_bytes(content)
             draft.replace(self.folder / name)
 
     def run(self, contract: Contract, batch: Sequence[tuple[Trial, Parcel]]) -> list[TrialResult]:
-        lease, host, results = self._lease(contract), socket.gethostname(), []
+        """Runs the trials in turn. Limits and times are in the campaign's seconds, and are scaled for this machine."""
+        lease = self._lease(contract)
+        results = []
         for trial, (digest, shuffle, files) in batch:
             path = self.folder / files[-1]
-            problem = Problem(path, self.folder, digest, {}, None, False, str(self.folder), shuffle)
-            problem = replace(problem, is_smtlib=path.suffix == SMT_SUFFIX)
+            smtlib = path.suffix == SMT_SUFFIX
+            problem = Problem(path, self.folder, digest, {}, None, False, str(self.folder), shuffle, is_smtlib=smtlib)
             scaled = replace(trial, limit=trial.limit * lease.slowness)
             result = lease.trials.run(scaled, problem)
-            if made := result.outcome:
-                made = replace(made, seconds=made.seconds / lease.slowness, raw_seconds=made.seconds, host=host)
+            if outcome := result.outcome:
+                raw = outcome.seconds
+                outcome = replace(outcome, seconds=raw / lease.slowness, raw_seconds=raw, host=socket.gethostname())
+            # Dividing would not give back exactly the limit that was asked for.
             limit = trial.limit if result.trial == scaled else result.trial.limit / lease.slowness
-            results.append(TrialResult(replace(trial, limit=limit), made, result.refusal))
+            results.append(TrialResult(replace(trial, limit=limit), outcome, result.refusal))
         return results
 
 
 def on_worker(method: str, *arguments: Any) -> Any:
-    from distributed import get_worker
-
+    """A Dask task that calls a method of the worker's `Workshop`."""
     return getattr(get_worker().workshop, method)(*arguments)
 
 
 def between_tasks(method: str, contract: Contract, dask_worker: Any) -> None:
+    """As `on_worker`, for `Client.run`, which does not wait for a free thread."""
     getattr(dask_worker.workshop, method)(contract)

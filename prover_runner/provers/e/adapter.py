@@ -1,4 +1,4 @@
-"""The adapter for E."""
+"""The adapter for E. `Prover` documents each method; the docstrings here add what is special to E."""
 
 import re
 import shlex
@@ -12,22 +12,15 @@ from slicewise.optimizer.strategies.space import Option, Space
 from slicewise.optimizer.values import Outcome, Status, Strategy
 from slicewise.prover_runner.problems.problem import Problem
 from slicewise.prover_runner.processes.jobs import Finished, Supervisors
-from slicewise.prover_runner.provers.base import (
-    Answer,
-    Listed,
-    Needs,
-    Portfolio,
-    Prover,
-    last_lines,
-    read_pairs,
-    szs_answer,
-    szs_word,
-)
+from slicewise.prover_runner.provers.base import Listed, Needs, Portfolio, Prover
 from slicewise.prover_runner.provers.e import options as table
 from slicewise.prover_runner.provers.e.strings import COMPOSED, decode, encode
+from slicewise.prover_runner.provers.option_table import matching, read_pairs
+from slicewise.prover_runner.provers.output import Answer, last_lines, szs_answer, szs_word
 
+# The options whose values are asked of the binary.
 _PROBED = ("literal-selection-strategy", "order-precedence-generation", "order-weight-generation")
-# Files, limits, input and output, and what changes the problem.
+# Options that a user's space may not have: files, limits, input and output, and those that change the problem.
 _NOT_FOR_SEARCH = re.compile(
     r"file|watchlist|parse|output|print|proof|limit|format|-in$|-out$|schedule|free-|question|answer|heuristic"
     r"|weight-function|help|version|verbose|silent|cnf$|prune|assume|resources|error"
@@ -35,11 +28,14 @@ _NOT_FOR_SEARCH = re.compile(
 _MEMORY_EXIT = 2
 _SHORTEST_AUTO_SCHEDULE = 10.0  # E rounds its own slices down to whole seconds
 _AUTO_SCHEDULE = "--auto-schedule"
-# E asks its SAT solver for a core only when that has refuted the problem, and Debian's build of the solver then aborts.
+# Debian's build aborts with this message when E asks its SAT solver for an unsatisfiable core. E asks only after the
+# solver has refuted the problem, so the message counts as a proof.
 _SAT_REFUTATION = Answer(Status.PROVED, r"^\*\*\* picosat: compiled without trace support", None, "Theorem")
 
 
 class EProver(Prover):
+    """E. A strategy's name is its command-line options."""
+
     name = "e"
     answers = (szs_answer(Status.PROVED, 0), szs_answer(Status.SATISFIABLE, 0, 1), _SAT_REFUTATION)
     default_settings = MappingProxyType({"auto": "on"})
@@ -47,10 +43,11 @@ class EProver(Prover):
 
     @cached_property
     def _values(self) -> dict[str, list[str]]:
-        """A wrong value makes E list the right ones."""
-        return {name: re.findall(r"\w+", self._ask(f"--{name}=?")) for name in _PROBED}
+        """The values of the `_PROBED` options. E lists them when it is given an invalid one."""
+        return {name: re.findall(r"\w+", self.probe(f"--{name}=?")) for name in _PROBED}
 
     def _fitted(self, option: Option) -> Option:
+        """The option without the values that this binary lacks."""
         if option.name not in _PROBED:
             return option
         known = self._values[option.name]
@@ -58,49 +55,50 @@ class EProver(Prover):
 
     @cached_property
     def _flags(self) -> set[str]:
-        manual = self._ask("--help")
+        """The long options that this binary has."""
+        manual = self.probe("--help")
         flags = set(re.findall(r"^ +--([\w-]+)", manual, re.MULTILINE))
         if "define-heuristic" not in flags:
             raise InputError(f"{self.binary} does not list E's options: {last_lines(manual)}")
         return flags
 
-    def open_option(self, option: Option | None, name: str) -> Option | None:
-        if name in _PROBED and option:
-            return replace(option, accepts=self._values[name].__contains__)
-        if option or name not in self._flags or _NOT_FOR_SEARCH.search(name):
-            return option
-        return Option(name, ("off",), accepts=re.compile(r"[\w.-]+", re.ASCII).fullmatch)
+    def user_space_option(self, name: str, built_in: Option | None) -> Option | None:
+        if built_in and name in _PROBED:
+            return replace(built_in, accepts=self._values[name].__contains__)
+        if built_in or name not in self._flags or _NOT_FOR_SEARCH.search(name):
+            return built_in
+        return Option(name, ("off",), accepts=matching(r"[\w.-]+"))
 
     def space(self, needs: Needs) -> Space:
-        flags = self._flags
-        options = [option for option in table.OPTIONS if option.name in flags or option.name.startswith(COMPOSED)]
+        options = [o for o in table.OPTIONS if o.name in self._flags or o.name.startswith(COMPOSED)]
         return Space(map(self._fitted, options), encode, prover=self.name)
 
     def unset_value(self, option: Option) -> str:
+        """`off` leaves a flag out, and 0 turns leave a queue out. Other parts of a flag stay at their defaults."""
         if option.name.startswith("queue-") and "0" in option.values:
             return "0"
         return "off" if "off" in option.values or not option.name.startswith(COMPOSED) else option.values[0]
 
-    def settings(self, text: str) -> dict[str, str]:
+    def parse_strategy(self, text: str) -> dict[str, str]:
         return decode(text)
 
-    def _common(self, proof: bool) -> list[str]:
-        return [self.binary, "--silent", "--tstp-format", *(["--proof-object"] if proof else [])]
+    def _command(self, proof: bool, *arguments: str) -> list[str]:
+        return [self.binary, "--silent", "--tstp-format", *(["--proof-object"] if proof else []), *arguments]
 
     def command(self, strategy: Strategy, proof: bool = False) -> list[str]:
-        return [*self._common(proof), *shlex.split(strategy.name)]
+        return self._command(proof, *shlex.split(strategy.name))
 
     def for_seconds(self, command: Sequence[str], seconds: float) -> list[str]:
-        """Without a limit, E's own schedule is one for 300 s, of which a short slice runs only the first strategy."""
-        divided = _AUTO_SCHEDULE in command and seconds >= _SHORTEST_AUTO_SCHEDULE
-        return [*command, *[f"--cpu-limit={int(seconds)}"] * divided]
+        """Without a limit, `--auto-schedule` plans for 300 s, and a short slice runs only its first strategy."""
+        divides_time = _AUTO_SCHEDULE in command and seconds >= _SHORTEST_AUTO_SCHEDULE
+        return [*command, f"--cpu-limit={int(seconds)}"] if divides_time else list(command)
 
     def baselines(
         self, needs: Needs, budget: float, proof: bool = False, cores: int = 1, skipped: Sequence[str] = ()
     ) -> dict[str, list[str]]:
-        commands = {"default": [*self._common(proof), "--auto"]}
+        commands = {"default": self._command(proof, "--auto")}
         if budget >= _SHORTEST_AUTO_SCHEDULE:
-            commands["auto-schedule"] = self.for_seconds([*self._common(proof), _AUTO_SCHEDULE], budget)
+            commands["auto-schedule"] = self.for_seconds(self._command(proof, _AUTO_SCHEDULE), budget)
         return commands
 
     def portfolios(
@@ -114,23 +112,22 @@ class EProver(Prover):
         return [self.default_settings, {}, {"term-ordering": "LPO4", "literal-selection-strategy": "NoSelection"}]
 
     def calibration_command(self) -> list[str]:
-        return [*self._common(proof=False), "--processed-clauses-limit=1500"]
+        return self._command(False, "--processed-clauses-limit=1500")
 
     def built_in_settings(self, needs: Needs) -> list[Mapping[str, str]]:
         return [read_pairs(text) for text in table.STARTING_STRATEGIES]
 
     def outcome(self, finished: Finished) -> Outcome:
-        if re.search(_SAT_REFUTATION.pattern, finished.output, re.MULTILINE):
+        if _SAT_REFUTATION.is_in(finished.output):  # the base class accepts no answer from a run that aborted
             return Outcome(Status.PROVED, finished.seconds, _SAT_REFUTATION.word)
         return super().outcome(finished)
 
     def proof_in(self, output: str) -> str:
-        if "SZS output start" not in output and re.search(_SAT_REFUTATION.pattern, output, re.MULTILINE):
+        if "SZS output start" not in output and _SAT_REFUTATION.is_in(output):
             return "% E's SAT solver refuted a set of instances, and this build of E cannot print such a proof."
         return super().proof_in(output)
 
-    def _failure(self, finished: Finished) -> Status | None:
+    def failure_status(self, finished: Finished) -> Status | None:
         if finished.exit_code == _MEMORY_EXIT:
             return Status.MEMORY
-        word = szs_word(finished.output)
-        return {"ResourceOut": Status.TIMEOUT, "GaveUp": Status.GAVE_UP}.get(word)
+        return {"ResourceOut": Status.TIMEOUT, "GaveUp": Status.GAVE_UP}.get(szs_word(finished.output))

@@ -7,7 +7,7 @@ whenever that check finds a proof.
 
 from slicewise.prover_runner.provers.option_table import FREE, OFTEN, RARE, REAL, WHOLE, option
 
-_MANUAL = "auto=off"
+_MANUAL = "auto=off"  # in its automatic modes, E chooses the other options itself
 _TURNS = "1 2 3 5 10 20"
 _PRIORITIES = "ConstPrio PreferGoals PreferNonGoals SimulateSOS PreferGroundGoals PreferProcessed"
 _SELECTIONS = (
@@ -17,7 +17,7 @@ _SELECTIONS = (
     "SelectMinInfpos HSelectMinInfpos SelectVGNonCR SelectOptimalLit NoSelection"
 )
 
-# A queue's weight function. Each placeholder is one of its own options.
+# The weight function of each clause queue. The placeholder {x} in the queue `q` is the option `q-x`.
 QUEUES = {
     "conjecture": "ConjectureRelativeSymbolWeight({priority},{factor},100,100,100,{variable},1.5,1.5,{positive})",
     "goal": "ConjectureGeneralSymbolWeight({priority},100,100,100,50,50,{predicate},50,1.5,1.5,1)",
@@ -26,9 +26,11 @@ QUEUES = {
     "size": "Clauseweight({priority},{function},1,1)",
     "age": "FIFOWeight({priority})",
 }
+# The axiom filter. The placeholder {x} is the option `sine-x`.
 SINE = "GSinE(CountFormulas,{seed},{tolerance},,{depth},{size},1.0)"
 
-# Plain E selects no literals and is weak, so the first values here are those that its own strategies use most.
+# The defaults here are the values that E's built-in strategies use most. E's own defaults select no literals, and are
+# weak.
 OPTIONS = [
     option("auto", share=0.99, accepts="schedule".__eq__),
     option("term-ordering", "KBO6 LPO4", _MANUAL),
@@ -89,7 +91,7 @@ OPTIONS = [
     option("queue-size", f"0 {_TURNS}", _MANUAL, OFTEN, WHOLE),
     option("size-priority", _PRIORITIES, "queue-size!=0", FREE),
     option("size-function", "1 2 3", "queue-size!=0", OFTEN, WHOLE),
-    # Never 0: this queue keeps the search fair, and the heuristic from being empty.
+    # Never 0: this queue keeps the search fair, and ensures that the heuristic has a queue.
     option("queue-age", "1 2 5", _MANUAL),
     option("age-priority", "ConstPrio PreferProcessed", _MANUAL, OFTEN),
 ]

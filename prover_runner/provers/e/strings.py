@@ -6,11 +6,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from decimal import Decimal
 
 from slicewise.optimizer.errors import InputError
-from slicewise.prover_runner.provers.base import split_words
 from slicewise.prover_runner.provers.e import options as table
-from slicewise.prover_runner.provers.option_table import REAL
+from slicewise.prover_runner.provers.option_table import REAL, split_words
 
-# Prefixes of the options that are no flags of their own.
+# Prefixes of the options that are not flags of E, but parts from which a flag is composed.
 COMPOSED = ("paramod", "sine-", "queue-", *(f"{queue}-" for queue in table.QUEUES))
 
 _SHORT_WITH_VALUE = {
@@ -48,7 +47,7 @@ _SHORT_SWITCHES = {
     "u": "strong-forward-subsumption",
     "v": "verbose",
 }
-_WHEN_BARE = {"sine": "Auto", "split-clauses": "7", "definitional-cnf": "24"}
+_WHEN_BARE = {"sine": "Auto", "split-clauses": "7", "definitional-cnf": "24"}  # E's values if a flag has none
 _QUEUE = r"0*([1-9][0-9]*)[*.](\w+\([^()]*\))"
 _HEURISTIC = re.compile(rf"(?:(?P<name>\w+)=)?\({_QUEUE}(?:,{_QUEUE})*\)")
 _DEFAULT_HEURISTIC = "Default"  # E's name for one that is defined without a name
@@ -56,6 +55,7 @@ _VALUES = {option.name: option.values for option in table.OPTIONS}
 
 
 def _filled(template: str, prefix: str, options: Mapping[str, str]) -> str:
+    """The template with each {x} replaced by the option `prefix + x`. `off` becomes an empty argument."""
     values = {name.removeprefix(prefix): "" if value == "off" else value for name, value in options.items()}
     return template.format_map(values)
 
@@ -69,6 +69,7 @@ def _heuristic(options: Mapping[str, str]) -> str:
 
 
 def encode(options: Mapping[str, str]) -> str:
+    """Returns the settings as E's long options, quoted for a shell."""
     flags = []
     for name, value in options.items():
         if value == "off":
@@ -87,29 +88,33 @@ def encode(options: Mapping[str, str]) -> str:
 
 
 def _same(one: str, other: str) -> bool:
+    """Compares numbers by value, and anything else as text."""
     return Decimal(one) == Decimal(other) if REAL(one) and REAL(other) else one == other
 
 
-def _listed(name: str, value: str) -> str:
+def _canonical(name: str, value: str) -> str:
     """The space's spelling of a number: `2` for `02`."""
     return next((known for known in _VALUES.get(name, ()) if _same(known, value)), value)
 
 
 def _read_template(template: str, prefix: str, text: str) -> dict[str, str] | None:
-    wanted, given = re.split(r"([(,)])", template), re.split(r"([(,)])", text)
+    """The inverse of `_filled`. Returns None if the text does not fit the template."""
+    wanted = re.split(r"([(,)])", template)
+    given = re.split(r"([(,)])", text)
     if len(wanted) != len(given):
         return None
     settings = {}
     for part, value in zip(wanted, given, strict=True):
         if part.startswith("{"):
             name = prefix + part.strip("{}")
-            settings[name] = _listed(name, value or "off")
+            settings[name] = _canonical(name, value or "off")
         elif not _same(part, value):
             return None
     return settings
 
 
 def _read_heuristic(text: str, selected: str) -> dict[str, str]:
+    """Reads the value of `--define-heuristic`. `selected` names the heuristic that the command line tells E to use."""
     if not (match := _HEURISTIC.fullmatch(text)):
         raise InputError(
             f"expected a heuristic such as (5*Clauseweight(ConstPrio,3,1,1),1*FIFOWeight(ConstPrio)): {text!r}"
@@ -142,17 +147,14 @@ def _read_sine(text: str) -> dict[str, str]:
 
 
 def _flags(words: Iterator[str]) -> Iterator[tuple[str, str]]:
-    """Long names with their values, by E's rules: only a short option may have its value in the next word."""
+    """Yields each option's long name and value. As in E, only a short option may have its value in the next word."""
     for word in words:
         if word == "--auto-schedule":
             yield "auto", "schedule"
+        elif paramod := re.fullmatch(r"--([\w-]*)-paramod", word):
+            yield "paramod", paramod[1]
         elif long := re.fullmatch(r"--([\w-]+)(?:=(.+))?", word):
-            name, value = long[1], long[2] or _WHEN_BARE.get(long[1], "on")
-            yield (
-                ("paramod", name.removesuffix("-paramod"))
-                if name.endswith("-paramod") and not long[2]
-                else (name, value)
-            )
+            yield long[1], long[2] or _WHEN_BARE.get(long[1], "on")
         elif word.startswith("-") and word[1:2] in _SHORT_WITH_VALUE:
             if not (value := word[2:] or next(words, "")):
                 raise InputError(f"{word} needs a value")
@@ -173,8 +175,8 @@ def _each_once(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
 
 def _read_flags(words: list[str]) -> dict[str, str]:
     tidy = (re.sub(r"\s*([(),*.=])\s*", r"\1", word.strip()) for word in words)
-    flags = _each_once((name, _listed(name, value)) for name, value in _flags(tidy))
-    # What is absent is off, as it is for E.
+    flags = _each_once((name, _canonical(name, value)) for name, value in _flags(tidy))
+    # An option that the command line does not name is off, as it is for E.
     absent = {name: "off" for name, values in _VALUES.items() if "off" in values}
     if flags.get("auto", "off") == "off":
         absent["literal-selection-strategy"] = "NoSelection"

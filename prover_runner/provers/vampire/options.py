@@ -1,22 +1,22 @@
 """Vampire's search options, by short name. This is also the allow-list: none reads a file or changes a limit.
 
-Conditions follow the constraints in Vampire 5.1.0's `Shell/Options.cpp`. The adapter fits the list to a binary: it
-drops what that lacks, such as the options of a build without Z3, and accepts any value that it lists for a choice.
+Conditions follow the constraints in Vampire 5.1.0's `Shell/Options.cpp`. `space.fitted_space` fits the table to a
+binary. It drops what the binary lacks, such as Z3's options, and accepts any value that the binary lists for a choice.
 """
 
 import re
 
 from slicewise.optimizer.strategies.space import conditions
-from slicewise.prover_runner.provers.option_table import FREE, OFTEN, RARE, REAL, WHOLE, option
+from slicewise.prover_runner.provers.option_table import FREE, OFTEN, RARE, REAL, WHOLE, matching, option
 
-_RATIO = re.compile(r"(?!0+:0+$)\d{1,9}:\d{1,9}", re.ASCII).fullmatch
-_PAIR = re.compile(r"[1-9]\d{0,8},[1-9]\d{0,8}", re.ASCII).fullmatch
-_POSITIVE = re.compile(r"[1-9]\d{0,8}", re.ASCII).fullmatch
-_DECISECONDS = re.compile(r"[1-9]\d{0,8}d", re.ASCII).fullmatch
-_TOLERANCE = re.compile(r"-1|[1-9]\d{0,8}(\.\d{1,20})?", re.ASCII).fullmatch
-_NAMING = re.compile(r"[02-9]|[1-9]\d{1,3}", re.ASCII).fullmatch
+_RATIO = matching(r"(?!0+:0+$)\d{1,9}:\d{1,9}")
+_PAIR = matching(r"[1-9]\d{0,8},[1-9]\d{0,8}")
+_POSITIVE = matching(r"[1-9]\d{0,8}")
+_DECISECONDS = matching(r"[1-9]\d{0,8}d")
+_TOLERANCE = matching(r"-1|[1-9]\d{0,8}(\.\d{1,20})?")
+_NAMING = matching(r"[02-9]|[1-9]\d{1,3}")
 
-_ON = "on off"
+_ON = "on off"  # a switch that is on by default
 _SATURATING = "sa!=fmb"
 _AVATAR = "av=on"
 _SINE_LEVELS = "s2a=on slsq=on s2pl!=off"
@@ -79,7 +79,7 @@ _CLAUSE_SELECTION = [
     option("plsqc", "0 1 2 3", "plsq=on", OFTEN, WHOLE),
     option("plsqr", _QUEUE_RATIOS, "plsq=on", FREE, _PAIR),
     option("plsql", when="plsq=on"),
-    # With a fixed horizon and no wait before the first estimate, LRS searches alike under every limit.
+    # With a fixed horizon and no wait before the first estimate, LRS searches the same way under every limit.
     option("stl", "10d 1d 3d 30d 100d 300d 1000d 6000d", "sa=lrs", FREE, _DECISECONDS),
     option("lftc", "0", "sa=lrs"),
     option("lwlo", when="sa=lrs", share=0.9),
@@ -204,7 +204,7 @@ ARITHMETIC = [
     option("thitd", when="thi!=off"),
     option("sffsmt", when="sas=z3", share=0.9),
 ]
-# What the search also tries for first-order options where there is arithmetic.
+# Further values of first-order options, which the search tries only on arithmetic problems.
 ARITHMETIC_VALUES = {"sos": ("theory",), "sas": ("z3",)}
 
 # For arithmetic and for higher-order problems. `auto` picks what alasca, or higher-order reasoning, needs.
@@ -228,10 +228,10 @@ _STRICTNESS = "none toplevel_not_in_other only_one_occurrence not_in_both always
 INDUCTION = [
     option("ind", "none int", _SATURATING),
     option("indc", "all goal goal_plus", _INDUCTIVE),
-    option("indmd", "0 1 2 4", _INDUCTIVE, OFTEN, re.compile("[12]?[0-9]").fullmatch),
+    option("indmd", "0 1 2 4", _INDUCTIVE, OFTEN, matching("[12]?[0-9]")),
     option("indoct", when=_INDUCTIVE),
     option("indgen", when=_INDUCTIVE),
-    option("indgenss", "3 1 2", "indgen=on", accepts=re.compile("[0-9]").fullmatch),
+    option("indgenss", "3 1 2", "indgen=on", accepts=matching("[0-9]")),
     option("indao", when=_INDUCTIVE),
     option("indn", _ON, _INDUCTIVE, RARE),
     option("indstrhyp", when=_INDUCTIVE),
@@ -254,7 +254,7 @@ HIGHER_ORDER = [
     ),
     option("fe", "off axiom abstraction", _SATURATING, OFTEN),
     option("piset", "pragmatic all all_but_not_eq not small_set and or equals pi_sigma", _SATURATING),
-    option("hud", "2 0 1 3 5 10", _SATURATING, OFTEN, re.compile("[0-9]{1,2}").fullmatch),
+    option("hud", "2 0 1 3 5 10", _SATURATING, OFTEN, matching("[0-9]{1,2}")),
     option("hi", when="cnfonf=conj_eager"),
     option("cha", when=_SATURATING, share=0.9),
     option("chr", when="cha=off"),
@@ -277,6 +277,7 @@ HIGHER_ORDER = [
     option("tsa", _ON, "tgt!=off", RARE),
 ]
 
+# Combinations that Vampire refuses.
 FORBIDDEN = [
     conditions(clause)
     for clause in (
@@ -295,32 +296,33 @@ FORBIDDEN = [
     )
 ]
 
-# Combinations that give wrong answers, with the reason. A portfolio is told to skip the first condition of each.
+# Combinations that give wrong answers, with the reason. Portfolios skip the slices that meet the first condition.
 KNOWN_UNSOUND = {
     conditions("uwa=alasca_one_interp|alasca_can_abstract|alasca_main|alasca_main_floor alasca=off"): (
         "uwa=alasca_* without alasca=on is known to refute satisfiable arithmetic"
     ),
 }
 
-# Options that had no short name, or another, before 5.0.
+# The present short names of options that had none, or a different one, before Vampire 5.0.
 SHORT_NAMES = {
     "lrs_first_time_check": "lftc",
     "extensionality_max_length": "erml",
     "extensionality_allow_pos_eq": "eape",
 }
 
-# Strategies that differ much and use nothing experimental, to confirm the answers of others.
+# Strategies that cross-check the answers of others. They differ widely, and use nothing experimental.
 PLAIN = ["sa=lrs stl=100d", "sa=discount av=off sp=arity nwc=1 s=1011 awr=1:4"]
 PLAIN_FOR_ARITHMETIC = ["sa=otter alasca=on nwc=1", "sa=discount sas=z3"]
 PLAIN_FOR_MODELS = ["sa=fmb"]
 
-# Where the search's default is not the binary's, or where the binary's must not be relied on.
+# Options that a strategy's name has even at their defaults, because the binary's own default differs or may vary.
 ALWAYS_WRITTEN = frozenset({"random_seed", "stl", "lftc"})
 
-# A user's own space may have any other option of the binary, but for those about files, limits, input and output.
+# Long names of the options about files, limits, input and output. A user's space may have any other option.
 NOT_FOR_SEARCH = re.compile(
     r".*(file|output|print|proof|show|export|latex|directory|schedule|_limit|help|explain|statistics|sample|_options?).*"
     r"|.*(_precedence|_weights)|include|input_syntax|mode|intent|cores|slowness|decode|encode|interactive|manual_cs"
     r"|traceback|thanks|ignore_.*|problem_name|test_id|time_statistics"
 )
-NUMBERS = re.compile(r"-?\d{1,9}(\.\d{1,20})?(,-?\d{1,9}(\.\d{1,20})?)*", re.ASCII).fullmatch
+# What a user's space may give to an option that lists no choices: numbers, separated by commas.
+NUMBERS = matching(r"-?\d{1,9}(\.\d{1,20})?(,-?\d{1,9}(\.\d{1,20})?)*")

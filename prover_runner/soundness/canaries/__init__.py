@@ -1,4 +1,4 @@
-"""Small problems with known answers, on which a strategy is tried before it is trusted."""
+"""Canaries: small bundled problems with known answers, on which a strategy is tried before it is trusted."""
 
 from functools import cache
 from pathlib import Path
@@ -10,7 +10,7 @@ from slicewise.prover_runner.problems.reader import ProblemReader
 from slicewise.prover_runner.provers.base import Needs
 
 _SECONDS = 0.05  # an unsound refutation of a problem this small comes at once
-_ACCEPTANCE_SECONDS = 1.0
+_ACCEPTANCE_SECONDS = 1.0  # for the trivial theorem, which shows whether the prover accepts the strategy
 
 
 @cache
@@ -19,7 +19,7 @@ def _canary(name: str) -> Problem:
 
 
 def find_fault(runner: Runner, strategy: Strategy, needs: Needs) -> tuple[str | None, float]:
-    """Why the strategy must not be used, if it must not, and the CPU seconds spent to find out."""
+    """Tries a strategy on the canaries. Returns why it must not be used, or None, and the CPU seconds spent."""
     if known := runner.prover.known_fault(strategy.options):
         return known, 0.0
     command = runner.prover.command(strategy)

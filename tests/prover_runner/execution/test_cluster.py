@@ -2,23 +2,28 @@ import re
 import shutil
 import subprocess
 import sys
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 
 import httpx
 import psutil
 import pytest
 import yaml
 from chaos import survive
+from distributed.protocol import deserialize, serialize
 from services import Daemon, free_port
 from support import ROOT, SLICEWISE, slicewise, strategy, wait_until, write
 
 from slicewise.app.store.campaigns import Campaign
 from slicewise.app.store.database import Database
 from slicewise.app.store.listing import list_runs
-from slicewise.optimizer.values import Status, Trial
+from slicewise.optimizer.values import Outcome, Status, Trial
 from slicewise.prover_runner.execution.calibration import calibrate, processor
+from slicewise.prover_runner.execution.cluster.credentials import Cluster, create_credentials, credentials_path
+from slicewise.prover_runner.execution.cluster.pool import cluster_pool
 from slicewise.prover_runner.execution.cluster.workshop import Contract, Parcel, Workshop
 from slicewise.prover_runner.execution.runner import Runner
+from slicewise.prover_runner.problems.reader import ProblemReader
+from slicewise.prover_runner.provers.base import Needs
 from slicewise.prover_runner.provers.registry import load_prover
 
 
@@ -105,3 +110,34 @@ def test_the_compose_files_commands_run_as_plain_processes(postgres):
         headers = {"Authorization": f"Bearer {environment['SLICEWISE_TOKEN']}"}
         (worker,) = wait_until(lambda: httpx.get(url, headers=headers, trust_env=False).json()["workers"], pause=0.5)
         assert any(prover.startswith("e ") for prover in worker["provers"]) and worker["cores"] == 1
+
+
+def test_the_axioms_of_a_proof_come_back_from_a_worker(tmp_path, monkeypatch):
+    prover = load_prover("e")
+    monkeypatch.setattr(prover, "outcome", lambda _: Outcome(Status.PROVED, 0.1, "Theorem", axioms=("a", "b")))
+    contract = Contract("e", prover.key, strategy("--auto"), 1000, None, processor())
+    workshop = Workshop([prover], 1, 1000, tmp_path, print)
+    workshop.receive({"a.p": b"fof(a, axiom, p)."})
+    results = workshop.run(contract, [(Trial(0, strategy(""), 5), Parcel("digest", 0, ["a.p"]))])
+    workshop.release(contract)
+    (result,) = deserialize(*serialize(results))
+    assert result.outcome.axioms == ("a", "b") and result.outcome.host
+
+
+def test_a_pool_sends_a_problem_with_its_includes_to_a_worker(tmp_path):
+    write(tmp_path / "more.ax", "fof(b, axiom, q).")
+    problem = ProblemReader().read(write(tmp_path / "a.p", "include('more.ax'). fof(c, conjecture, q)."))
+    prover = load_prover("e")
+    plain = prover.space(Needs()).strategy({})
+    create_credentials(credentials_path(None))
+    with Daemon("cluster", "start", "--port", 0, "--json") as scheduler:
+        cluster = Cluster.at(scheduler.announcement()["address"], None)
+        pool = cluster_pool(cluster, prover, plain, [problem], 1000, None, processor(), print)
+        with Daemon("worker", cluster.address, "--prover", "e", "--jobs", 1), closing(pool):
+            result = pool.submit(Trial(0, plain, 5)).result(120)
+    assert (result.trial, result.outcome.status) == (Trial(0, plain, 5), Status.PROVED)
+
+
+def test_importing_the_credentials_does_not_load_dask():
+    program = "import sys, slicewise.prover_runner.execution.cluster.credentials; sys.exit('dask' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", program]).returncode == 0

@@ -10,7 +10,7 @@ from slicewise.prover_runner.execution import calibration
 from slicewise.prover_runner.execution.executors import TrialRunner
 from slicewise.prover_runner.execution.runner import Runner
 from slicewise.prover_runner.problems.reader import ProblemReader
-from slicewise.prover_runner.processes import jobs as processes
+from slicewise.prover_runner.processes import jobs
 from slicewise.prover_runner.provers.registry import load_prover
 
 
@@ -31,7 +31,7 @@ def test_a_run_during_which_its_problem_was_swapped_and_restored_is_made_again(t
 
 @pytest.mark.parametrize(("sleeps", "status"), [(1, Status.PROVED), (9, Status.TIMEOUT)])
 def test_a_starved_run_is_made_again_and_counts_only_the_time_that_it_had(tmp_path, monkeypatch, sleeps, status):
-    monkeypatch.setattr(processes, "_WALL_GRACE_SECONDS", 0)
+    monkeypatch.setattr(jobs, "_WALL_GRACE_SECONDS", 0)
     prover = load_prover(str(fake_prover(tmp_path, ["a"])))
     write(tmp_path / "prover.sh", f"echo >>n; [ $(wc -l <n) -gt {sleeps} ] || sleep 99; echo '% SZS status Theorem'")
     problem = ProblemReader().read(write(tmp_path / "a.p", "fof(a, axiom, p)."))

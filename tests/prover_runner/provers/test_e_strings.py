@@ -1,6 +1,7 @@
 import re
 import subprocess
 
+import numpy as np
 import pytest
 from support import write
 
@@ -11,8 +12,6 @@ from slicewise.prover_runner.provers.registry import load_prover
 from slicewise.prover_runner.spaces.restrictions import read_strategies
 
 SIZE, AGE = "Clauseweight(PreferGoals,2,1,1)", "FIFOWeight(ConstPrio)"
-
-
 QUEUES = f"--define-heuristic='(3*{SIZE},2*{AGE})'"
 
 
@@ -70,9 +69,7 @@ def test_nothing_is_dropped_or_changed_silently(read, line, message):
 
 def test_an_inactive_option_gets_a_note(read):
     assert "without order-weight-generation=arity" in read("-tLPO4 -warity")[1][0]
-    assert (
-        "without order-weight-generation=invfreqrank" in read("-tLPO4 -winvfreqrank")[1][0]
-    )  # though it is the default
+    assert "without order-weight-generation=invfreqrank" in read("-tLPO4 -winvfreqrank")[1][0]  # even the default
     assert "without paramod=simul" in read("--auto --simul-paramod")[1][0]
     assert not read("--auto")[1] and not read("--auto-schedule")[1]
 
@@ -82,3 +79,10 @@ def test_short_options_are_those_of_the_binary():
     listed = re.findall(r"^ +-(\w)( <arg>)?\n +--([\w-]+)", manual, re.MULTILINE)
     assert {letter: name for letter, value, name in listed if value} == e_strings._SHORT_WITH_VALUE
     assert {letter: name for letter, value, name in listed if not value} == e_strings._SHORT_SWITCHES
+
+
+def test_e_strategies_come_back_as_they_were():
+    prover = load_prover("e")
+    space = prover.space(EVERYTHING)
+    for strategy in space.sample(200, np.random.default_rng(0)):
+        assert space.strategy(prover.parse_strategy(strategy.name)) == strategy

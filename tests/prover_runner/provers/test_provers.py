@@ -1,24 +1,20 @@
-import subprocess
 from pathlib import Path
 
 import numpy as np
 import pytest
 from script_samples import THEOREM, script_of, shell
-from support import BOTH_PROVERS, ROOT, needs_vampire, write
+from support import BOTH_PROVERS, needs_vampire, write
 
 from slicewise.optimizer.errors import InputError
-from slicewise.optimizer.values import ANSWERS, Goal, Schedule, Slice, Status
+from slicewise.optimizer.values import Goal, Status
 from slicewise.prover_runner.execution.runner import Runner
 from slicewise.prover_runner.problems.reader import ProblemReader
 from slicewise.prover_runner.problems.sets.discovery import collect, find_problems
 from slicewise.prover_runner.processes.jobs import Finished
-from slicewise.prover_runner.provers.base import Needs
+from slicewise.prover_runner.provers.base import EVERYTHING, Needs
 from slicewise.prover_runner.provers.registry import load_prover
 from slicewise.prover_runner.provers.vampire.portfolios import read_listing
-from slicewise.prover_runner.provers.vampire.strings import decode
-from slicewise.prover_runner.scripts.shell import shell_script
-from slicewise.prover_runner.soundness.canaries import find_fault
-from slicewise.prover_runner.spaces.restrictions import EVERYTHING, read_strategies, restricted_space
+from slicewise.prover_runner.spaces.restrictions import read_strategies
 
 TRANSCRIPTS = Path(__file__).with_name("transcripts")
 
@@ -88,7 +84,7 @@ def test_status_lines(output, code, status):
 def test_the_space_is_fitted_to_the_binary(recorded_vampire):
     space = recorded_vampire.space(Needs())
     assert set(space.options) == {"sa", "random_seed", "s", "awr", "nwc", "sp", "av"}
-    assert space.strategy(recorded_vampire.settings("dis-1011_4_avatar=false:nwc=2.0:i=99_20")).name == (
+    assert space.strategy(recorded_vampire.parse_strategy("dis-1011_4_avatar=false:nwc=2.0:i=99_20")).name == (
         "dis-1011_1:4_av=off:nwc=2:random_seed=1"
     )
 
@@ -97,15 +93,9 @@ def test_a_portfolio_is_read_from_what_it_prints(recorded_vampire):
     output = transcript("portfolio_casc").output
     listing = read_listing(output)
     assert listing.slices[0] == ("ott+21_1:1_av=off:fs=off:fsr=off:lcm=predicate:sil=128000", 0.1)
-    assert not {"i", "sil", "random_seed"} & recorded_vampire.settings(listing.slices[0][0]).keys()
+    assert not {"i", "sil", "random_seed"} & recorded_vampire.parse_strategy(listing.slices[0][0]).keys()
     with_counters = "\n".join(line for line in output.splitlines() if "WARNING" not in line)
     assert read_listing(with_counters).haste > 2 * listing.haste
-
-
-@pytest.mark.parametrize("text", ["ins+10_1_1", "lrs+10", "lrs+10_1_av=off:sos_1", "lrs+10_1_av=off; rm_1"])
-def test_malformed_vampire_strings_are_refused(text):
-    with pytest.raises(InputError):
-        decode(text)
 
 
 @pytest.mark.parametrize("name", BOTH_PROVERS)
@@ -125,7 +115,7 @@ def test_the_prover_accepts_1000_strategies_that_use_every_value(tmp_path, name)
         for strategy in (chosen + rest)[:1000]:
             outcome = runner.run([*prover.command(strategy), *strict], problem, 5)
             assert outcome.status in (Status.PROVED, Status.GAVE_UP), (strategy, outcome)
-            assert space.strategy(prover.settings(strategy.name)) == strategy
+            assert space.strategy(prover.parse_strategy(strategy.name)) == strategy
 
 
 @needs_vampire
@@ -140,7 +130,7 @@ def test_theory_options_are_active_only_where_needed():
 @needs_vampire
 def test_an_lrs_strategy_carries_its_horizon_and_seed():
     prover = load_prover("vampire")
-    strategy = prover.space(Needs()).strategy(prover.settings("lrs+10_1:1_sil=4000:i=107_0"))
+    strategy = prover.space(Needs()).strategy(prover.parse_strategy("lrs+10_1:1_sil=4000:i=107_0"))
     assert strategy.name == "lrs+10_1:1_lftc=0:random_seed=1:stl=20d"
 
 
@@ -158,40 +148,6 @@ def test_built_in_strategies_are_read_from_the_binary(examples):
     assert all(sum(part.seconds for part in portfolio.slices) >= 1 for portfolio in portfolios)
 
 
-@pytest.mark.parametrize(
-    ("name", "fix", "forbid", "wanted", "unwanted"),
-    [
-        ("e", ["sine-size=40"], ["condense", "term-ordering=LPO4"], ",40,1.0)", ["--condense", "LPO4", "--auto"]),
-        pytest.param(
-            "vampire", ["fs=off", "sine_depth=5"], ["avatar", "sa=lrs"], "sd=5", [":av=", "lrs"], marks=needs_vampire
-        ),
-    ],
-)
-def test_restrictions_hold_for_samples_and_neighbours(name, fix, forbid, wanted, unwanted):
-    space, rng = restricted_space(load_prover(name), Needs(), fix, forbid), np.random.default_rng(0)
-    strategies = [space.strategy({}), *space.sample(200, rng), *space.neighbours(space.strategy({}), 200, rng)]
-    assert len(strategies) > 300
-    for strategy in strategies:
-        assert wanted in strategy.name
-        assert not any(text in strategy.name for text in unwanted)
-
-
-@pytest.mark.parametrize(
-    ("fix", "forbid", "message"),
-    [
-        (["term-orderin=LPO4"], [], "did you mean term-ordering"),
-        (["term-ordering=X"], [], "does not take 'X'"),
-        (["output-file=x"], [], "not in the search space"),
-        (["condense"], [], "expected NAME=VALUE"),
-        (["condense=on"], ["condense"], "no value"),
-        (["term-ordering=LPO4", "order-constant-weight=2"], [], "no value"),
-    ],
-)
-def test_bad_restrictions_are_refused(fix, forbid, message):
-    with pytest.raises(InputError, match=message):
-        restricted_space(load_prover("e"), Needs(), fix, forbid)
-
-
 def test_a_stale_strategy_is_refused_with_its_option(tmp_path, recorded_vampire):
     space = recorded_vampire.space(Needs())
     good = write(tmp_path / "good.txt", "% mine\r\ndis+10_1_1 \r\n\r\n")
@@ -204,33 +160,6 @@ def test_a_stale_strategy_is_refused_with_its_option(tmp_path, recorded_vampire)
     ):
         with pytest.raises(InputError, match=message):
             read_strategies(write(tmp_path / "bad.txt", f"dis+10_1_1\n{line}"), recorded_vampire, space)
-
-
-@pytest.mark.parametrize("name", BOTH_PROVERS)
-def test_the_bundled_problems_pass_sound_strategies(name):
-    prover = load_prover(name)
-    with Runner(prover, 1000) as runner:
-        for strategy in prover.space(Needs()).sample(3, np.random.default_rng(1)):
-            assert find_fault(runner, strategy, EVERYTHING)[0] is None
-
-
-@pytest.mark.parametrize("name", [*BOTH_PROVERS, str(ROOT / "examples/e-small.toml")])
-@pytest.mark.parametrize(
-    ("text", "status"),
-    [
-        ("fof(a,axiom,p). fof(b,axiom,~p). fof(c,conjecture,q).", Status.PROVED),
-        ("fof(a,axiom,p(a)). fof(c,conjecture,p(b)).", Status.SATISFIABLE),
-        ("tff(t,type,p:$i>$o). tff(a,axiom,p(1,$nothing)).", Status.ERROR),
-    ],
-)
-def test_a_script_reports_what_the_prover_does(tmp_path, name, text, status):
-    prover = load_prover(name)
-    strategy = prover.space(Needs()).strategy({})
-    script = write(tmp_path / "it's.sh", shell_script(prover, Needs(), Schedule(9, (Slice(strategy, 9),))))
-    problem = problem_of(tmp_path / "$(odd) name", text)
-    done = subprocess.run(["sh", script, "--prover-status", problem.path], capture_output=True, text=True)
-    assert prover.outcome(Finished(done.returncode, 0.1, done.stdout)).status is status
-    assert ("SZS output start" in done.stdout) == (status in ANSWERS)
 
 
 @pytest.mark.parametrize(

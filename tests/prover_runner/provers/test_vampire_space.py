@@ -37,7 +37,7 @@ def test_the_options_of_z3_are_offered_where_the_binary_lists_them(tmp_path):
     space = prover.space(Needs(arithmetic=True))
     assert "z3" in space.options["sas"].values and {"thi", "thigen", "thitd", "sffsmt"} <= space.options.keys()
     assert "z3" not in prover.space(Needs()).options["sas"].values
-    assert space.strategy(prover.settings("dis+10_1_sas=z3:thi=strong_1")).name.endswith("sas=z3:thi=strong")
+    assert space.strategy(prover.parse_strategy("dis+10_1_sas=z3:thi=strong_1")).name.endswith("sas=z3:thi=strong")
     assert space.strategy({"sa": "fmb", "sas": "z3"}) is None
 
 
@@ -45,7 +45,7 @@ def test_an_option_is_written_by_the_name_that_the_release_knows(tmp_path):
     prover = listing_as(tmp_path, WITH_Z3.replace(" (-lftc)", ""))  # as in 4.8 and 4.9
     default = prover.space(Needs()).strategy({})
     assert default.name == "lrs+10_1:1_lrs_first_time_check=0:random_seed=1:stl=10d"
-    assert prover.space(Needs()).strategy(prover.settings(default.name)) == default
+    assert prover.space(Needs()).strategy(prover.parse_strategy(default.name)) == default
 
 
 @needs_vampire
@@ -90,7 +90,7 @@ def test_each_slice_of_the_portfolios_is_imported_unchanged_or_named(tmp_path):
     assert len(slices) > 100 > 5 * len(named) and any(part.known_fault for part in slices)
     for part in (part for part in slices if not part.known_fault):
         options = found.strategies[part.position].options
-        lost = {name for name, value in prover.settings(part.line).items() if options.get(name) != value}
+        lost = {name for name, value in prover.parse_strategy(part.line).items() if options.get(name) != value}
         assert lost == {setting.partition("=")[0] for setting in named.get(part.line, ())}
         assert not any(name in space.options and space.options[name].is_active(options) for name in lost)
 

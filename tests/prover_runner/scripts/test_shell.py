@@ -6,22 +6,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from script_samples import FALSE_GOAL, THEOREM, TWO_GOALS, script_of, shell
-from support import (
-    BOTH_PROVERS,
-    fake_problems,
-    fake_prover,
-    processes_with,
-    quick,
-    strategy,
-    write,
-)
+from support import BOTH_PROVERS, ROOT, fake_problems, fake_prover, processes_with, quick, strategy, write
 
 from slicewise.optimizer.errors import InputError
-from slicewise.optimizer.values import Goal, Schedule, Slice
+from slicewise.optimizer.values import ANSWERS, Goal, Schedule, Slice, Status
 from slicewise.prover_runner.problems.reader import ProblemReader
+from slicewise.prover_runner.processes.jobs import Finished
 from slicewise.prover_runner.provers.base import Needs
 from slicewise.prover_runner.provers.registry import load_prover
-from slicewise.prover_runner.scripts.awk_input_check import SCREEN
+from slicewise.prover_runner.scripts.awk_input_check import INPUT_CHECK
 from slicewise.prover_runner.scripts.shell import shell_script
 
 
@@ -76,7 +69,7 @@ _GAPS = ["", " ", "\n", "\r\n", " % it's a conjecture\n", "/* don't\nfof(a, conj
 @given(st.lists(st.sampled_from(_WORDS), max_size=4), st.randoms(use_true_random=False))
 def test_a_script_and_the_reader_refuse_the_same_problems(tmp_path_factory, formulas, random):
     text = "".join(random.choice(_GAPS) + word for formula in formulas for word in formula)
-    screened = subprocess.run(["awk", SCREEN], input=text, capture_output=True, text=True)
+    screened = subprocess.run(["awk", INPUT_CHECK], input=text, capture_output=True, text=True)
     try:
         ProblemReader().read(tmp_path_factory.getbasetemp() / "a.p", text.encode())
     except InputError as error:
@@ -99,3 +92,22 @@ def test_a_script_succeeds_only_if_the_goal_is_met(tmp_path, name, goal, codes):
     assert [
         shell('sh "$1" "$2"', script, write(tmp_path / "a.p", t)).returncode for t in (THEOREM, FALSE_GOAL)
     ] == codes
+
+
+@pytest.mark.parametrize("name", [*BOTH_PROVERS, str(ROOT / "examples/e-small.toml")])
+@pytest.mark.parametrize(
+    ("text", "status"),
+    [
+        ("fof(a,axiom,p). fof(b,axiom,~p). fof(c,conjecture,q).", Status.PROVED),
+        ("fof(a,axiom,p(a)). fof(c,conjecture,p(b)).", Status.SATISFIABLE),
+        ("tff(t,type,p:$i>$o). tff(a,axiom,p(1,$nothing)).", Status.ERROR),
+    ],
+)
+def test_a_script_reports_what_the_prover_does(tmp_path, name, text, status):
+    prover = load_prover(name)
+    strategy = prover.space(Needs()).strategy({})
+    script = write(tmp_path / "it's.sh", shell_script(prover, Needs(), Schedule(9, (Slice(strategy, 9),))))
+    problem = write(tmp_path / "$(odd) name/a.p", text)
+    done = subprocess.run(["sh", script, "--prover-status", problem], capture_output=True, text=True)
+    assert prover.outcome(Finished(done.returncode, 0.1, done.stdout)).status is status
+    assert ("SZS output start" in done.stdout) == (status in ANSWERS)

@@ -1,16 +1,13 @@
 import ConfigSpace as cs
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from support import document, needs_vampire, quick, slicewise, write
+from support import document, needs_vampire, slicewise, write
 
 from slicewise.app.store.campaigns import Campaign
 from slicewise.app.store.database import Database
 from slicewise.optimizer.errors import InputError
-from slicewise.prover_runner.provers.base import EVERYTHING, Needs
+from slicewise.prover_runner.provers.base import Needs
 from slicewise.prover_runner.provers.registry import load_prover
-from slicewise.prover_runner.provers.vampire.strings import decode, encode
 from slicewise.prover_runner.spaces.reader import read_space
 from slicewise.prover_runner.spaces.restrictions import restricted_space
 
@@ -88,34 +85,12 @@ def test_a_sampler_bounds_the_search(tmp_path):
     assert not any("pptf" in o for o in found) and read_space(path, prover)[1][0].endswith(": pptf")
 
 
-@quick
-@given(
-    st.sampled_from(["lrs", "discount", "otter", "fmb"]),
-    st.integers(-1666, 1666),
-    st.tuples(st.integers(0, 99), st.integers(1, 99)),
-    st.dictionaries(
-        st.from_regex(r"[b-r][a-z0-9_]{1,6}", fullmatch=True), st.from_regex(r"[a-z0-9_,.]{1,8}", fullmatch=True)
-    ),
-    st.integers(0, 9999),
-)
-def test_vampire_strings_come_back_as_they_were(algorithm, selection, ratio, rest, time):
-    options = {"sa": algorithm, "s": str(selection), "awr": "{}:{}".format(*ratio), **rest}
-    assert decode(f"{encode(options)}_{time}") == (options, time)
-
-
-def test_e_strategies_come_back_as_they_were():
-    prover = load_prover("e")
-    space = prover.space(EVERYTHING)
-    for strategy in space.sample(200, np.random.default_rng(0)):
-        assert space.strategy(prover.settings(strategy.name)) == strategy
-
-
 def between(child, parent, low, high):
     return cs.AndConjunction(cs.GreaterThanCondition(child, parent, low), cs.LessThanCondition(child, parent, high))
 
 
 def offered(tmp_path, space):
-    """All that 1,000 draws give, and the notes."""
+    """The options of 1,000 strategies that are drawn from the space, and the notes from reading it."""
     space.to_json(path := tmp_path / "space.json")
     document, notes = read_space(path, prover := load_prover("e"))
     drawn = restricted_space(prover, Needs(), (), (), document).sample(1000, np.random.default_rng(0))
