@@ -19,14 +19,21 @@ from sklearn.metrics import log_loss
 from slicewise.app.comparison.trainers.report import estimate
 from slicewise.optimizer.model.registry import fit_model
 from slicewise.optimizer.runs.table import Runs, RunTable
+from slicewise.optimizer.settings import ModelSettings
 from slicewise.optimizer.values import ANSWERS, Trial
 from slicewise.prover_runner.execution.replay import Replay
 from slicewise.prover_runner.formats.run_sets import read_run_set
 
-SEEDS, RUNS, PROBLEMS, TESTED = range(100, 105), 20_000, 1500, 400
+SEEDS = range(100, 105)
+RUNS = 20_000
+PROBLEMS = 1500  # the most that get runs
+TESTED = 400  # the most seen problems, and the most unseen ones, that are predicted
 
-run_set, budget = read_run_set(Path(sys.argv[1])), float(sys.argv[2])
-runs, replay, results = run_set.runs, Replay(run_set), defaultdict(list)
+run_set = read_run_set(Path(sys.argv[1]))
+budget = float(sys.argv[2])
+runs = run_set.runs
+replay = Replay(run_set)
+results = defaultdict(list)
 truth = np.zeros((len(runs.strategies), len(run_set.problems)), bool)
 truth[runs.strategy, runs.problem] = runs.has_status(ANSWERS) & (runs.seconds <= budget / 8)
 for seed in SEEDS:
@@ -47,7 +54,7 @@ for seed in SEEDS:
     seen, unseen = seen[:TESTED], unseen[:TESTED]
     parts = {"cells": (old, seen), "problems": (old, unseen), "strategies": (new, seen), "both": (new, unseen)}
     for name in ("forest", "survival", "gp"):
-        model = fit_model(name, table, budget, rng, np.concatenate([seen, unseen]))
+        model = fit_model(ModelSettings(name), table, budget, rng, np.concatenate([seen, unseen]))
         for part, (rows, columns) in parts.items():
             hazards = model.hazards([runs.strategies[row] for row in rows], columns)
             kept = ~was_run[np.ix_(rows, columns)]

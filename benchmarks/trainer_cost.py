@@ -20,11 +20,17 @@ from slicewise.optimizer.values import Status
 from slicewise.prover_runner.provers.base import Needs
 from slicewise.prover_runner.provers.registry import load_prover
 
-PROBLEMS, STRATEGIES, RUNS, FEATURES, BUDGET = 15_000, 1000, 1_000_000, 40, 30
+PROBLEMS = 15_000
+STRATEGIES = 1000
+RUNS = 1_000_000
+FEATURES = 40
+BUDGET = 30
 
-rng, space = np.random.default_rng(0), load_prover("e").space(Needs())
+rng = np.random.default_rng(0)
+space = load_prover("e").space(Needs())
 strategies = list(dict.fromkeys(space.sample(2 * STRATEGIES, rng)))[:STRATEGIES]
-features, tastes = rng.normal(size=(PROBLEMS, FEATURES)), rng.normal(size=(STRATEGIES, 4))
+features = rng.normal(size=(PROBLEMS, FEATURES))
+tastes = rng.normal(size=(STRATEGIES, 4))
 row, column = np.divmod(rng.choice(STRATEGIES * PROBLEMS, RUNS, replace=False), PROBLEMS)
 seconds = np.exp(1 + 4 * features[column, 4] + (features[column, :4] * tastes[row]).sum(axis=1) + rng.normal(size=RUNS))
 limit = BUDGET / 2.0 ** rng.integers(2, 7, RUNS)

@@ -22,18 +22,27 @@ LARGEST = {"limit": 1, "cutoff": 1, "search": 0.5}
 
 
 def written(baseline: str, setting: dict[str, float]) -> str:
+    """Returns the setting as `--method` text."""
     return ",".join([baseline, *(f"{option}={value:g}" for option, value in setting.items())])
 
 
 def moved(option: str, value: float, factor: float) -> float:
+    """Returns the value times `factor`, rounded and within the option's range."""
     if isinstance(value, int):
         return max(round(value * factor), 1)
     return min(float(f"{value * factor:.2g}"), LARGEST[option])
 
 
 def start(baseline: str, train_time: float) -> dict[str, float]:
+    """Returns the baseline's default setting, rounded."""
     defaults = Method.parse(baseline).trainer.defaults(train_time, BUDGET)
     return {option: moved(option, value, 1) for option, value in defaults.items()}
+
+
+def neighbours(baseline: str, setting: dict[str, float]) -> dict[str, dict[str, float]]:
+    """Returns the setting itself and those with one option halved or doubled, by their `--method` text."""
+    found = (setting | {name: moved(name, setting[name], factor)} for factor in (1, 0.5, 2) for name in setting)
+    return {written(baseline, rival): rival for rival in found}
 
 
 if __name__ == "__main__":
@@ -43,16 +52,7 @@ if __name__ == "__main__":
     climbing = list(best)
     with tempfile.TemporaryDirectory() as scratch:
         while climbing:
-            rivals = {
-                (baseline, time): {
-                    written(baseline, rival): rival
-                    for setting in [best[baseline, time]]
-                    for factor in (1, 0.5, 2)
-                    for option, value in setting.items()
-                    for rival in [setting | {option: moved(option, value, factor)}]
-                }
-                for baseline, time in climbing
-            }
+            rivals = {(baseline, time): neighbours(baseline, best[baseline, time]) for baseline, time in climbing}
             rows = {(m, key[1]): [Case(m, key[1], s) for s in DEVELOPMENT_SEEDS] for key in rivals for m in rivals[key]}
             scores = run(contest, [case for row in rows.values() for case in row], Path(scratch))
             for key, settings in rivals.items():

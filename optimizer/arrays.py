@@ -1,4 +1,4 @@
-"""Names for array types."""
+"""Type aliases for NumPy arrays."""
 
 from typing import Any
 

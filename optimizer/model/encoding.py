@@ -1,4 +1,4 @@
-"""Strategies as vectors."""
+"""Encodes strategies as numeric vectors for the models."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ from slicewise.optimizer.values import Strategy
 
 @lru_cache(maxsize=2**14)
 def _magnitude(value: str) -> float:
-    """A number, or a ratio such as `1:32`, on a logarithmic scale. NaN for anything else."""
+    """Returns a number, or a ratio such as `1:32`, on a logarithmic scale, and NaN for any other value."""
     try:
         numbers = [np.arcsinh(float(part)) for part in value.replace(",", ":").split(":")]
     except ValueError:
@@ -21,7 +21,11 @@ def _magnitude(value: str) -> float:
 
 
 class StrategyEncoder:
-    """One column for each setting that some but not all strategies have, and one for each numeric option's size."""
+    """Encodes any strategy in columns that are chosen from the given `strategies`.
+
+    The first `indicators` columns are 0 or 1, one for each (option, value) that at least two strategies have, but not
+    all. Then each option with more than two numeric values has a column for its magnitude.
+    """
 
     def __init__(self, strategies: Sequence[Strategy]) -> None:
         counts = Counter(setting for strategy in strategies for setting in strategy.options.items())

@@ -1,4 +1,4 @@
-"""Random forests whose leaves give the chance of solving within any time."""
+"""Runtime models made of extremely randomised trees, whose leaves hold a hazard for each time bin."""
 
 from abc import abstractmethod
 
@@ -10,34 +10,42 @@ from slicewise.optimizer.arrays import Bools, Floats
 from slicewise.optimizer.model.base import Inputs, Observed, RuntimeModel
 from slicewise.optimizer.model.bins import SHORTEST_TIME
 from slicewise.optimizer.model.trees import Trees, find_leaves, mean_over_trees, node_hazards
+from slicewise.optimizer.settings import ModelSettings
 
-_TREES = 16
-_RUNS_PER_TREE, _RUNS_PER_LEAF = 5000, 12
-# A tree that saw many runs of one problem could tell from a summary which run was left out of it.
-_RUNS_PER_PROBLEM, _LARGEST_CHANCE = 10, 0.7
-_PROBLEM_COLUMNS, _STRATEGY_COLUMNS = 16, 12  # drawn for each tree, beside all the summaries
-_COLUMNS_PER_SPLIT = 0.3
+# Each tree sees only a sample of a problem's runs. If it saw most of them, it could tell a run's outcome from the
+# summaries, which leave exactly that run out.
+_RUNS_PER_PROBLEM = 10
+_LARGEST_SAMPLING_CHANCE = 0.7
 
 
 def log_par10(solved: Bools, seconds: Floats, later: Floats, cutoff: float) -> Floats:
-    """`later` is the chance that a timeout would still end within the cutoff. Even then it ranks below every solve."""
+    """Returns the logarithm of each run's PAR10 score.
+
+    An unsolved run scores cutoff * 10^(1 - later), where `later` is the chance that it would still have ended within
+    the cutoff. So a censored run never ranks above a solve.
+    """
     penalty = np.log(cutoff) + np.log(10) * (1 - later)
     return np.where(solved, np.log(np.clip(seconds, min(SHORTEST_TIME, cutoff), cutoff)), penalty)
 
 
-def _grow(inputs: Inputs, target: Floats, rng: np.random.Generator) -> Trees:
+def _grow(inputs: Inputs, target: Floats, settings: ModelSettings, rng: np.random.Generator) -> Trees:
+    """Grows each tree on its own sample of the runs, features and options, and on all the summaries."""
     summaries, features, options, strategy, problem = inputs
-    first_feature, first_option = summaries.shape[1], summaries.shape[1] + features.shape[1]
-    variety = np.clip(options.std(axis=0), 1e-6, 0.5)
-    chance = np.minimum(_RUNS_PER_PROBLEM / np.bincount(problem)[problem], _LARGEST_CHANCE)
-    chance *= min(_RUNS_PER_TREE / chance.sum(), 1)
-    splits, fitted = np.random.RandomState(rng.integers(2**31)), []
-    for _ in range(_TREES):
-        runs = np.append(np.flatnonzero(rng.random(len(chance)) < chance), rng.integers(len(chance)))
-        of_problem = rng.permutation(features.shape[1])[:_PROBLEM_COLUMNS]
-        of_strategy = np.argsort(rng.exponential(1 / variety))[:_STRATEGY_COLUMNS]
+    first_feature = summaries.shape[1]
+    first_option = first_feature + features.shape[1]
+    variety = np.clip(options.std(axis=0), 1e-6, 0.5)  # options that vary more are drawn more often
+    chance = np.minimum(_RUNS_PER_PROBLEM / np.bincount(problem)[problem], _LARGEST_SAMPLING_CHANCE)
+    chance *= min(settings.runs_per_tree / chance.sum(), 1)
+    splits = np.random.RandomState(rng.integers(2**31))
+    fitted = []
+    for _ in range(settings.trees):
+        runs = np.append(np.flatnonzero(rng.random(len(chance)) < chance), rng.integers(len(chance)))  # never empty
+        of_problem = rng.permutation(features.shape[1])[: settings.feature_columns]
+        of_strategy = np.argsort(rng.exponential(1 / variety))[: settings.option_columns]
         parts = summaries[runs], features[:, of_problem][problem[runs]], options[:, of_strategy][strategy[runs]]
-        tree = ExtraTreeRegressor(min_samples_leaf=_RUNS_PER_LEAF, max_features=_COLUMNS_PER_SPLIT, random_state=splits)
+        tree = ExtraTreeRegressor(
+            min_samples_leaf=settings.runs_per_leaf, max_features=settings.columns_per_split, random_state=splits
+        )
         with sklearn.config_context(skip_parameter_validation=True):
             tree.fit(np.hstack(parts), target[runs], check_input=False)
         columns = np.concatenate([np.arange(first_feature), first_feature + of_problem, first_option + of_strategy])
@@ -48,13 +56,16 @@ def _grow(inputs: Inputs, target: Floats, rng: np.random.Generator) -> Trees:
 class _Forest(RuntimeModel):
     @abstractmethod
     def _target(self, inputs: Inputs, observed: Observed) -> Floats:
-        """What the trees split on."""
+        """Returns the regression target that the trees split on, with one value for each run."""
 
     def _fit(self, inputs: Inputs, observed: Observed, rng: np.random.Generator) -> None:
-        self._trees = _grow(inputs, self._target(inputs, observed), rng)
-        leaves, last_bin = find_leaves(self._trees, inputs), self.bins.index(observed.seconds)
+        self._trees = _grow(inputs, self._target(inputs, observed), self.settings, rng)
+        leaves = find_leaves(self._trees, inputs)
+        last_bin = self.bins.index(observed.seconds)
         overall = self.summaries.hazard.astype(np.float32)
-        self._hazards = node_hazards(self._trees, leaves, observed.solved, last_bin, observed.exposure, overall)
+        self._hazards = node_hazards(
+            self._trees, leaves, observed.solved, last_bin, observed.exposure, overall, self.settings.shrinkage
+        )
 
     def _survival(self, inputs: Inputs) -> Floats:
         # Chances are averaged, not hazards: one tree's high hazard would outweigh all the others.
@@ -65,12 +76,15 @@ class _Forest(RuntimeModel):
 
 
 class Par10Forest(_Forest):
+    """The default model, whose trees split on log PAR10."""
+
     def _target(self, inputs: Inputs, observed: Observed) -> Floats:
         later = 1 - np.exp(-self.summaries.ease[inputs.problem] * ((1 - observed.exposure) @ self.summaries.hazard))
         return log_par10(observed.solved, observed.seconds, later * observed.censored, self.cutoff)
 
 
 class SurvivalForest(_Forest):
+    """A forest that splits on log-rank scores: 1 for a solve or else 0, less the pooled hazard up to the run's end."""
+
     def _target(self, inputs: Inputs, observed: Observed) -> Floats:
-        """Log-rank scores: the solve, less the solves that a typical run would have had by then."""
         return observed.solved - observed.exposure @ self.summaries.hazard

@@ -1,7 +1,7 @@
-"""What the other runs say of a cell: of its problem, of its strategy, and of like strategies on that problem.
+"""Summaries of the other runs, which are the models' main inputs for a cell.
 
-These are inputs to the forest. Each leaves the cell's own run out, so that it means the same for a cell that was run
-and for one that was not.
+They say how easy the cell's problem has been, how skilful its strategy, and how similar strategies did on the problem.
+Each leaves the cell's own run out, so that it means the same for a cell that was run and for one that was not.
 """
 
 import numpy as np
@@ -9,15 +9,20 @@ import numpy as np
 from slicewise.optimizer.arrays import Bools, Floats, Ints
 from slicewise.optimizer.model.bins import TimeBins
 
-_PROBLEM_PRIOR, _STRATEGY_PRIOR, _NEIGHBOUR_PRIOR = 0.5, 5.0, 0.5  # each is worth this many expected solves
-_OVERLAP_PRIOR = 5.0
-_BIN_PRIOR, _LEAST_HAZARD = 20.0, 0.002  # the bin before is worth this many runs
-_UNMEASURED_DECAY = 0.7  # of the hazard, from one bin to the next where no run has been
+# Pseudo-counts, in expected solves, that pull an estimate from few runs towards its prior.
+_PROBLEM_PRIOR = 0.5
+_STRATEGY_PRIOR = 5.0
+_NEIGHBOUR_PRIOR = 0.5
+_OVERLAP_PRIOR = 5.0  # the weight of two strategies' options against their results on shared problems
+_BIN_PRIOR = 20.0  # the weight of the previous bin's hazard, in runs
+_UNMEASURED_DECAY = 0.7  # the ratio of a bin's prior to the previous bin's hazard
+_LEAST_HAZARD = 0.002
 
 
 def pooled_hazard(events: Ints, exposure: Floats) -> Floats:
-    """Events over exposure in each bin. Where there is little exposure, the bin before stands in."""
-    hazard, prior = np.empty(len(events)), 0.1
+    """Returns solves over exposure in each bin, for all runs together. A bin's prior comes from the bin before it."""
+    hazard = np.empty(len(events))
+    prior = 0.1
     for index in range(len(events)):
         hazard[index] = (events[index] + _BIN_PRIOR * prior) / (exposure[index] + _BIN_PRIOR)
         prior = max(hazard[index] * _UNMEASURED_DECAY, _LEAST_HAZARD)
@@ -25,10 +30,14 @@ def pooled_hazard(events: Ints, exposure: Floats) -> Floats:
 
 
 class Summaries:
-    """Rests on a plain model in which the hazard is a product of one factor each for time, problem and strategy."""
+    """Computes the summaries from a simple model: hazard = skill(strategy) * ease(problem) * pooled hazard(bin).
 
-    def __init__(self, known: Bools, solved: Bools, time: Floats, bins: TimeBins, settings: Floats) -> None:
-        self._settings = settings
+    `known`, `solved` and `time` are indexed by strategy and problem, and `indicators` holds each strategy's options as
+    0 or 1. A run's effort is the number of solves that it would be expected to give on a problem of ease 1.
+    """
+
+    def __init__(self, known: Bools, solved: Bools, time: Floats, bins: TimeBins, indicators: Floats) -> None:
+        self._indicators = indicators
         rows, columns = np.nonzero(known)
         events, seconds = solved[rows, columns], time[rows, columns]
         strategies, problems = known.shape
@@ -39,10 +48,11 @@ class Summaries:
 
         self._solves = np.bincount(columns, events, problems)
         skill: Floats = np.ones(strategies)
-        for _ in range(3):
+        for _ in range(3):  # alternate between estimating ease and skill
             self._effort = np.bincount(columns, base * skill[rows], problems)
             self.ease = (self._solves + _PROBLEM_PRIOR) / (self._effort + _PROBLEM_PRIOR)
-            skill = _ratio(rows, events, base * self.ease[columns], strategies)
+            expected_solves = np.bincount(rows, base * self.ease[columns], strategies)
+            skill = (np.bincount(rows, events, strategies) + _STRATEGY_PRIOR) / (expected_solves + _STRATEGY_PRIOR)
 
         def matrix(values: Floats | Bools) -> Floats:
             filled = np.zeros(known.shape, np.float32)
@@ -50,50 +60,58 @@ class Summaries:
             return filled
 
         self._runs = np.bincount(columns, minlength=problems)
-        self._known, self._solved = known.astype(np.float32), matrix(events)
+        self._known = known.astype(np.float32)
+        self._solved = matrix(events)
         self._own_effort = matrix(base * skill[rows])
         self._own_effort_sum = self._own_effort.sum(axis=0, dtype=float)
         self._position = matrix(events * bins.position(seconds))
         self._position_sum = self._position.sum(axis=0)
         self._last_position = bins.count + 1.0
 
-        # Skill where it matters: on problems that most other strategies fail.
-        others = _share(self._solves[columns] - events, self._runs[columns] - 1)
+        # Hard skill weighs each run by (1 - the share of the problem's other runs that solved it)^2.
+        hardness = (1 - _share(self._solves[columns] - events, self._runs[columns] - 1)) ** 2
         expected = base * self.ease[columns]
-        self._hardness = matrix((1 - others) ** 2)
+        self._hardness = matrix(hardness)
         self._expected = matrix(expected)
-        self._totals = np.stack(
-            [
-                np.bincount(rows, weight * value, strategies)
-                for weight in (1, (1 - others) ** 2)
-                for value in (events, expected)
-            ]
-        )
+        # By strategy: solves, expected solves, and the same two weighted by hardness.
+        terms = events, expected, hardness * events, hardness * expected
+        self._totals = np.stack([np.bincount(rows, term, strategies) for term in terms])
         self.evidence = self._totals[3]
         self.hard_skill = (self._totals[2] + _STRATEGY_PRIOR) / (self.evidence + _STRATEGY_PRIOR)
         self._residual = matrix(events - np.minimum(expected * skill[rows], 1))
 
-    def _likeness(self, rows: Ints, settings: Floats) -> Floats:
-        """How much each strategy in the table says about each given one: by options, then by shared results."""
-        distance = settings @ (1 - self._settings.T) + (1 - settings) @ self._settings.T
-        mean = self._settings.mean(axis=0)
-        likeness = np.exp(-2 * distance / max(2 * float(mean @ (1 - mean)), 1.0))
-        old = np.flatnonzero(rows >= 0)
-        squares, residual = self._residual**2, self._residual[rows[old]]
-        overlap = np.sqrt((residual**2 @ self._known.T) * (self._known[rows[old]] @ squares.T))
-        likeness[old] = (residual @ self._residual.T + _OVERLAP_PRIOR * likeness[old]) / (overlap + _OVERLAP_PRIOR)
-        likeness[old, rows[old]] = 0
-        return np.square(np.maximum(likeness, 0) * 2, dtype=np.float32)
+    def _similarity(self, rows: Ints, indicators: Floats) -> Floats:
+        """Returns the weight of each strategy in the table (columns) as a guide to each given strategy (rows).
 
-    def of(self, rows: Ints, settings: Floats, problems: Ints, cells: tuple[Ints, Ints]) -> Floats:
-        """A row of inputs for each of `cells`, which index `rows` (-1 for a new strategy) and `problems`."""
-        row, problem = rows[cells[0]], problems[cells[1]]
-        old = row >= 0
+        It starts from the distance between their options, and moves to the correlation of their residuals as they share
+        more problems. A strategy is no guide to itself.
+        """
+        distance = indicators @ (1 - self._indicators.T) + (1 - indicators) @ self._indicators.T
+        mean = self._indicators.mean(axis=0)
+        similarity = np.exp(-2 * distance / max(2 * float(mean @ (1 - mean)), 1.0))
+        given = np.flatnonzero(rows >= 0)  # those that have runs
+        residual = self._residual[rows[given]]
+        overlap = np.sqrt((residual**2 @ self._known.T) * (self._known[rows[given]] @ (self._residual**2).T))
+        agreement = residual @ self._residual.T
+        similarity[given] = (agreement + _OVERLAP_PRIOR * similarity[given]) / (overlap + _OVERLAP_PRIOR)
+        similarity[given, rows[given]] = 0
+        return np.square(np.maximum(similarity, 0) * 2, dtype=np.float32)
+
+    def of(self, rows: Ints, indicators: Floats, problems: Ints, cells: tuple[Ints, Ints]) -> Floats:
+        """Returns a row of summaries for each cell.
+
+        `rows` gives some strategies' rows in the table (-1 for one with no runs), and `indicators` their options.
+        `cells` is a pair of arrays that index `rows` and `problems`.
+        """
+        row = rows[cells[0]]
+        problem = problems[cells[1]]
+        has_runs = row >= 0
         known, solved, effort, position, hardness, expected = (
-            matrix[row, problem] * old
+            matrix[row, problem] * has_runs
             for matrix in (self._known, self._solved, self._own_effort, self._position, self._hardness, self._expected)
         )
-        solves, runs = self._solves[problem] - solved, self._runs[problem] - known
+        solves = self._solves[problem] - solved
+        runs = self._runs[problem] - known
         # `_effort` was summed before the last update of skill, so a run that is nearly all of it can exceed it.
         # The prior absorbs a small excess. A large one would make the ease negative, and takes the exact sum.
         rest = self._effort[problem] - effort
@@ -101,33 +119,27 @@ class Summaries:
         ease = (solves + _PROBLEM_PRIOR) / (rest + _PROBLEM_PRIOR)
         share = _share(solves, runs)
         mean_position = (self._position_sum[problem] - position + 0.01 * self._last_position) / (solves + 0.01)
-        likeness = self._likeness(rows, settings)
+        similarity = self._similarity(rows, indicators)
         near_solves, near_effort, near_runs, near_position = (
-            (likeness @ matrix[:, problems])[cells]
+            (similarity @ matrix[:, problems])[cells]
             for matrix in (self._solved, self._own_effort, self._known, self._position)
         )
         near_ease = (near_solves + _NEIGHBOUR_PRIOR * np.minimum(ease, 1)) / (near_effort + _NEIGHBOUR_PRIOR)
-        totals = self._totals[:, row] * old + _STRATEGY_PRIOR
+        totals = self._totals[:, row] * has_runs + _STRATEGY_PRIOR
         hard_skill = (totals[2] - hardness * solved) / (totals[3] - hardness * expected)
         columns = (
-            np.log(ease),
-            share,
-            mean_position,
-            np.log(near_ease * hard_skill),
+            np.log(ease),  # the problem's ease,
+            share,  # the share of its runs that solved it,
+            mean_position,  # and their mean time, in bins
+            np.log(near_ease * hard_skill),  # the same three among similar strategies
             (near_solves + _NEIGHBOUR_PRIOR * share) / (near_runs + _NEIGHBOUR_PRIOR),
             (near_position + 0.2 * mean_position) / (near_solves + 0.2),
-            np.log((totals[0] - solved) / (totals[1] - expected)),
+            np.log((totals[0] - solved) / (totals[1] - expected)),  # the strategy's skill
             np.log(hard_skill),
         )
         return np.stack(columns, axis=1, dtype=np.float32)
 
 
 def _share(solves: Floats | Ints, runs: Floats | Ints) -> Floats:
-    """The prior is weak, as most problems are solved by nearly all strategies or nearly none."""
+    """Returns solves over runs. The prior is weak, as most problems are solved by nearly all strategies or by few."""
     return (solves + 0.2) / (runs + 0.6)
-
-
-def _ratio(groups: Ints, observed: Bools, expected: Floats, size: int) -> Floats:
-    return (np.bincount(groups, observed, size) + _STRATEGY_PRIOR) / (
-        np.bincount(groups, expected, size) + _STRATEGY_PRIOR
-    )

@@ -1,4 +1,4 @@
-"""Flattened trees, and the hazards that their leaves hold."""
+"""Forests as flat arrays, and the compiled loops that evaluate them."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -9,32 +9,34 @@ from numba import njit
 from slicewise.optimizer.arrays import Bools, Floats, Ints
 from slicewise.optimizer.model.base import Inputs
 
-_SHRINKAGE = 5.0  # a parent's hazard is worth this many expected solves in its child
 _LARGEST = 1e37
 
 
 def comparable(features: Floats) -> Floats:
-    """In single precision, with a missing one below all others."""
+    """Returns the features in single precision, with a missing value mapped below all others."""
     return np.where(np.isnan(features), -2 * _LARGEST, features.clip(-_LARGEST, _LARGEST)).astype(np.float32)
 
 
 class Trees(NamedTuple):
-    """All nodes of a forest, each before its children. `feature` counts summaries, then problem, then strategy."""
+    """The nodes of all trees of a forest, each before its children.
+
+    A node sends a value above `threshold` to its second child. In a runtime model, `feature` indexes the summaries,
+    then the problem's features, then the strategy's options.
+    """
 
     roots: Ints
     feature: Ints
     threshold: Floats
-    children: Ints  # a leaf's are itself
+    children: Ints  # two for each node; a leaf is its own child
 
     @classmethod
     def flatten(cls, fitted: Sequence[tuple[Any, Ints]]) -> "Trees":
-        """From scikit-learn trees, each with the columns that it saw."""
+        """Joins scikit-learn trees. Each comes with the input columns that it was fitted on."""
         roots = np.cumsum([0, *(tree.node_count for tree, _ in fitted)])[:-1]
-        children = [
-            root + np.where(pair < 0, np.arange(len(pair))[:, None], pair)
-            for root, (tree, _) in zip(roots, fitted, strict=True)
-            for pair in [np.column_stack([tree.children_left, tree.children_right])]
-        ]
+        children = []
+        for root, (tree, _) in zip(roots, fitted, strict=True):
+            pairs = np.column_stack([tree.children_left, tree.children_right])
+            children.append(root + np.where(pairs < 0, np.arange(len(pairs))[:, None], pairs))
         return cls(
             roots,
             np.concatenate([columns[np.maximum(tree.feature, 0)] for tree, columns in fitted]).astype(np.int32),
@@ -43,8 +45,9 @@ class Trees(NamedTuple):
         )
 
     def leaves_of(self, features: Floats) -> Ints:
-        """Of one problem, in trees that split on its features alone."""
-        values, nodes = comparable(np.append(features, 0)), self.roots
+        """Returns one problem's leaf in each tree, for trees that split on problem features alone."""
+        values = comparable(np.append(features, 0))
+        nodes = self.roots
         while True:
             below = self.children[nodes, (values[self.feature[nodes]] > self.threshold[nodes]).astype(int)]
             if (below == nodes).all():
@@ -54,11 +57,13 @@ class Trees(NamedTuple):
 
 @njit(cache=True, nogil=True)
 def find_leaves(trees: Trees, cells: Inputs) -> Ints:
-    """Each cell's leaf in each tree."""
+    """Returns each cell's leaf in each tree."""
     summaries, problems, strategies = cells.summaries, cells.features, cells.options
     leaves = np.empty((len(summaries), len(trees.roots)), np.int32)
-    first_problem, first_strategy = summaries.shape[1], summaries.shape[1] + problems.shape[1]
-    inputs, current = np.empty(first_strategy + strategies.shape[1], np.float32), -1
+    first_problem = summaries.shape[1]
+    first_strategy = summaries.shape[1] + problems.shape[1]
+    inputs = np.empty(first_strategy + strategies.shape[1], np.float32)
+    current = -1
     for cell in range(len(summaries)):
         if cells.strategy[cell] != current:
             current = cells.strategy[cell]
@@ -82,11 +87,12 @@ def find_leaves(trees: Trees, cells: Inputs) -> Ints:
 
 @njit(cache=True, nogil=True)
 def node_hazards(
-    trees: Trees, leaves: Ints, solved: Bools, last_bin: Ints, exposure: Floats, overall: Floats
+    trees: Trees, leaves: Ints, solved: Bools, last_bin: Ints, exposure: Floats, overall: Floats, shrinkage: float
 ) -> Floats:
-    """Solves over exposure in each node and bin, so a timeout counts only for the time that it ran.
+    """Returns solves over exposure by node and bin, so that a censored run counts only for the time that it ran.
 
-    A node leans on its parent's hazards, scaled by how much better than the parent it does overall.
+    Each estimate is shrunk towards a prior with the weight of `shrinkage` solves. The prior is the parent's hazards
+    (`overall` for a root), scaled by the node's ratio of observed to expected solves.
     """
     events = np.zeros((len(trees.feature), len(overall)), np.float32)
     exposed = np.zeros_like(events)
@@ -105,13 +111,14 @@ def node_hazards(
     hazards = np.empty_like(events)
     for node, parent in enumerate(parents):
         prior = overall if parent < 0 else hazards[parent]
-        scale = (events[node].sum() + _SHRINKAGE) / ((exposed[node] * prior).sum() + _SHRINKAGE)
-        hazards[node] = (events[node] + _SHRINKAGE) / (exposed[node] + _SHRINKAGE / (prior * scale))
+        scale = (events[node].sum() + shrinkage) / ((exposed[node] * prior).sum() + shrinkage)
+        hazards[node] = (events[node] + shrinkage) / (exposed[node] + shrinkage / (prior * scale))
     return hazards
 
 
 @njit(cache=True, nogil=True, fastmath=True)
 def mean_over_trees(leaves: Ints, values: Floats) -> Floats:
+    """Returns, for each cell, the mean of the rows of `values` at its leaves."""
     means = np.zeros((len(leaves), values.shape[1]), np.float32)
     for cell in range(len(leaves)):
         for leaf in leaves[cell]:

@@ -1,4 +1,4 @@
-"""Finds answers that contradict one another, and decides whom to distrust."""
+"""Finds problems with both a proof and a model, and decides which strategies to ban for it."""
 
 from collections import Counter
 from collections.abc import Sequence, Set
@@ -10,46 +10,59 @@ from slicewise.optimizer.arrays import Ints
 from slicewise.optimizer.runs.table import Cell, RunTable
 from slicewise.optimizer.values import Strategy, Trial
 
-CLEAR_MAJORITY = 3  # times as many strategies as the other side has
-SEVERAL_PROBLEMS = 3
+CLEAR_MAJORITY = 3  # a side is outvoted if the other has this many times as many strategies
+SEVERAL_PROBLEMS = 3  # a strategy is banned if it is outvoted on this many problems
 
 
 @dataclass(frozen=True)
 class Conflict:
+    """A problem on which answers, or an answer and the Status header, contradict each other."""
+
     problem: int
-    header: int  # 1 for a proof, -1 for a model, 0 for none
-    provers: list[Strategy]
+    header: int  # what the Status header implies: 1 for a proof, -1 for a model, 0 for nothing
+    provers: list[Strategy]  # those that found a proof
     refuters: list[Strategy]  # those that found a model
-    settled: bool  # by a ban; else the problem leaves the scoring
+    settled: bool  # whether bans remove the contradiction; if not, the problem is no longer scored
 
 
 @dataclass(frozen=True)
 class Verdict:
-    banned: dict[Strategy, str]  # with the reason
+    """The strategies to ban, each with the reason, and all conflicts."""
+
+    banned: dict[Strategy, str]
     conflicts: list[Conflict]
 
     def apply(self, table: RunTable) -> None:
+        """Replaces the table's bans and unscored problems by this verdict's."""
         table.banned = set(self.banned)
         table.scored[:] = True
         table.scored[[conflict.problem for conflict in self.conflicts if not conflict.settled]] = False
 
 
 def _disputed(answers: Ints, headers: Ints) -> Ints:
-    proved, refuted = (answers == 1).any(axis=0) | (headers == 1), (answers == -1).any(axis=0) | (headers == -1)
+    proved = (answers == 1).any(axis=0) | (headers == 1)
+    refuted = (answers == -1).any(axis=0) | (headers == -1)
     return np.flatnonzero(proved & refuted)
 
 
 def review_answers(table: RunTable, headers: Ints | None = None, distrusted: Set[Strategy] = frozenset()) -> Verdict:
-    """`distrusted` strategies are already known to be unsound, so their answers are no evidence."""
+    """Finds the table's conflicts and the strategies to blame, without changing the table.
+
+    `headers` has each problem's expected answer, as in `Conflict.header`. `distrusted` strategies are already known to
+    be unsound, so their answers are no evidence.
+    """
     headers = np.zeros(len(table.features), int) if headers is None else headers
     problems = _disputed(table.answer, headers)
-    claims, headers = table.answer[:, problems], headers[problems]
+    claims = table.answer[:, problems]
+    headers = headers[problems]
     trusted = np.array([strategy not in distrusted for strategy in table.strategies], bool)
     answers = claims * trusted[:, None]
-    proofs, models = (answers == 1).sum(axis=0), (answers == -1).sum(axis=0)
-    allies, opponents = np.where(answers == 1, proofs, models), np.where(answers == 1, models, proofs)
+    proofs = (answers == 1).sum(axis=0)
+    models = (answers == -1).sum(axis=0)
+    allies = np.where(answers == 1, proofs, models)
+    opponents = np.where(answers == 1, models, proofs)
     against_header = (answers * headers == -1) & (opponents > 0)
-    # The header counts for a minority that it agrees with.
+    # A minority that agrees with the header is not outvoted.
     outvoted = (answers != 0) & (answers != headers) & (opponents >= CLEAR_MAJORITY * allies)
     reasons = {
         f"in a clear minority on {SEVERAL_PROBLEMS} or more problems": outvoted.sum(axis=1) >= SEVERAL_PROBLEMS,
@@ -70,16 +83,17 @@ def review_answers(table: RunTable, headers: Ints | None = None, distrusted: Set
 
 
 def second_opinions(table: RunTable, conflicts: Sequence[Conflict], limit: float) -> dict[int, list[Trial]]:
-    """By problem, runs that could settle a conflict. A disputed problem is not scored, so no trainer would ask.
+    """Returns, by problem, runs that could settle its conflict. No trainer asks for them, as the problem is not scored.
 
     They use the strategies that most often give the answer in question. A few problems are enough to convict a
-    strategy, so a set of wrong headers does not use up the train time.
+    strategy, so each suspect is checked only on those, and a set with wrong headers cannot use up the train time.
     """
     trusted = np.flatnonzero(table.trusted())
     suspicions: Counter[Strategy] = Counter()
     trials = {}
     for conflict in conflicts:
-        suspects = conflict.provers * (conflict.header != 1) + conflict.refuters * (conflict.header != -1)
+        against_header = conflict.refuters if conflict.header == 1 else conflict.provers
+        suspects = against_header if conflict.header else conflict.provers + conflict.refuters
         if conflict.settled or all(suspicions[suspect] >= 2 * SEVERAL_PROBLEMS for suspect in suspects):
             continue
         suspicions.update(suspects)

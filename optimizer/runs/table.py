@@ -1,4 +1,4 @@
-"""What is known of each (strategy, problem)."""
+"""The run table, which holds what is known of each cell: a pair of a strategy and a problem."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ STATUSES = tuple(Status)
 
 
 class Cell(IntEnum):
-    """A later member overrides an earlier one."""
+    """What is known of a cell. If it has several runs, the highest state counts."""
 
     UNKNOWN = 0
     CENSORED = 1  # timed out: the time is only a lower bound
@@ -44,14 +44,9 @@ class Runs:
         )
 
     def where(self, kept: Bools) -> "Runs":
-        return Runs(
-            self.strategies,
-            self.strategy[kept],
-            self.problem[kept],
-            self.status[kept],
-            self.seconds[kept],
-            self.limit[kept],
-        )
+        """Returns the runs for which `kept` is true."""
+        arrays = {name: array[kept] for name, array in vars(self).items() if name != "strategies"}
+        return Runs(self.strategies, **arrays)
 
     def has_status(self, statuses: Iterable[Status]) -> Bools:
         return np.isin(self.status, [STATUSES.index(status) for status in statuses])
@@ -59,19 +54,20 @@ class Runs:
 
 @dataclass(frozen=True)
 class FeatureStep:
-    """A computation of features that takes time, as ASlib records it."""
+    """A computation of some features, with its cost, as ASlib records it."""
 
     name: str
     columns: Ints  # the features that it gives
     seconds: Floats  # by problem
-    solves: Bools
-    needs: Sequence[str] = ()
+    solves: Bools  # by problem: whether the step itself solves it
+    needs: Sequence[str] = ()  # the steps that must run first
 
 
 class RunTable:
-    """Matrices with a row for each strategy and a column for each problem.
+    """The results of all runs, as matrices with a row for each strategy and a column for each problem.
 
-    `time` is the time of a solve, else the longest limit tried. `answer` is 1 for a proof and -1 for a model.
+    `state` holds `Cell` values. `time` is the time of the fastest solve, or else the longest limit tried. `answer` is 1
+    for a proof, -1 for a model and 0 for neither. `banned` and `scored` are set by `conflicts.Verdict`.
     """
 
     def __init__(
@@ -84,7 +80,7 @@ class RunTable:
         """
         self.features, self.goal = features, goal
         self.strategies: list[Strategy] = []
-        self.seconds = 0.0  # that all the runs took
+        self.seconds = 0.0  # the total time of all runs
         self.banned: set[Strategy] = set()
         self.scored = np.ones(len(features), bool)
         self.families: Ints = np.unique(families, return_inverse=True)[1] if len(families) else np.arange(len(features))
@@ -112,15 +108,18 @@ class RunTable:
         return self._time[: len(self.strategies)]
 
     def longest_limit(self, strategy: Strategy) -> float:
+        """Returns the longest limit at which the strategy has run, or 0."""
         return float(self._longest_limit[self._rows[strategy]]) if strategy in self else 0.0
 
     def row(self, strategy: Strategy) -> int:
-        """A strategy that is new gets an empty row."""
+        """Returns the strategy's row, and adds an empty one if the strategy is new."""
         if strategy not in self._rows:
             if len(self.strategies) == len(self._state):
                 more = (0, len(self._state) // 2 + 16)
-                self._state, self._answer = np.pad(self._state, (more, (0, 0))), np.pad(self._answer, (more, (0, 0)))
-                self._time, self._longest_limit = np.pad(self._time, (more, (0, 0))), np.pad(self._longest_limit, more)
+                self._state = np.pad(self._state, (more, (0, 0)))
+                self._answer = np.pad(self._answer, (more, (0, 0)))
+                self._time = np.pad(self._time, (more, (0, 0)))
+                self._longest_limit = np.pad(self._longest_limit, more)
             self._rows[strategy] = len(self.strategies)
             self.strategies.append(strategy)
         return self._rows[strategy]
@@ -130,7 +129,9 @@ class RunTable:
         self.seconds += float(runs.seconds.sum())
         np.maximum.at(self._longest_limit, rows, runs.limit)
         cells = rows * len(self.features) + runs.problem
-        known, time, answer = self._state.ravel(), self._time.ravel(), self._answer.ravel()
+        known = self._state.ravel()
+        time = self._time.ravel()
+        answer = self._answer.ravel()
         answer[cells[runs.has_status([Status.PROVED])]] = 1
         answer[cells[runs.has_status([Status.SATISFIABLE])]] = -1
 
@@ -143,10 +144,11 @@ class RunTable:
         np.maximum.at(time, cells[unsolved], runs.limit[unsolved].astype(np.float32))
 
     def trusted(self) -> Bools:
+        """Returns, for each row, whether its strategy is not banned."""
         return np.array([strategy not in self.banned for strategy in self.strategies], bool)
 
     def worth_running(self) -> Bools:
-        """The scored problems, less those with an answer that is not the goal."""
+        """Returns, for each problem, whether it is scored and no trusted strategy has given the goal's opposite."""
         if self.goal is Goal.ANY:
             return self.scored.copy()
         opposite = self.answer[self.trusted()] == (-1 if self.goal is Goal.PROOF else 1)

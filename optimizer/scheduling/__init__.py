@@ -1,1 +1,1 @@
-"""From runs to schedules."""
+"""Builds static schedules from failure curves, which come from recorded runs or from a runtime model."""

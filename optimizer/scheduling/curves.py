@@ -11,38 +11,51 @@ from slicewise.optimizer.runs.simulator import Slices, padded
 from slicewise.optimizer.scheduling.frame import Frame
 from slicewise.optimizer.scheduling.ordering import time_spent
 
-_JUDGED_TIMES, _TRACE_RATIO = 12, 1.7
-_EARLIEST, _LATEST = 1e-4, 1e2  # of the longest time asked for; past these, single precision would overflow
+_JUDGED_TIMES = 12  # the points at which `expected_outcomes` evaluates the curves
+_TRACE_RATIO = 1.7  # the ratio of successive times at which `trace` evaluates them
+# Solve times are clipped to these multiples of the longest time asked for, or single precision would overflow.
+_EARLIEST = 1e-4
+_LATEST = 1e2
 
 
 class Curves(ABC):
-    """Arrays are indexed by strategy, time and column. The columns are the problems, once for each of some worlds."""
+    """Failure curves for some strategies on some problems, as arrays indexed by strategy, time and column.
 
-    families: Ints  # by problem
-    reach_budget: bool  # the curves are measured up to the budget, so that cross-validation tests more than a model
+    A world is one equally likely assumption about what is not known, such as how hard each problem is. The columns are
+    all problems in the first world, then all problems in the second, and so on.
+    """
+
+    families: Ints  # each problem's family
+    reach_budget: bool  # whether runs reach the budget; if not, cross-validation would only test the model's guesses
 
     @property
     @abstractmethod
-    def worlds(self) -> int: ...
+    def worlds(self) -> int:
+        """The number of worlds."""
 
     @abstractmethod
     def cautious(self, frame: Frame, lengths: Ints) -> Floats:
-        """For choosing slices of these lengths, in steps of the frame's grid."""
+        """Returns the curves to choose slices by, for all strategies, at `lengths` steps of the frame's grid.
+
+        They may understate what has not been measured, so that the choice does not rest on guesses.
+        """
 
     @abstractmethod
     def expected(self, rows: Sequence[int], times: Floats) -> Floats:
-        """For judging slices that were chosen."""
+        """Returns the curves to judge chosen slices by: the best estimate for the strategies `rows` at `times`."""
 
     def spread(self, weights: Floats | Bools) -> Floats:
-        """From problems to columns."""
+        """Turns weights of problems into weights of columns, shared equally among the worlds."""
         return np.tile(weights.astype(float), self.worlds) / self.worlds
 
 
 @dataclass
 class Outlook(Curves):
-    """With `chance`, a strategy solves a problem in about `time`. For a measured cell the chance is 1 or 0.
+    """Curves from two matrices, by strategy and problem: with probability `chance`, a solve comes at about `time`.
 
-    A time stands for a logistic spread of scale `blur` around its logarithm. In each world, all times are scaled alike.
+        failure(t) = 1 - chance / (1 + (scale * time / t)^(1 / blur))
+
+    So the solve time is log-logistic. There is one world for each of `scales`. A measured cell has chance 1 or 0.
     """
 
     time: Floats
@@ -54,9 +67,11 @@ class Outlook(Curves):
 
     @classmethod
     def measured(cls, solve: Floats, families: Ints) -> "Outlook":
+        """Returns the curves of a complete matrix of solve times, in which infinity means unsolved."""
         return cls(solve.astype(np.float32), np.isfinite(solve).astype(np.float32), families)
 
     def on(self, problems: Ints | Bools) -> "Outlook":
+        """Returns the curves of some problems only."""
         time, chance = self.time[:, problems], self.chance[:, problems]
         return replace(self, time=time, chance=chance, families=self.families[problems])
 
@@ -68,39 +83,53 @@ class Outlook(Curves):
         return self.expected(range(len(self.time)), lengths * frame.grid)
 
     def expected(self, rows: Sequence[int], times: Floats) -> Floats:
-        """`times` may also have a row for each of `rows`."""
-        unit, power, rows = np.float32(times.max()), np.float32(1 / self.blur), list(rows)
+        """As `Curves.expected`, but `times` may also be a matrix with separate times for each of `rows`."""
+        unit = np.float32(times.max())
+        power = np.float32(1 / self.blur)
+        rows = list(rows)
         scaled = np.hstack([self.time[rows] * np.float32(scale / unit) for scale in self.scales])
-        needed, given = np.clip(scaled, _EARLIEST, _LATEST) ** power, (times / unit).astype(np.float32) ** power
+        needed = np.clip(scaled, _EARLIEST, _LATEST) ** power
+        given = (times / unit).astype(np.float32) ** power
         failure = needed[:, None, :] + given[..., None]
         np.divide(given[..., None], failure, out=failure)
         failure *= np.tile(self.chance[rows], self.worlds)[:, None, :]
         return np.subtract(1, failure, out=failure)
 
     def solves_within(self, within: float | np.float32) -> Floats:
+        """Returns the chance of a solve within so many seconds, by strategy and problem, without the blur."""
         return self.chance * (self.time <= within)
 
 
 def trace(curves: Curves, rows: Ints, seconds: Floats) -> tuple[Floats, Floats]:
-    """By slice and column: the chance that it fails, and the seconds that it is expected to run."""
-    used, count = np.unique(rows), int(np.log(8 * seconds.max() / seconds.min()) / np.log(_TRACE_RATIO)) + 2
+    """Returns, by slice and column, the chance that the slice fails and the seconds that it is expected to run.
+
+    Slice i runs the strategy `rows[i]` for `seconds[i]`.
+    """
+    used = np.unique(rows)
+    count = int(np.log(8 * seconds.max() / seconds.min()) / np.log(_TRACE_RATIO)) + 2
     times = seconds.max() * _TRACE_RATIO ** np.arange(1.0 - count, 1)
-    failure, positions = curves.expected(used.tolist(), times), np.interp(seconds, times, np.arange(count))
+    failure = curves.expected(used.tolist(), times)
+    positions = np.interp(seconds, times, np.arange(count))
     at = np.searchsorted(used, rows)[:, None], positions[:, None], np.arange(failure.shape[2])
     return between(failure, *at), between(time_spent(failure, times), *at)
 
 
 def expected_outcomes(curves: Curves, schedules: Sequence[Slices], problems: Ints) -> tuple[Floats, Floats]:
-    """By world and problem, each with its own schedule: the chance of staying unsolved, and the expected seconds."""
+    """Returns, by world and problem, the chance of staying unsolved and the expected seconds.
+
+    Each of `problems` runs its own entry of `schedules`, on one core.
+    """
     rows, seconds = padded(schedules)
-    left, spent = np.ones((curves.worlds, len(problems))), np.zeros((curves.worlds, len(problems)))
+    left = np.ones((curves.worlds, len(problems)))
+    spent = np.zeros((curves.worlds, len(problems)))
     if not seconds.any():
         return left, spent
     used, rows = np.unique(rows, return_inverse=True)
     times = np.geomspace(seconds[seconds > 0].min() / 2, seconds.max(), _JUDGED_TIMES)
     columns = np.arange(curves.worlds)[:, None] * len(curves.families) + problems
     failure = curves.expected(used.tolist(), times)[:, :, columns.ravel()]
-    integrals, columns = time_spent(failure, times), np.arange(columns.size).reshape(columns.shape)
+    integrals = time_spent(failure, times)
+    columns = np.arange(columns.size).reshape(columns.shape)
     for row, length in zip(rows.reshape(seconds.shape), seconds, strict=True):
         at = row, np.interp(length, times, np.arange(len(times))), columns
         spent += left * between(integrals, *at) * (length > 0)
@@ -109,6 +138,7 @@ def expected_outcomes(curves: Curves, schedules: Sequence[Slices], problems: Int
 
 
 def between(curves: Floats, rows: Ints, positions: Floats, columns: Ints) -> Floats:
-    """Values at fractional positions on the axis of time. The three indices are broadcast together."""
-    low, share = positions.astype(int), positions % 1
+    """Interpolates `curves` at fractional `positions` on the time axis. The three indices are broadcast together."""
+    low = positions.astype(int)
+    share = positions % 1
     return curves[rows, low, columns] * (1 - share) + curves[rows, np.ceil(positions).astype(int), columns] * share

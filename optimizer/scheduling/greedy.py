@@ -1,4 +1,6 @@
-"""The one kernel. A schedule fails a problem when all its slices do, and the weighted sum of that is minimised.
+"""The greedy search at the core of every static schedule. It minimises the expected weight of unsolved problems:
+
+    loss = sum over problems p of weights[p] * product over slices (s, k) of failure[s, k, p]
 
 `failure[s, k, p]` is the chance that strategy s does not solve problem p within `lengths[k]`. An allocation maps
 strategies to indices of `lengths`. Lengths and budgets are whole steps of the prover's grid, so sums are exact.
@@ -10,17 +12,20 @@ from numba import njit
 from slicewise.optimizer.arrays import Floats, Ints
 
 Allocation = dict[int, int]
-_TINY, _ROUNDING = 1e-12, 1e-5
-EXPONENT = 1.3  # of a step's gain: favouring big steps guards against the luck of single problems
+_TINY = 1e-12  # avoids dividing by 0
+_ROUNDING = 1e-5  # the relative error of a sum in single precision
+# A step scores gain^EXPONENT per second. Favouring large gains guards against luck on single problems. The value is
+# that of Bártek, Chvalovský and Suda (2024).
+EXPONENT = 1.3
 
 
 def unsolved(failure: Floats, allocation: Allocation) -> Floats:
-    """Each problem's chance of being left unsolved."""
+    """Returns each problem's chance of being left unsolved."""
     return failure[list(allocation), list(allocation.values())].prod(axis=0)
 
 
 def unsolved_without_each(failure: Floats, allocation: Allocation) -> Floats:
-    """As `unsolved`, with a row for each slice that is taken out."""
+    """As `unsolved`, with one row for each slice: the chance that all the other slices fail."""
     logs = np.log(failure[list(allocation), list(allocation.values())] + _TINY)
     return np.exp(logs.sum(axis=0) - logs)
 
@@ -29,10 +34,14 @@ def unsolved_without_each(failure: Floats, allocation: Allocation) -> Floats:
 def _best_step(
     failure: Floats, left: Floats, lengths: Ints, held: int, room: int, credit: float, exponent: float
 ) -> tuple[float, int]:
-    """The score and length of one strategy's best step. `held` is its present length, or -1."""
+    """Returns the score and the length index of one strategy's best step, or (0, -1) if no step gains.
+
+    `left` is each problem's unsolved weight, and `held` the index of the strategy's present length, or -1.
+    """
     total = left.sum()
     if held >= 0:
-        left, credit = left / (failure[held] + np.float32(_TINY)), 0.0
+        left = left / (failure[held] + np.float32(_TINY))
+        credit = 0.0
     best, choice = 0.0, -1
     for index in range(held + 1, len(lengths)):
         added = lengths[index] - (lengths[held] if held >= 0 else 0)
@@ -43,7 +52,8 @@ def _best_step(
             remaining += left[problem] * failure[index, problem]
         gain = total * (1 - _ROUNDING) - remaining + credit
         if gain > 0 and gain**exponent / added > best:
-            best, choice = gain**exponent / added, index
+            best = gain**exponent / added
+            choice = index
     return best, choice
 
 
@@ -51,7 +61,8 @@ def _best_step(
 def _fill(
     failure: Floats, left: Floats, lengths: Ints, held: Ints, room: int, credits: Floats, exponent: float
 ) -> None:
-    # Gains only fall as the schedule grows, so a strategy is scored again only when its old score leads.
+    """Takes greedy steps until `room` is used up or nothing gains. It updates `held` and `left` in place."""
+    # Lazy evaluation: gains only fall as the schedule grows, so a strategy is rescored only when its old score leads.
     scores = np.full(len(failure), 1e30)
     while room > 0 and scores.max() > 0:
         strategy = scores.argmax()
@@ -77,9 +88,10 @@ def greedy(
     start: Allocation | None = None,
     exponent: float = EXPONENT,
 ) -> Allocation:
-    """Each step gives a strategy, new or already there, the time that solves most per added second.
+    """Extends the allocation `start` within `budget` steps, and returns the result.
 
-    A strategy's first slice is taken to solve its entry of `credits` more than it does here.
+    Each step adds or lengthens the slice with the highest gain^exponent per added second. A strategy's entry of
+    `credits` is added to the gain of its first slice.
     """
     start = start or {}
     held = np.full(len(failure), -1)
@@ -99,7 +111,10 @@ def exchange(
     allocation: Allocation,
     exponent: float = EXPONENT,
 ) -> Allocation:
-    """Takes out a slice and fills its time again, for as long as that helps. Early greedy steps often become idle."""
+    """Improves `allocation` by taking out one slice and refilling its time greedily, for as long as that helps.
+
+    This removes early greedy choices that later slices have made redundant.
+    """
 
     def loss(candidate: Allocation) -> float:
         return float(unsolved(failure, candidate) @ weights) - float(credits[list(candidate)].sum())

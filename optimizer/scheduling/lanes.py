@@ -5,13 +5,16 @@ import numpy as np
 from slicewise.optimizer.arrays import Floats, Ints
 from slicewise.optimizer.scheduling.greedy import Allocation, exchange, greedy, unsolved
 
-_BARRED = -1e30  # as a credit
+_BARRED = -1e30  # a credit that keeps a strategy out of a lane
 
 
 def allocate_lanes(
     failure: Floats, lengths: Ints, budget: int, cores: int, weights: Floats, credits: Floats, exponent: float
 ) -> list[Allocation]:
-    """Allocates the time of all cores as one, packs the slices longest first, and then improves each lane."""
+    """Returns an allocation of `budget` steps for each core that is needed. No strategy is in two of them.
+
+    It allocates the time of all cores as one, packs the slices longest first, and then improves each lane.
+    """
     pooled = greedy(failure, lengths, budget * cores, weights, credits, exponent=exponent)
     pooled = exchange(failure, lengths, budget * cores, weights, credits, pooled, exponent)
     if cores == 1:

@@ -1,4 +1,4 @@
-"""Lengths in whole steps of a prover's grid."""
+"""Arithmetic on slice lengths, which are whole steps of a prover's time grid."""
 
 from collections.abc import Sequence
 
@@ -10,23 +10,24 @@ Steps = list[tuple[int, int]]  # slices, as a strategy's row and a number of ste
 
 
 def slice_lengths(budget: int, shortest: int, ratio: float) -> Ints:
+    """Returns ascending lengths from `shortest` to `budget`, each at most about `ratio` times the one before."""
     count = 1 + int(np.ceil(np.log(budget / shortest) / np.log(ratio)))
     return np.unique(np.geomspace(budget, shortest, count).round().astype(int))
 
 
 def stretch(lengths: Ints, budget: int) -> Ints:
-    """Shares out the unused time in proportion."""
+    """Scales `lengths` so that they sum to `budget`. The largest remainders are rounded up."""
     if not len(lengths):
         return lengths
-    stretched, remainders = np.array(
-        [divmod(length * int(budget), int(lengths.sum())) for length in lengths.tolist()]
-    ).T
+    total = int(lengths.sum())
+    # Python's integers, as the products can overflow NumPy's.
+    stretched, remainders = np.array([divmod(length * int(budget), total) for length in lengths.tolist()]).T
     stretched[np.argsort(-remainders, kind="stable")[: budget - stretched.sum()]] += 1
     return stretched
 
 
 def interleave(lanes: Sequence[Steps]) -> Steps:
-    """All slices, listed by the time at which their lane starts them."""
+    """Merges the slices of several cores into one list, ordered by the time at which each starts."""
     timed = [
         (sum(steps for _, steps in lane[:place]), number, part)
         for number, lane in enumerate(lanes)

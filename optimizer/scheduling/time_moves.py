@@ -1,11 +1,13 @@
-"""A search for few problems, which moves equal units of time between strategies."""
+"""A local search that moves equal units of time between strategies. It suits schedules for a few problems."""
 
 import numpy as np
 from numba import njit
 
 from slicewise.optimizer.arrays import Floats, Ints
 
-_WORTH_MOVING, _NEGLIGIBLE = 1e-4, 1e-6  # of the loss, and of the weights
+# A move must lower the loss by more than these shares of the loss and of the total weight together.
+_WORTH_MOVING = 1e-4
+_NEGLIGIBLE = 1e-6
 
 
 @njit(cache=True, nogil=True, fastmath=True)
@@ -18,18 +20,21 @@ def _weighted(left: Floats, failure: Floats) -> float:
 
 @njit(cache=True, nogil=True, fastmath=True)
 def move_time(failure: Floats, weights: Floats) -> Ints:
-    """The units of each strategy. `failure[s, k, p]` is for k + 1 units, and is never 0.
+    """Returns the units of time that each strategy gets, for the same loss as `greedy` minimises.
 
-    The best single strategy starts with all of them. Each step makes the move that lowers the loss most.
+    `failure[s, k, p]` is the chance that strategy s fails column p in k + 1 units, and must not be 0. The best single
+    strategy starts with all units. Each step makes the move that lowers the loss most.
     """
     strategies, total, _ = failure.shape
     units = np.zeros(strategies, np.int64)
     units[np.array([_weighted(weights, failure[strategy, -1]) for strategy in range(strategies)]).argmin()] = total
     while True:
-        members, left = np.flatnonzero(units), weights.copy()
+        members = np.flatnonzero(units)
+        left = weights.copy()
         for member in members:
             left *= failure[member, units[member] - 1]
-        best, move = left.sum() * (1 - _WORTH_MOVING) - _NEGLIGIBLE * weights.sum(), (-1, -1, 0)
+        best = left.sum() * (1 - _WORTH_MOVING) - _NEGLIGIBLE * weights.sum()
+        move = (-1, -1, 0)
         for donor in members:
             without = left / failure[donor, units[donor] - 1]
             for amount in range(1, units[donor] + 1):
@@ -39,7 +44,8 @@ def move_time(failure: Floats, weights: Floats) -> Ints:
                         others = rest / failure[taker, units[taker] - 1] if units[taker] else rest
                         loss = _weighted(others, failure[taker, units[taker] + amount - 1])
                         if loss < best:
-                            best, move = loss, (int(donor), taker, amount)
+                            best = loss
+                            move = (int(donor), taker, amount)
         if move[0] < 0:
             return units
         units[move[0]] -= move[2]

@@ -1,13 +1,14 @@
-"""Schedulers that learn from recorded runs and may choose by the problem."""
+"""The built-in schedulers by name."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+import numpy as np
 
 from slicewise.optimizer.methods import parse_method
+from slicewise.optimizer.selection.base import Scheduler
+from slicewise.optimizer.selection.scenario import Scenario
 
-if TYPE_CHECKING:
-    from slicewise.optimizer.selection.base import Scheduler
-    from slicewise.optimizer.selection.scenario import Scenario
-
+# Named as `module:Class`, like a user's own, so that only the chosen scheduler's libraries are loaded.
 SCHEDULERS = {
     name: f"{__package__}.{place}"
     for name, place in {
@@ -28,14 +29,11 @@ SCHEDULERS = {
 }
 
 
-def parse_scheduler(text: str) -> tuple[type["Scheduler[Any]"], Any]:
-    from slicewise.optimizer.selection.base import Scheduler
-
+def parse_scheduler(text: str) -> tuple[type[Scheduler[Any]], Any]:
+    """Returns the class and the options that `--method` text names."""
     return parse_method(text, SCHEDULERS, Scheduler)
 
 
-def fit_scheduler(text: str, scenario: "Scenario", seed: int) -> "Scheduler[Any]":
-    import numpy as np
-
+def fit_scheduler(text: str, scenario: Scenario, seed: int) -> Scheduler[Any]:
     kind, options = parse_scheduler(text)
     return kind(scenario, options, np.random.default_rng(seed))

@@ -15,22 +15,27 @@ from slicewise.optimizer.selection.base import OptionsT, Scheduler, SchedulerOpt
 from slicewise.optimizer.selection.scenario import Probed, Scenario
 from slicewise.optimizer.values import Objective
 
-_STEPS = 4096
+_STEPS = 4096  # the cutoff is divided into this many steps
+_MOST_EXACT_TIMES = 2000  # with more solves than this, aspeed rounds times up
+_ROUNDED_STEPS = 500  # to about this many steps
 
 
 def shortest_first(seconds: Floats, total: float | None = None) -> Slices:
-    """The slices of an allocation by strategy. What they leave of `total` is shared equally."""
+    """Turns each strategy's `seconds` into slices, shortest first. What they leave of `total` is shared equally."""
     rows = [int(row) for row in np.argsort(seconds, kind="stable") if seconds[row] > 0]
     spare = max(total - seconds.sum(), 0) / len(rows) if total and rows else 0.0
     return [(row, float(seconds[row] + spare)) for row in rows]
 
 
 def planner_for(scenario: Scenario, rng: np.random.Generator) -> tuple[Planner, Frame]:
+    """Returns a planner on the scenario's curves, and its frame, whose budget is the cutoff."""
     frame = Frame(scenario.cutoff, scenario.cutoff / _STEPS)
     return Planner(scenario.outlook, frame, np.zeros(len(scenario.strategies)), rng), frame
 
 
 class _Fixed(Scheduler[OptionsT]):
+    """Runs `slices` on every problem, or the single best strategy if there are none."""
+
     slices: Slices = ()
 
     def schedules(self, probed: Probed, seconds: Floats) -> Sequence[Slices]:
@@ -47,6 +52,8 @@ class StaticOptions(SchedulerOptions, frozen=True):
 
 
 class Static(_Fixed[StaticOptions]):
+    """Slicewise's own static schedule."""
+
     option_type = StaticOptions
 
     def fit(self) -> None:
@@ -61,22 +68,21 @@ class AspeedOptions(SchedulerOptions, frozen=True):
 
 
 class Aspeed(_Fixed[AspeedOptions]):
-    """Times are rounded up to `grid`. By default they stay exact, unless there are too many for the solver."""
+    """The static schedule with the fewest timeouts (Hoos et al. 2015).
+
+    Times are rounded up to `grid`. By default they stay exact, unless there are too many for the solver.
+    """
 
     option_type = AspeedOptions
-    _MOST_EXACT_TIMES, _LEVELS = 2000, 500
 
     def fit(self) -> None:
-        times, cutoff, grid = (
-            self.scenario.times.astype(float),
-            self.scenario.cutoff,
-            self.options.grid or self.scenario.grid,
-        )
-        if not self.options.grid and np.isfinite(times).sum() > self._MOST_EXACT_TIMES:
-            grid = grid * np.ceil(cutoff / self._LEVELS / grid) if grid else cutoff / self._LEVELS
-        times *= 1 - 1e-7  # single precision may have rounded them up
-        exact = fewest_timeouts(
-            np.ceil(times / grid).clip(1) * grid if grid else times, cutoff, self.options.time_limit
-        )
+        cutoff = self.scenario.cutoff
+        times = self.scenario.times.astype(float) * (1 - 1e-7)  # single precision may have rounded them up
+        grid = self.options.grid or self.scenario.grid
+        if not self.options.grid and np.isfinite(times).sum() > _MOST_EXACT_TIMES:
+            grid = grid * np.ceil(cutoff / _ROUNDED_STEPS / grid) if grid else cutoff / _ROUNDED_STEPS
+        if grid:
+            times = np.ceil(times / grid).clip(1) * grid
+        exact = fewest_timeouts(times, cutoff, self.options.time_limit)
         self.slices = shortest_first(exact.seconds, cutoff)
         self.settings = {"solved": exact.solved, "bound": exact.bound, "optimality_gap": exact.gap, "grid": grid}

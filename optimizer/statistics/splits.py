@@ -11,9 +11,9 @@ from slicewise.optimizer.errors import InputError
 
 
 def hold_out(families: Sequence[str], share: float, seed: int) -> Bools:
-    """Whole families, as near to `share` of the problems as they come.
+    """Returns which problems to hold out: whole families, as near to `share` of the problems as their sizes allow.
 
-    They are taken in the order of a hash, so that a set and a larger one hold out mostly the same families.
+    Families are taken in the order of a hash, so that a set and a larger one hold out mostly the same families.
     """
     if share == 0:
         return np.zeros(len(families), bool)
@@ -32,7 +32,7 @@ def hold_out(families: Sequence[str], share: float, seed: int) -> Bools:
 
 
 def folds_of(families: Ints, count: int, rng: np.random.Generator) -> Ints:
-    """Each problem's fold. Families stay whole, and the largest are placed first, each in the smallest fold."""
+    """Returns each problem's fold. Families stay whole: the largest go first, each into the smallest fold so far."""
     _, family, sizes = np.unique(families, return_inverse=True, return_counts=True)
     folds, loads = np.zeros(len(sizes), int), np.zeros(count, int)
     for index in np.lexsort((rng.random(len(sizes)), -sizes)).tolist():
@@ -42,10 +42,13 @@ def folds_of(families: Ints, count: int, rng: np.random.Generator) -> Ints:
 
 
 def permutation_test(differences: Floats, permutations: int, rng: np.random.Generator) -> Floats:
-    """For each row of paired differences, the two-sided p-value of its mean under random flips of sign."""
+    """Returns, for each row of paired differences, the two-sided p-value of its mean under random sign flips."""
     differences = differences[:, differences.any(axis=0)]
-    totals, extreme, count = differences.sum(axis=1), np.zeros(len(differences)), differences.shape[1]
-    observed, batch = np.abs(totals) - 1e-9 * np.abs(differences).sum(axis=1), max(2**22 // (count + 1), 1)
+    totals = differences.sum(axis=1)
+    extreme = np.zeros(len(differences))
+    count = differences.shape[1]
+    observed = np.abs(totals) - 1e-9 * np.abs(differences).sum(axis=1)
+    batch = max(2**22 // (count + 1), 1)
     for start in range(0, permutations, batch):
         packed = rng.integers(256, size=(min(batch, permutations - start), count // 8 + 1), dtype=np.uint8)
         flipped = np.unpackbits(packed, axis=1)[:, :count].astype(float) @ differences.T
@@ -54,16 +57,18 @@ def permutation_test(differences: Floats, permutations: int, rng: np.random.Gene
 
 
 def paired_interval(first: Bools, second: Bools, families: Sequence[str]) -> tuple[float, float]:
-    """A 95% interval for the difference in the share solved.
+    """Returns a 95% confidence interval for the share solved by `first` less the share solved by `second`.
 
-    It is the wider of two: one that treats families as the units, and Agresti and Min's for independent pairs, which
-    stays honest when few problems differ.
+    It is the wider of two: a t interval with families as the units, and Agresti and Min's for independent pairs, which
+    keeps its coverage when few problems differ.
     """
-    from scipy.special import stdtrit
+    from scipy.special import stdtrit  # noqa: PLC0415  (slow to load, and splitting does not need it)
 
     differences = first.astype(float) - second
-    count, mean = len(differences), float(differences.mean())
-    discordant, padded = np.count_nonzero(differences) + 1, count + 2
+    count = len(differences)
+    mean = float(differences.mean())
+    discordant = np.count_nonzero(differences) + 1
+    padded = count + 2
     width = 1.96 * np.sqrt(discordant - differences.sum() ** 2 / padded) / padded
     residuals = np.bincount(np.unique(families, return_inverse=True)[1], differences - mean)
     if (groups := len(residuals)) > 1:

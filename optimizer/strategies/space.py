@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -11,11 +11,16 @@ from typing import TYPE_CHECKING, Any
 from slicewise.optimizer.errors import InputError
 from slicewise.optimizer.values import Origin, Strategy
 
-if TYPE_CHECKING:  # `prove` loads this module, and has no time for NumPy
+if TYPE_CHECKING:  # `prove` loads this module, and must start without NumPy
     import numpy as np
 
 # The prior chance of an option's default. With 100 options, a sample still changes about 15.
 DEFAULT_SHARE = 0.8
+
+
+def _normalised(weights: Sequence[float]) -> list[float]:
+    total = sum(weights)
+    return [weight / total for weight in weights]
 
 
 @dataclass(frozen=True)
@@ -34,7 +39,7 @@ class Condition:
 
 
 def conditions(text: str) -> tuple[Condition, ...]:
-    """Reads `a=x|y b!=z`."""
+    """Parses conditions written as `a=x|y b!=z`."""
     parsed = []
     for part in text.split():
         name, _, values = part.partition("=")
@@ -44,15 +49,19 @@ def conditions(text: str) -> tuple[Condition, ...]:
 
 @dataclass(frozen=True)
 class Option:
-    """`values` are what the search tries, the default first. `accepts` admits others, such as any number."""
+    """One option of a prover. It is active if all conditions of `when` hold, and one of `either` if there are any.
+
+    `values` are what the search tries, the default first. `accepts` says which other values a strategy from outside may
+    have, such as any number.
+    """
 
     name: str
     values: tuple[str, ...]
     when: tuple[Condition, ...] = ()
     default_share: float = DEFAULT_SHARE
     accepts: Callable[[str], object] = field(default=lambda _: False, compare=False)
-    weights: tuple[float, ...] = ()  # of `values`, in place of `default_share`
-    either: tuple[Condition, ...] = ()  # besides all of `when`, one of these must hold
+    weights: tuple[float, ...] = ()  # a prior weight for each value, in place of `default_share`
+    either: tuple[Condition, ...] = ()
 
     def is_active(self, options: Mapping[str, str]) -> bool:
         alternative = not self.either or any(condition.holds(options) for condition in self.either)
@@ -60,8 +69,9 @@ class Option:
 
     @property
     def prior(self) -> list[float]:
+        """The chance of drawing each of `values`."""
         if self.weights:
-            return [weight / sum(self.weights) for weight in self.weights]
+            return _normalised(self.weights)
         others = len(self.values) - 1
         return [self.default_share, *[(1 - self.default_share) / others] * others] if others else [1.0]
 
@@ -71,41 +81,26 @@ class Option:
 
 
 class Source(ABC):
-    """Offers strategies. It may repeat itself, and may return fewer than were asked for."""
+    """Offers strategies to a trainer. It may repeat itself, and may return fewer than were asked for."""
 
     @abstractmethod
-    def sample(self, count: int, rng: np.random.Generator) -> list[Strategy]: ...
+    def sample(self, count: int, rng: np.random.Generator) -> list[Strategy]:
+        """Returns up to `count` random strategies."""
 
     @abstractmethod
-    def neighbours(self, strategy: Strategy, count: int, rng: np.random.Generator) -> list[Strategy]: ...
+    def neighbours(self, strategy: Strategy, count: int, rng: np.random.Generator) -> list[Strategy]:
+        """Returns up to `count` strategies that are similar to `strategy`, but not equal to it."""
 
     @abstractmethod
     def nearest(self, settings: Mapping[str, str], rng: np.random.Generator) -> Strategy:
-        """The strategy on offer that is most like these settings."""
-
-    @property
-    @abstractmethod
-    def configuration_space(self) -> Any:
-        """The options, for ConfigSpace."""
-
-    def configuration(self, strategy: Strategy) -> Any:
-        """The strategy as a point of `configuration_space`, with defaults for the values that it lacks."""
-        from ConfigSpace.util import deactivate_inactive_hyperparameters
-
-        values = {
-            name: strategy.options[name] if strategy.options.get(name) in parameter.choices else parameter.default_value
-            for name, parameter in self.configuration_space.items()
-        }
-        try:
-            return deactivate_inactive_hyperparameters(values, self.configuration_space)
-        except ValueError:  # the defaults made a forbidden combination
-            return None
+        """Returns the strategy on offer that is most like `settings`, which maps options to values."""
 
 
 class Space(Source):
-    """Options, each after those that it depends on.
+    """All strategies that can be made from `options`, in which each option comes after those that it depends on.
 
-    No strategy meets all the conditions of an entry in `forbidden`, and every strategy meets all of `required`.
+    `encode` turns a strategy's options into its name. No strategy meets all the conditions of an entry in `forbidden`,
+    and every strategy meets all of `required`.
     """
 
     def __init__(
@@ -125,7 +120,7 @@ class Space(Source):
                 self.options[option.name] = option
         self.encode = encode
         self.forbidden = list(forbidden)
-        # The others can be met only by a value that is accepted from outside.
+        # The clauses that a sample could meet. The others need a value that only `accepts` admits.
         self._avoided = [clause for clause in self.forbidden if all(map(self._values_meeting, clause))]
         self.required = list(required)
 
@@ -134,11 +129,12 @@ class Space(Source):
         return [value for value in values if condition.holds({condition.option: value})]
 
     def strategy(self, chosen: Mapping[str, str], origin: Origin = Origin.GIVEN) -> Strategy | None:
+        """Returns the strategy with the `chosen` values and defaults for the rest, or None if it is not allowed."""
         options = self.completed(chosen)
         return Strategy(self.encode(options), options, origin, self.prover) if self.allows(options) else None
 
     def completed(self, chosen: Mapping[str, str]) -> dict[str, str]:
-        """Fills in defaults and drops what is inactive or unknown."""
+        """Returns all active options, with the default wherever `chosen` has no valid value."""
         options: dict[str, str] = {}
         for name, option in self.options.items():
             if option.is_active(options):
@@ -154,7 +150,11 @@ class Space(Source):
         return self.strategy(settings) or self.sample(100, rng)[0]
 
     def restricted(self, fixed: Mapping[str, str], held: Mapping[str, str], banned: Iterable[tuple[str, str]]) -> Space:
-        """A fixed option always has its value, a held one has it when active, and no banned value is used."""
+        """Returns a narrower space, or raises `InputError` if the restrictions contradict each other.
+
+        A `fixed` option is always active and has its value. A `held` one has its value whenever it is active. No
+        (option, value) in `banned` is used.
+        """
         options = dict(self.options)
         required: list[Condition] = []
 
@@ -166,10 +166,12 @@ class Space(Source):
             options[name] = replace(option, values=kept, accepts=lambda value: allowed(value) and option.accepts(value))
 
         def keep(condition: Condition) -> None:
+            """Drops the values that break the condition."""
             name = condition.option
             narrow(name, lambda value: condition.holds({name: value}), options[name].values)
 
         def require(condition: Condition) -> None:
+            """Makes the condition hold, and with it those that its option needs to be active."""
             required.append(condition)
             keep(condition)
             option = options[condition.option]
@@ -198,26 +200,16 @@ class Space(Source):
 
     @cached_property
     def configuration_space(self) -> Any:
-        """It leaves `either` to `completed`, which drops what is drawn for an inactive option."""
-        import ConfigSpace as cs
+        """The space as a ConfigSpace. It ignores `either`, so `completed` must drop the options that are inactive."""
+        # `prove` loads this module, and must start without ConfigSpace.
+        from slicewise.optimizer.strategies.config_space import configuration_space  # noqa: PLC0415
 
-        space = cs.ConfigurationSpace()
-        parameters = {
-            name: cs.Categorical(name, option.values, weights=option.prior, default=option.values[0])
-            for name, option in self.options.items()
-        }
-        rules = []
-        for name, option in self.options.items():
-            parts = [
-                cs.InCondition(parameters[name], parameters[part.option], self._values_meeting(part))
-                for part in option.when
-            ]
-            rules += [cs.AndConjunction(*parts)] if len(parts) > 1 else parts
-        for clause in self._avoided:
-            parts = [cs.ForbiddenInClause(parameters[part.option], self._values_meeting(part)) for part in clause]
-            rules += [cs.ForbiddenAndConjunction(*parts)] if len(parts) > 1 else parts
-        space.add(*parameters.values(), *rules)
-        return space
+        def plain(clause: Iterable[Condition]) -> list[tuple[str, list[str]]]:
+            return [(part.option, self._values_meeting(part)) for part in clause]
+
+        priors = {name: dict(zip(option.values, option.prior, strict=True)) for name, option in self.options.items()}
+        active_if = {name: plain(option.when) for name, option in self.options.items()}
+        return configuration_space(priors, active_if, [plain(clause) for clause in self._avoided])
 
     def sample(self, count: int, rng: np.random.Generator) -> list[Strategy]:
         self.configuration_space.seed(int(rng.integers(2**31)))
@@ -226,24 +218,22 @@ class Space(Source):
         return [strategy for strategy in strategies if strategy]
 
     def neighbours(self, strategy: Strategy, count: int, rng: np.random.Generator) -> list[Strategy]:
-        """Strategies that differ in a few options. A change falls more often where the prior is less sure."""
-        import numpy as np
-
-        names = [name for name in strategy.options if name in self.options and len(self.options[name].values) > 1]
-        if not names:
+        """Changes about two options. One that is at its default is less likely to change than one that is not."""
+        current = strategy.options
+        options = [self.options[name] for name in current if name in self.options]
+        options = [option for option in options if len(option.values) > 1]
+        if not options:
             return []
-        doubt = np.array(
-            [
-                1 - option.default_share if strategy.options[name] == option.values[0] else option.default_share
-                for name, option in ((name, self.options[name]) for name in names)
-            ]
+        chances = _normalised(
+            [1 - o.default_share if current[o.name] == o.values[0] else o.default_share for o in options]
         )
         found = []
         for changes in rng.geometric(0.5, count):
-            chosen = dict(strategy.options)
-            for index in rng.choice(len(names), changes, p=doubt / doubt.sum()):
-                option = self.options[names[index]]
-                prior = np.array(option.prior) * [value != strategy.options[option.name] for value in option.values]
-                chosen[option.name] = option.values[rng.choice(len(prior), p=prior / prior.sum())]
+            chosen = dict(current)
+            for index in rng.choice(len(options), changes, p=chances):
+                option = options[index]
+                pairs = zip(option.values, option.prior, strict=True)
+                prior = _normalised([0 if value == current[option.name] else chance for value, chance in pairs])
+                chosen[option.name] = option.values[rng.choice(len(prior), p=prior)]
             found.append(self.strategy(chosen))
         return [neighbour for neighbour in found if neighbour and neighbour != strategy]

@@ -28,6 +28,7 @@ class Method:
         return cls(*parse_method(text, TRAINERS, Trainer))
 
     def check(self) -> None:
+        """Raises `InputError` if the trainer cannot run here."""
         self.trainer.check(self.options)
 
     def start(self, task: Task, table: RunTable) -> Trainer[Any]:

@@ -16,17 +16,21 @@ from slicewise.optimizer.selection.baselines.published import Published, Publish
 class SatzillaOptions(PublishedOptions, frozen=True):
     presolve: float = Field(0.02, ge=0, le=0.5)
     presolvers: int | None = Field(2, ge=1)
-    solvers: int = Field(10, ge=1)  # the pairs grow with its square
+    solvers: int = Field(10, ge=1)  # the number of forests grows with its square
     trees: int = Field(32, ge=1)
 
 
 class Satzilla(Published[SatzillaOptions]):
-    """A forest for each pair of solvers votes. A problem weighs as much as the two differ on it (Xu et al. 2012)."""
+    """A forest for each pair of solvers votes for one of them (Xu et al. 2012).
+
+    A training problem's weight in a forest is the difference between the two solvers' PAR10 on it.
+    """
 
     option_type = SatzillaOptions
 
     def learn(self) -> None:
-        self._members, self._forests = complementary(self.par10, self.options.solvers), {}
+        self._members = complementary(self.par10, self.options.solvers)
+        self._forests = {}
         for one, other in combinations(range(len(self._members)), 2):
             lead = self.par10[self._members[other]] - self.par10[self._members[one]]
             forest = RandomForestClassifier(self.options.trees, random_state=self.rng.integers(2**31))
@@ -57,11 +61,15 @@ class Run2Survive(Published[Run2SurviveOptions]):
     option_type = Run2SurviveOptions
 
     def learn(self) -> None:
-        options, self._forests = self.options, {}
+        options = self.options
+        self._forests = {}
         everyone = len(self.times) <= options.solvers
         for row in range(len(self.times)) if everyone else complementary(self.par10, options.solvers):
-            times, seed = self.times[row], self.rng.integers(2**31)
-            solved, at_risk = np.isfinite(times), len(times) + 1 - rankdata(times, "min")
+            times = self.times[row]
+            seed = self.rng.integers(2**31)
+            # The log-rank score is 1 for a solve or else 0, less the Nelson-Aalen cumulative hazard at the run's end.
+            solved = np.isfinite(times)
+            at_risk = len(times) + 1 - rankdata(times, "min")
             hazard = np.cumsum((solved / at_risk)[np.argsort(times)])[rankdata(times, "max").astype(int) - 1]
             forest = RandomForestRegressor(
                 options.trees, min_samples_leaf=options.leaf, max_features="sqrt", random_state=seed

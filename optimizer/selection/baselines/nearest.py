@@ -1,46 +1,36 @@
 """Schedulers that optimise for the nearest training problems: ISA, CPHydra and 3S."""
 
-from abc import abstractmethod
 from collections.abc import Sequence
-from functools import partial
 from typing import ClassVar
 
 import numpy as np
 from pydantic import Field
 
-from slicewise.optimizer.arrays import Bools, Floats, Ints
+from slicewise.optimizer.arrays import Bools, Floats
 from slicewise.optimizer.runs.simulator import Slices
 from slicewise.optimizer.scheduling.exact import fewest_timeouts
 from slicewise.optimizer.selection.base import SchedulerOptions
-from slicewise.optimizer.selection.baselines.published import Published, PublishedOptions, nearest
+from slicewise.optimizer.selection.baselines.published import ByDistance, PublishedOptions, Setting, nearest
 from slicewise.optimizer.selection.scenario import Probed
 from slicewise.optimizer.selection.static import shortest_first
 
 
 class NearestOptions(PublishedOptions, frozen=True):
-    k: int | None = Field(None, ge=1)
-    time_limit: float = Field(0.8, ge=0)  # of the exact solver, for one problem
+    k: int | None = Field(None, ge=1)  # the number of neighbours; tuned if it is not given
+    time_limit: float = Field(0.8, ge=0)  # the exact solver's seconds for one problem
 
 
-class _Nearest(Published[NearestOptions]):
+class _Nearest(ByDistance[NearestOptions]):
     option_type: ClassVar[type[SchedulerOptions]] = NearestOptions
-    _ks: ClassVar[Sequence[int]]
+    _ks: ClassVar[Sequence[int]]  # the values of k to tune over
+
+    def candidates(self) -> list[Setting]:
+        return [{"k": k} for k in ([self.options.k] if self.options.k else self._ks)]
 
     def learn(self) -> None:
-        """The solver's greedy start stands in for it while k is tuned."""
-        self._k = self.tuned([self.options.k] if self.options.k else self._ks, partial(self._for_k, time_limit=0))
-        self.settings = {"k": self._k}
-
-    def _for_k(self, k: int, distances: Floats, seconds: float, time_limit: float) -> Slices:
-        near = nearest(distances, k)
-        return self._schedule(near, distances[near], seconds, time_limit)
-
-    @abstractmethod
-    def _schedule(self, near: Ints, distances: Floats, seconds: float, time_limit: float) -> Slices: ...
-
-    def choose(self, features: Floats, seconds: Floats) -> Sequence[Slices]:
-        pairs = zip(self.distances(features), seconds, strict=True)
-        return [self._for_k(self._k, distances, left, self.options.time_limit) for distances, left in pairs]
+        self._time_limit = 0.0  # while k is tuned, the greedy schedule stands in for the exact one
+        super().learn()
+        self._time_limit = self.options.time_limit
 
 
 class Isa(_Nearest):
@@ -52,17 +42,19 @@ class Isa(_Nearest):
         solved = np.isfinite(self.scenario.times)
         return super().informative(probed) & solved.any(axis=0) & ~solved.all(axis=0)
 
-    def _schedule(self, near: Ints, distances: Floats, seconds: float, time_limit: float) -> Slices:
-        return shortest_first(fewest_timeouts(self.times[:, near], seconds, time_limit).seconds, seconds)
+    def schedule_for(self, setting: Setting, distances: Floats, seconds: float) -> Slices:
+        near = nearest(distances, setting["k"])
+        return shortest_first(fewest_timeouts(self.times[:, near], seconds, self._time_limit).seconds, seconds)
 
 
 class CpHydra(_Nearest):
-    """O'Mahony et al. 2008."""
+    """The schedule that solves most neighbours, with nearer ones weighing more (O'Mahony et al. 2008)."""
 
     _ks = (10,)
 
-    def _schedule(self, near: Ints, distances: Floats, seconds: float, time_limit: float) -> Slices:
-        exact = fewest_timeouts(self.times[:, near], seconds, time_limit, 1 / (1 + distances))
+    def schedule_for(self, setting: Setting, distances: Floats, seconds: float) -> Slices:
+        near = nearest(distances, setting["k"])
+        exact = fewest_timeouts(self.times[:, near], seconds, self._time_limit, 1 / (1 + distances[near]))
         return shortest_first(exact.seconds, seconds)
 
 
@@ -71,9 +63,10 @@ class ThreeSOptions(NearestOptions, frozen=True):
 
 
 class ThreeS(_Nearest):
-    """Kadioglu et al. 2011."""
+    """A static pre-schedule, and then the solver with the least PAR10 on the neighbours (Kadioglu et al. 2011)."""
 
-    option_type, _ks = ThreeSOptions, (1, 3, 6, 12, 25, 50)
+    option_type = ThreeSOptions
+    _ks = (1, 3, 6, 12, 25, 50)
 
-    def _schedule(self, near: Ints, distances: Floats, seconds: float, time_limit: float) -> Slices:
-        return [(int(self.par10[:, near].sum(axis=1).argmin()), seconds)]
+    def schedule_for(self, setting: Setting, distances: Floats, seconds: float) -> Slices:
+        return [(int(self.par10[:, nearest(distances, setting["k"])].sum(axis=1).argmin()), seconds)]

@@ -7,28 +7,30 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
+from slicewise.optimizer.configurators.racing import Configurator, random_race
 from slicewise.optimizer.errors import InputError
 from slicewise.optimizer.runs.table import Cell, RunTable
 from slicewise.optimizer.trainers.base import Options, Task
-from slicewise.optimizer.trainers.baselines.configurators import Configurator, random_race, smac_search
 from slicewise.optimizer.trainers.baselines.scripted import Script, Scripted
 from slicewise.optimizer.values import Strategy, Trial
 
 _VALIDATION_BATCH = 16
 _MOST_INSTANCES = 300  # SMAC's own cost grows with their square
-_FREE_STEPS = 300  # in a row that cost no prover time, after which the configurator has nothing left to try
+_FREE_STEPS = 300  # after this many steps in a row that cost no prover time, the configurator has nothing left to try
 
 
 class HydraOptions(Options, frozen=True):
-    """`Hydra.defaults` stands in for the numbers that a user leaves out."""
+    """A number that the user leaves out comes from `Hydra.defaults`, not from the placeholder here."""
 
     challengers: Literal["smac", "random"] = "smac"
     rounds: int = Field(1, ge=1, le=1000)
     cutoff: float = Field(1, gt=0, le=1)  # a share of the budget
-    search: float = Field(0.5, gt=0, lt=1)  # its share of each round; the rest validates the winner
+    search: float = Field(0.5, gt=0, lt=1)  # the configurator's share of a round; the rest validates the winner
 
 
 class Hydra(Scripted[HydraOptions]):
+    """A configurator minimises the lesser of the candidate's and the portfolio's PAR10, and its winner joins."""
+
     option_type = HydraOptions
 
     @classmethod
@@ -44,19 +46,24 @@ class Hydra(Scripted[HydraOptions]):
     def __init__(self, task: Task, table: RunTable, options: HydraOptions) -> None:
         super().__init__(task, table, options)
         self._cutoff = self.share_of_budget(self.options.cutoff)
-        # The portfolio's PAR10 on each problem. Runs from before a resume count as its own.
+        self.portfolio: list[Strategy] = []  # the winner of each round so far
+        # Runs from before a resume count as the portfolio's own.
         solved = (table.state == Cell.SOLVED) & (table.time <= self._cutoff)
-        self._portfolio = np.where(solved, table.time, np.inf).min(axis=0, initial=10 * self._cutoff)
+        self._portfolio_par10 = np.where(solved, table.time, np.inf).min(axis=0, initial=10 * self._cutoff)
 
     def _trial(self, strategy: Strategy, problem: int) -> Trial:
-        return Trial(problem, strategy, max(round(min(float(self._portfolio[problem]), self._cutoff), 4), 1e-4))
+        """Returns a run that is capped at the portfolio's time, since a slower solve would add nothing."""
+        return Trial(problem, strategy, max(round(min(float(self._portfolio_par10[problem]), self._cutoff), 4), 1e-4))
 
     def _cost(self, strategy: Strategy, problem: int) -> float:
+        """Returns the portfolio's PAR10 on the problem if the strategy were in it."""
         seconds = self.solve_time(strategy, problem)
-        return min(seconds if seconds <= self._cutoff else np.inf, float(self._portfolio[problem]))
+        return min(seconds if seconds <= self._cutoff else np.inf, float(self._portfolio_par10[problem]))
 
     def _configure(self, configurator: Configurator, until: float) -> Generator[list[Trial], None, Strategy]:
-        step, free = next(configurator), 0
+        """Makes the configurator's runs until the time spent reaches `until`, and returns its incumbent."""
+        step = next(configurator)
+        free = 0
         while self.spent < until and free < _FREE_STEPS:
             before = self.spent
             yield [self._trial(step.strategy, problem) for problem in step.problems]
@@ -68,20 +75,24 @@ class Hydra(Scripted[HydraOptions]):
     def _configurator(self, problems: Sequence[int]) -> Configurator:
         if self.options.challengers == "random":
             return random_race(self.strategies(), problems, self.rng)
+        from slicewise.optimizer.configurators.smac import smac_search  # noqa: PLC0415  (SMAC is optional)
+
         return smac_search(self.task.source, self.task.starters, problems, self.rng)
 
     def script(self) -> Script:
-        validated = _MOST_INSTANCES
+        validated = _MOST_INSTANCES  # a round searches on the problems that the previous winner was validated on
         for left in range(self.options.rounds, 0, -1):
             seconds = (self.task.train_time - self.spent) / left
-            end, problems = self.spent + seconds, self.first_problems(len(self.queue)).tolist()
+            end = self.spent + seconds
+            problems = self.first_problems(len(self.queue)).tolist()
             instances = self.rng.permutation(problems[:validated])[:_MOST_INSTANCES].tolist()
-            winner = yield from self._configure(
-                self._configurator(instances), self.spent + seconds * self.options.search
-            )
+            search_end = self.spent + seconds * self.options.search
+            winner = yield from self._configure(self._configurator(instances), search_end)
+            self.portfolio.append(winner)
             for start in range(0, len(problems), _VALIDATION_BATCH):
-                batch = problems[start : (validated := start + _VALIDATION_BATCH)]
+                validated = start + _VALIDATION_BATCH
+                batch = problems[start:validated]
                 yield [self._trial(winner, problem) for problem in batch]
-                self._portfolio[batch] = [self._cost(winner, problem) for problem in batch]
+                self._portfolio_par10[batch] = [self._cost(winner, problem) for problem in batch]
                 if self.spent >= end:
                     break

@@ -9,13 +9,14 @@ from slicewise.optimizer.trainers.base import Options
 from slicewise.optimizer.trainers.baselines.scripted import Script, Scripted
 from slicewise.optimizer.values import Strategy, Trial
 
-_PROBLEMS_PER_BATCH, _DRAWS_PER_STRATEGY = 8, 20
+_PROBLEMS_PER_BATCH = 8
+_DRAWS_PER_STRATEGY = 20  # the attempts to draw a strategy that has not been used
 
 
 class RandomOptions(Options, frozen=True):
-    """`RandomSearch.defaults` stands in for what a user leaves out."""
+    """A number that the user leaves out comes from `RandomSearch.defaults`, not from the placeholder here."""
 
-    strategies: int = Field(1, ge=1, le=100_000)
+    strategies: int = Field(1, ge=1, le=100_000)  # how many run together on each problem
     limit: float = Field(1, gt=0, le=1)  # a share of the budget
 
 
@@ -40,8 +41,9 @@ class RandomSearch(Scripted[RandomOptions]):
             limit = min(4 * limit, self.task.frame.budget)  # every cell has been run
 
     def _groups(self, count: int) -> Iterator[list[Strategy]]:
-        """Of strategies that no earlier group held, for as long as there are any."""
-        offered, used = self.strategies(), set[Strategy]()
+        """Yields groups of up to `count` strategies that no earlier group held, for as long as there are any."""
+        offered = self.strategies()
+        used = set[Strategy]()
         while True:
             group = []
             for strategy in islice(offered, _DRAWS_PER_STRATEGY * count):

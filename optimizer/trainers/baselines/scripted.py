@@ -1,4 +1,4 @@
-"""What the baselines share: each is a script that waits for one batch of runs before it chooses the next."""
+"""The base class of the baseline trainers."""
 
 from abc import abstractmethod
 from collections.abc import Iterator
@@ -11,13 +11,16 @@ from slicewise.optimizer.trainers.base import OptionsT, Plan, Task, Trainer
 from slicewise.optimizer.values import Strategy, Trial
 
 Script = Iterator[list[Trial]]
-_PATIENCE = 2000  # batches in a row with nothing new, after which there is taken to be nothing left
-_SHORTEST_LIMIT = 0.02
-_SAMPLES = 64
+_PATIENCE = 2000  # after this many batches in a row with no new run, training ends
+_SHORTEST_LIMIT = 0.02  # seconds
+_SAMPLES = 64  # strategies that are drawn from the source at a time
 
 
 class Scripted(Trainer[OptionsT]):
-    """A run whose outcome the table already shows is not made again, and costs nothing."""
+    """A trainer that is written as a generator of batches of runs, and waits for each batch before the next.
+
+    A run whose outcome the table already shows is not made again, and costs nothing.
+    """
 
     def __init__(self, task: Task, table: RunTable, options: OptionsT) -> None:
         super().__init__(task, table, options)
@@ -29,10 +32,11 @@ class Scripted(Trainer[OptionsT]):
     @staticmethod
     @abstractmethod
     def defaults(train_time: float, budget: float) -> dict[str, float]:
-        """Of the numeric options. Most should grow with the train time."""
+        """Returns values for the numeric options that the user leaves out. Most should grow with the train time."""
 
     @abstractmethod
-    def script(self) -> Script: ...
+    def script(self) -> Script:
+        """Yields batches of runs. When it is resumed, the table has the batch's outcomes, and `spent` is up to date."""
 
     def plan(self, spent: float) -> Plan:
         self.spent = spent
@@ -43,17 +47,18 @@ class Scripted(Trainer[OptionsT]):
         return Plan([])
 
     def share_of_budget(self, share: float) -> float:
+        """Returns a share of the budget as a limit in seconds."""
         budget = self.task.frame.budget
         return round(min(max(share * budget, _SHORTEST_LIMIT), budget), 4)
 
     def solve_time(self, strategy: Strategy, problem: int) -> float:
-        """Infinite unless a run has solved it."""
+        """Returns the time of the strategy's solve, or infinity if it has none or is banned."""
         row = self.table.row(strategy)
         solved = self.table.state[row, problem] == Cell.SOLVED and strategy not in self.table.banned
         return float(self.table.time[row, problem]) if solved else np.inf
 
     def strategies(self) -> Iterator[Strategy]:
-        """Without end: the starting strategies, then suggestions and samples of the source in turn."""
+        """Yields the starting strategies, and then suggestions and samples of the source in turn, without end."""
         task = self.task
         yield from task.starters
         while samples := task.source.sample(_SAMPLES, self.rng):

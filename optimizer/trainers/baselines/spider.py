@@ -12,26 +12,27 @@ from slicewise.optimizer.trainers.base import Options
 from slicewise.optimizer.trainers.baselines.scripted import Script, Scripted
 from slicewise.optimizer.values import Origin, Strategy, Trial
 
-_LONGEST_PROBE = 8  # in units of the shortest; the longest is the limit of the evaluation
-_BARREN_PROBES = 64  # with no solve at all, after which the limit is too short for the prover
-_NEIGHBOURS, _FASTER = 4, 0.9
+_LONGEST_PROBE = 8  # the full limit, in units of the shortest probe
+_BARREN_PROBES = 64  # if this many probes solve nothing at all, the limit is too short for the prover
+_NEIGHBOURS = 4  # tried at each step of improving a strategy
+_FASTER = 0.9  # a neighbour must take less than this share of the time
 
 
 class SpiderOptions(Options, frozen=True):
-    """`Spider.defaults` stands in for what a user leaves out."""
+    """A number that the user leaves out comes from `Spider.defaults`, not from the placeholder here."""
 
-    problems: int = Field(1, ge=1, le=10**9)
+    problems: int = Field(1, ge=1, le=10**9)  # how many problems are used at first
     limit: float = Field(1, gt=0, le=1)  # a share of the budget
 
 
 def luby() -> Iterator[int]:
-    """1, 1, 2, 1, 1, 2, 4, ..."""
+    """Yields Luby's sequence: 1, 1, 2, 1, 1, 2, 4, ..."""
     for index in count(1):
         yield from (2**power for power in range((index & -index).bit_length()))
 
 
 class Spider(Scripted[SpiderOptions]):
-    """Probes unsolved problems. A strategy that solves one is tuned on it, and then run on all."""
+    """Probes unsolved problems with random strategies. One that solves a problem is tuned on it, then run on all."""
 
     option_type = SpiderOptions
 
@@ -50,19 +51,22 @@ class Spider(Scripted[SpiderOptions]):
             yield [Trial(problem, strategy, round(limit * min(units / _LONGEST_PROBE, 1), 4))]
             failures += 1
             if self.solve_time(strategy, problem) < np.inf:
-                strategy, failures = (yield from self._improved(strategy, problem)), 0
+                strategy = yield from self._improved(strategy, problem)
+                failures = 0
                 yield [Trial(other, strategy, limit) for other in problems.tolist()]
             elif failures == _BARREN_PROBES and not (self.table.state == Cell.SOLVED).any():
-                limit, failures = min(4 * limit, self.task.frame.budget), 0
+                limit = min(4 * limit, self.task.frame.budget)
+                failures = 0
             elif failures < 4 * len(problems):
                 continue
             else:  # what is left seems hopeless, so more problems come in
-                problems, failures = self.first_problems(2 * len(problems)), 0
+                problems = self.first_problems(2 * len(problems))
+                failures = 0
             solved = (self.table.state[:, problems] == Cell.SOLVED)[self.table.trusted()].any(axis=0)
             unsolved = problems[~solved] if not solved.all() else problems
 
     def _improved(self, strategy: Strategy, problem: int) -> Generator[list[Trial], None, Strategy]:
-        """A neighbour must be clearly faster, since neutral changes make a strategy worse elsewhere."""
+        """Hill-climbs on one problem. A neighbour must be clearly faster, as neutral changes do harm elsewhere."""
         while limit := round(_FASTER * self.solve_time(strategy, problem), 4):
             rivals = self.task.source.neighbours(strategy, _NEIGHBOURS, self.rng)
             rivals = [replace(rival, origin=Origin.SEARCH) for rival in rivals]

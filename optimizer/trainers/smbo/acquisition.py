@@ -1,4 +1,4 @@
-"""Which runs could change the schedule most, for the seconds that they cost."""
+"""The acquisition function, which scores runs by how much they could change the schedule, per second of their cost."""
 
 from dataclasses import dataclass
 
@@ -8,54 +8,58 @@ from slicewise.optimizer.arrays import Floats, Ints
 from slicewise.optimizer.model.beliefs import Beliefs, spread_ranks
 from slicewise.optimizer.scheduling.frame import Frame
 from slicewise.optimizer.scheduling.greedy import greedy, unsolved, unsolved_without_each
+from slicewise.optimizer.settings import SmboSettings
 from slicewise.optimizer.values import Trial
 
-SHORTEST_LIMIT = 0.01
-LONGER = 1.4  # a cell is run again only with this many times its last limit
-_RUN_OVERHEAD = 0.005
-_DRAWS = 8
-# A strategy's skill is gamma-distributed. Its shape grows slowly with the solves expected of its runs, because
-# skill on one problem says little about the next.
-_SKILL_SHAPE, _SHAPE_PER_SOLVE = 1.5, 0.05
-_MEAN_SKILL = 0.7  # below 1, or the luckiest untried strategies would fill every draw
-_LEAST_DOUBT = 0.1
+SHORTEST_LIMIT = 0.01  # seconds
+LONGER = 1.4  # a cell is run again only with over this many times its last limit
+_RUN_OVERHEAD = 0.005  # seconds that are added to each run's expected cost
 _TYPICAL_RANK = 0.7  # near the mean of a problem's hidden ease
 
 
 @dataclass(frozen=True)
 class Stakes:
-    """How much rides on each strategy and problem, in the schedules that the evidence leaves plausible."""
+    """How much each strategy and cell matters, averaged over schedules that are built on posterior draws."""
 
-    presence: Floats  # the chance that a strategy is in the schedule
-    seconds: Floats  # its slice when it is
-    need: Floats  # the chance that it is in, and that the other slices fail the problem
-    sway: Floats  # how far its result there bears on a choice that is still open
-    coverage: float
+    presence: Floats  # by strategy: the chance that it is in the schedule
+    seconds: Floats  # by strategy: the mean length of its slice when it is
+    need: Floats  # by cell: the chance that the strategy is in the schedule, and that the other slices fail the problem
+    sway: Floats  # by cell: how far its result bears on a choice that is still open
+    coverage: float  # the share of the problems that the schedules are expected to solve
 
     def flattened(self) -> "Stakes":
-        """With every strategy and problem counting the same, so that only the model's doubt chooses runs."""
-        ones, seconds = np.ones_like(self.presence), np.average(self.seconds, weights=self.presence)
+        """Returns equal stakes for all cells, so that only the model's uncertainty chooses runs."""
+        ones = np.ones_like(self.presence)
+        seconds = np.average(self.seconds, weights=self.presence)
         return Stakes(ones, ones * seconds, np.ones_like(self.need), np.ones_like(self.sway), self.coverage)
 
 
-def plausible_stakes(beliefs: Beliefs, frame: Frame, rng: np.random.Generator) -> Stakes:
-    """Builds schedules on posterior draws of each strategy's skill and each problem's ease."""
-    worlds, (strategies, problems) = beliefs.worlds(frame.times), beliefs.state.shape
-    need, seconds, count = np.zeros((strategies, problems), np.float32), np.zeros(strategies), np.zeros(strategies)
-    shape, credits = _SKILL_SHAPE + _SHAPE_PER_SOLVE * beliefs.evidence, frame.credits(beliefs.strategies, problems)
+def plausible_stakes(
+    beliefs: Beliefs, frame: Frame, credits: Floats, settings: SmboSettings, rng: np.random.Generator
+) -> Stakes:
+    """Builds a greedy schedule on each of several posterior draws of the strategies' skills and the problems' eases."""
+    worlds = beliefs.worlds(frame.times)
+    strategies, problems = beliefs.state.shape
+    draws = settings.draws
+    need = np.zeros((strategies, problems), np.float32)
+    seconds = np.zeros(strategies)
+    count = np.zeros(strategies)
+    # The shape grows only slowly with the evidence, because skill on one problem says little about the next.
+    shape = settings.skill_shape + settings.skill_shape_per_solve * beliefs.evidence
     left = 0.0
-    for ranks in rng.permuted(spread_ranks(_DRAWS, problems, rng), axis=0):
-        failure = worlds.at(ranks, _MEAN_SKILL * rng.gamma(shape) / shape)
+    for ranks in rng.permuted(spread_ranks(draws, problems, rng), axis=0):
+        failure = worlds.at(ranks, settings.mean_skill * rng.gamma(shape) / shape)
         allocation = greedy(failure, frame.lengths, frame.steps, np.ones(problems), credits)
         members = list(allocation)
-        need[members] += unsolved_without_each(failure, allocation) / _DRAWS
+        need[members] += unsolved_without_each(failure, allocation) / draws
         seconds[members] += frame.times[list(allocation.values())]
         count[members] += 1
-        left += float(unsolved(failure, allocation).mean()) / _DRAWS
-    presence, seconds = count / _DRAWS, seconds / np.maximum(count, 1)
+        left += float(unsolved(failure, allocation).mean()) / draws
+    presence = count / draws
+    seconds = seconds / np.maximum(count, 1)
 
     # A strategy that is sure of its place matters only on the problems that a doubtful one may be credited with.
-    doubt = 1 - presence * (1 - _LEAST_DOUBT)
+    doubt = 1 - presence * (1 - settings.least_doubt)
     length = np.abs(frame.times - seconds[:, None]).argmin(axis=1)
     solves = 1 - worlds.at(np.full(problems, _TYPICAL_RANK))[np.arange(strategies), length]
     claims = (presence * doubt)[:, None] * solves
@@ -64,7 +68,7 @@ def plausible_stakes(beliefs: Beliefs, frame: Frame, rng: np.random.Generator) -
 
 
 def limit_ladder(first: float, budget: float) -> Floats:
-    """The limits that runs may have. They double, so running a cell again at most doubles its cost."""
+    """Returns the limits that runs may have: doubling from a quarter of the `first` limit, and then the budget."""
     ladder = first * 2.0 ** np.arange(-2, 8)
     return np.append(ladder[(ladder >= SHORTEST_LIMIT) & (ladder * LONGER < budget)], budget).round(4)
 
@@ -72,10 +76,14 @@ def limit_ladder(first: float, budget: float) -> Floats:
 def best_runs(
     beliefs: Beliefs, members: Ints, stake: Floats, lengths: Floats, asked: Floats, ladder: Floats, seconds: float
 ) -> list[Trial]:
-    """The runs of `members` that are worth most per second, as many as should take `seconds`.
+    """Returns the runs of the strategies `members` that are worth most per second, for about `seconds` in all.
 
-    A run is worth its cell's `stake` times the variance that it takes out of whether the strategy's slice, of
-    `lengths` seconds, solves the problem. `asked` holds the longest limit that each cell was given so far.
+    A run's worth is its cell's `stake` times the variance that it removes from whether the strategy's slice, of
+    `lengths` seconds, solves the problem. With S(t) the chance that the cell is unsolved after t seconds:
+
+        worth(limit) = stake * (1 - S(limit)) * S(slice)^2 / S(limit)
+
+    Limits come from `ladder`. `asked` holds the longest limit that each cell has been given so far.
     """
     survival = np.exp(-beliefs.unseen_hazard(ladder, members))
     last = np.abs(np.log(ladder / lengths[:, None])).argmin(axis=1)
@@ -86,7 +94,8 @@ def best_runs(
 
     before = np.concatenate([np.ones_like(survival[:, :1]), survival[:, :-1]], axis=1)
     cost = np.cumsum(np.diff(ladder, prepend=0)[:, None] * (before + survival) / 2, axis=1) + _RUN_OVERHEAD
-    # The last run that fits sets the price of a second, and each cell then takes the limit that gains most at it.
+    # The first pass takes each cell's limit with the most worth per second. The last run that fits then sets a price
+    # for a second, and the second pass takes each cell's limit with the most worth less cost at that price.
     merit = worth / cost
     for _ in range(2):
         rung = np.where(worth > 0, merit, -np.inf).argmax(axis=1)[:, None, :]

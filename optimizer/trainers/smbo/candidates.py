@@ -1,4 +1,4 @@
-"""Local search on the model for strategies that solve what the schedule needs."""
+"""Local search on the model for new strategies that solve the problems that the schedule needs."""
 
 from collections.abc import Sequence, Set
 from dataclasses import replace
@@ -7,12 +7,9 @@ import numpy as np
 
 from slicewise.optimizer.arrays import Ints
 from slicewise.optimizer.model.base import RuntimeModel
+from slicewise.optimizer.settings import SmboSettings
 from slicewise.optimizer.trainers.base import Task
 from slicewise.optimizer.values import Origin, Strategy
-
-_WIDTH = 8  # candidates at each step of a climb
-_STEPS = 2
-_FROM_PARENT, _FROM_SUGGESTIONS = 0.3, 0.5  # of the climbs; the rest start from samples of the space
 
 
 def find_challengers(
@@ -22,12 +19,14 @@ def find_challengers(
     parents: Sequence[Strategy],
     problems: Ints,
     seconds: float,
+    settings: SmboSettings,
     rng: np.random.Generator,
 ) -> list[Strategy]:
-    """As many untried strategies as `parents`, with the best hope of solving `problems` in `seconds`.
+    """Returns up to one strategy for each of `parents` that is not in `tried`, and may solve `problems` in `seconds`.
 
-    Hope is the model's mean plus its spread. Each strategy comes from a climb of its own, since the leaders of a
-    single search would all be alike.
+    The search maximises an upper confidence bound: the model's mean coverage plus its standard deviation. Each strategy
+    comes from its own hill climb, since the leaders of a single search would all be alike. A climb starts from
+    neighbours of its parent, from the task's suggestions, or from samples of the space.
     """
 
     def best_of_each(groups: list[list[Strategy]]) -> list[Strategy]:
@@ -36,22 +35,22 @@ def find_challengers(
         if not distinct:
             return []
         mean, spread = model.coverage(distinct, problems, seconds)
-        hope = dict(zip(distinct, mean + spread, strict=True))
-        return [max(group, key=hope.__getitem__) for group in groups if group]
+        bound = dict(zip(distinct, mean + spread, strict=True))
+        return [max(group, key=bound.__getitem__) for group in groups if group]
 
-    samples = task.source.sample(len(parents) * _WIDTH, rng)
+    width = settings.search_width
+    samples = task.source.sample(len(parents) * width, rng)
     starts = []
     for climb, (parent, draw) in enumerate(zip(parents, rng.random(len(parents)), strict=True)):
-        if draw < _FROM_PARENT:
-            starts.append(task.source.neighbours(parent, _WIDTH, rng))
-        elif draw < _FROM_PARENT + _FROM_SUGGESTIONS and task.suggestions:
-            starts.append(
-                [task.suggestions[int(index)] for index in rng.integers(len(task.suggestions), size=2 * _WIDTH)]
-            )
+        if draw < settings.from_schedule:
+            starts.append(task.source.neighbours(parent, width, rng))
+        elif draw < settings.from_schedule + settings.from_suggestions and task.suggestions:
+            indices = rng.integers(len(task.suggestions), size=2 * width).tolist()
+            starts.append([task.suggestions[index] for index in indices])
         else:
             starts.append(samples[climb :: len(parents)])
     best = best_of_each(starts)
-    for _ in range(_STEPS - 1):
-        best = best_of_each([[strategy, *task.source.neighbours(strategy, _WIDTH // 2, rng)] for strategy in best])
+    for _ in range(settings.search_steps - 1):
+        best = best_of_each([[strategy, *task.source.neighbours(strategy, width // 2, rng)] for strategy in best])
     spare = [strategy for strategy in samples if strategy not in tried]
     return [replace(strategy, origin=Origin.SEARCH) for strategy in dict.fromkeys(best + spare)][: len(parents)]

@@ -12,6 +12,7 @@ from slicewise.optimizer.model.beliefs import Beliefs
 from slicewise.optimizer.model.registry import fit_model
 from slicewise.optimizer.runs.table import Cell, RunTable
 from slicewise.optimizer.scheduling.shortlist import leading_strategies, some_problems
+from slicewise.optimizer.settings import SmboSettings
 from slicewise.optimizer.trainers.base import Options, Plan, Task, Trainer
 from slicewise.optimizer.trainers.smbo.acquisition import (
     LONGER,
@@ -24,49 +25,51 @@ from slicewise.optimizer.trainers.smbo.acquisition import (
 from slicewise.optimizer.trainers.smbo.candidates import find_challengers
 from slicewise.optimizer.values import Strategy, Trial
 
-_STRATEGIES, _PROBLEMS = 100, 1500  # the most that one round weighs
-_FEWEST_ROUNDS, _MOST_ROUNDS = 8, 16
-_RUNS_PER_PROBLEM = 14  # of the first limit, that the train time must afford
-_OPENING_STRATEGIES, _OPENING_RUNS_PER_PROBLEM = 10, 3
-_MOST_PROBE_RUNS = 30  # of the first limit, for a new strategy
-_MOST_NEWCOMERS = 128  # in a round; past that, the probes grow longer
-_HEADROOM = 1.5  # of the first limit over the median problem's fastest solve
-_STARTER_SHARE = 0.6  # of the new strategies, while starters are left
-_SEARCH_PROBLEMS = 64
-_HORIZON = 32  # in first limits: the budget that schedules are judged at, as no run reaches further
-# By the share of the train time that is spent: how many of the problems are in, and how much goes to new strategies.
-_ADMISSION = ([0, 0.4], [0, 1])
-_EXPLORATION = ([0.5, 0.9], [0.6, 0])
+_FEWEST_ROUNDS = 8
+# The opening, which lasts until something is solved, runs each problem with a few of a handful of strategies.
+_OPENING_STRATEGIES = 10
+_OPENING_RUNS_PER_PROBLEM = 3
+_EXPLORATION_FADES = (0.5, 0.9)  # between these shares of the train time, exploration falls to nothing
 
 
 class SmboOptions(Options, frozen=True):
-    sampling: Literal["directed", "undirected"] = "directed"
+    sampling: Literal["directed", "undirected"] = "directed"  # undirected sampling ignores the schedule
+    trainer: SmboSettings = SmboSettings()
 
 
 class Smbo(Trainer[SmboOptions]):
-    """Each round lets in some problems, probes some new strategies, and races the contenders for the rest of it."""
+    """Each round refits the model, admits more problems, probes new strategies, and races the likely ones.
 
-    option_type, plans_ahead = SmboOptions, True
+    See "Choosing runs" in docs/method.md.
+    """
+
+    option_type = SmboOptions
+    plans_ahead = True
 
     def __init__(self, task: Task, table: RunTable, options: SmboOptions) -> None:
         super().__init__(task, table, options)
+        self._settings = settings = options.trainer
         self._budget = budget = task.frame.budget
-        self._useful_limit = 0.0  # a run with a shorter one shows nothing
-        self._round_seconds = task.train_time / float(np.clip(np.sqrt(task.train_time), _FEWEST_ROUNDS, _MOST_ROUNDS))
+        self._useful_limit = 0.0  # runs with a shorter limit are too short to solve anything
+        rounds = float(np.clip(np.sqrt(task.train_time), _FEWEST_ROUNDS, settings.rounds))
+        self._round_seconds = task.train_time / rounds
         # Short runs tell most per second. The limit and the number of problems both grow with the train time.
-        self._set_limit(max(min(np.sqrt(task.train_time * budget) / 1000, budget / 8), 2 * SHORTEST_LIMIT))
+        limit = np.sqrt(task.train_time * budget) / settings.limit_divisor
+        self._set_limit(max(min(limit, budget / 8), 2 * SHORTEST_LIMIT))
 
     def _set_limit(self, seconds: float) -> None:
+        """Sets the first limit, and the horizon, number of problems and probe length that follow from it."""
         self._first_limit = round(float(min(seconds, self._budget)), 4)
-        self._frame = self.task.frame.shrunk(_HORIZON * self._first_limit)
+        self._frame = self.task.frame.shrunk(self._settings.horizon * self._first_limit)
         runs = self.task.train_time / self._first_limit
-        self._problems = 1 + runs / _RUNS_PER_PROBLEM
-        self._probe_seconds = self._first_limit * min(np.sqrt(runs) / 4, _MOST_PROBE_RUNS)
+        self._problem_count = 1 + runs / self._settings.runs_per_problem
+        self._probe_seconds = self._first_limit * min(np.sqrt(runs) / 4, self._settings.probe_runs)
 
     def _keep_limit_above_solves(self, model: RuntimeModel) -> None:
-        """A prover that is slow to start, or a set with no easy problems, needs more than the train time suggests."""
+        """Raises the first limit where solves take longer: for a prover that starts slowly, or for hard problems."""
         fastest = np.where(model.solved, model.time, np.inf).min(axis=0)
-        while self._first_limit < min(_HEADROOM * np.median(fastest[np.isfinite(fastest)]), self._budget / 2):
+        wanted = min(self._settings.headroom * np.median(fastest[np.isfinite(fastest)]), self._budget / 2)
+        while self._first_limit < wanted:
             self._set_limit(2 * self._first_limit)
         self._useful_limit = min(float(fastest.min()), self._first_limit / LONGER)
 
@@ -85,7 +88,9 @@ class Smbo(Trainer[SmboOptions]):
         return ladder[ladder >= self._useful_limit]
 
     def _tried(self) -> set[Strategy]:
-        table, tried = self.table, set(self.asked)
+        """Returns the strategies that are not new. One that has only failed at uselessly short limits is new again."""
+        table = self.table
+        tried = set(self.asked)
         for strategy, furthest in zip(table.strategies, table.state.max(axis=1), strict=True):
             if furthest == Cell.UNKNOWN:
                 continue
@@ -100,7 +105,7 @@ class Smbo(Trainer[SmboOptions]):
         return [strategy for strategy in dict.fromkeys(strategies) if strategy not in tried]
 
     def _opening(self) -> list[Trial]:
-        """While nothing is solved there is nothing to model: a few strategies a problem, at a limit that grows."""
+        """Returns runs for when there is nothing to model: a few strategies on each problem, at a doubling limit."""
         offered = [*self.task.starters, *self.task.source.sample(3 * _OPENING_STRATEGIES, self.rng)]
         strategies = self._untried(offered)[:_OPENING_STRATEGIES]
         strategies = strategies or [strategy for strategy in self.table.strategies if strategy not in self.table.banned]
@@ -116,7 +121,7 @@ class Smbo(Trainer[SmboOptions]):
         return news
 
     def _admit(self, count: float, leaders: Sequence[Strategy]) -> list[Trial]:
-        """A first run for each problem that has had none."""
+        """Returns a run for each of the first `count` problems that has had none, with one of `leaders` if possible."""
         touched = (self.table.state != Cell.UNKNOWN)[self.table.trusted()].any(axis=0)
         for strategy in self.asked.keys() - self.table.banned:
             touched |= (self.asked[strategy] > 0) & (self.asked[strategy] < np.inf)
@@ -129,49 +134,54 @@ class Smbo(Trainer[SmboOptions]):
         return trials
 
     def _round(self, model: RuntimeModel, spent: float) -> Plan:
-        rng, progress = self.rng, (spent + self._round_seconds) / self.task.train_time
-        beliefs = Beliefs(model, leading_strategies(model, _STRATEGIES), some_problems(model, _PROBLEMS, rng))
-        stakes = plausible_stakes(beliefs, self._frame, rng)
+        rng, settings = self.rng, self._settings
+        progress = (spent + self._round_seconds) / self.task.train_time
+        strategies = leading_strategies(model, settings.strategies)
+        beliefs = Beliefs(model, strategies, some_problems(model, settings.problems, rng))
+        credits = self._frame.credits(strategies, len(beliefs.problems), self.options.scheduling.portfolio_credit)
+        stakes = plausible_stakes(beliefs, self._frame, credits, settings, rng)
         if not stakes.presence.any():
             return Plan(self._opening())
-        favourites = [beliefs.strategies[index] for index in np.flatnonzero(stakes.presence >= 0.5)]
+        favourites = [strategies[index] for index in np.flatnonzero(stakes.presence >= 0.5)]
         if self.options.sampling == "undirected":
             stakes = stakes.flattened()
         members = np.flatnonzero(stakes.presence)
-        leaders = [beliefs.strategies[index] for index in np.argsort(-stakes.presence * beliefs.evidence)[:3]]
-        admitted = self._admit(self._problems * float(np.interp(progress, *_ADMISSION)), leaders)
+        leaders = [strategies[index] for index in np.argsort(-stakes.presence * beliefs.evidence)[:3]]
+        admitted = self._admit(self._problem_count * min(progress / settings.admission_share, 1), leaders)
         seconds = max(self._round_seconds - len(admitted) * self._first_limit / 2, self._round_seconds / 2)
-        exploring = seconds * float(np.interp(progress, *_EXPLORATION))
+        exploring = seconds * float(np.interp(progress, _EXPLORATION_FADES, (settings.exploration, 0)))
 
-        asked = np.stack([self.limits(beliefs.strategies[index])[beliefs.problems] for index in members])
+        asked = np.stack([self.limits(strategies[index])[beliefs.problems] for index in members])
         stake = (stakes.need * stakes.sway)[members]
         racing = best_runs(beliefs, members, stake, stakes.seconds[members], asked, self._ladder, seconds - exploring)
-        if not racing:  # the contenders are fully known, so the time goes to whatever is not
-            admitted = self._admit(max(self._problems, len(model.problems)) + seconds / self._first_limit, leaders)
+        if not racing:  # the likely strategies are fully measured, so the time goes to new problems and strategies
+            admitted = self._admit(max(self._problem_count, len(model.problems)) + seconds / self._first_limit, leaders)
             exploring = seconds
         return Plan(admitted + self._probe(beliefs, stakes, exploring) + racing, favourites, stakes.coverage)
 
     def _probe(self, beliefs: Beliefs, stakes: Stakes, seconds: float) -> list[Trial]:
-        """Tries new strategies on the problems for which a slice of the schedule is needed."""
+        """Returns about `seconds` of runs that try new strategies on the problems that depend on single slices."""
         model, rng = beliefs.model, self.rng
-        count = min(int(np.ceil(seconds / self._probe_seconds)), _MOST_NEWCOMERS)
+        count = min(int(np.ceil(seconds / self._probe_seconds)), self._settings.newcomers)
         weights = stakes.presence / stakes.presence.sum()
-        need, length = stakes.need.sum(axis=0) / stakes.presence.sum(), float(weights @ stakes.seconds)
-        newcomers = self._untried(self.task.starters)[: int(np.ceil(count * _STARTER_SHARE))]
+        need = stakes.need.sum(axis=0) / stakes.presence.sum()
+        length = float(weights @ stakes.seconds)
+        newcomers = self._untried(self.task.starters)[: int(np.ceil(count * self._settings.starter_share))]
         if wanted := count - len(newcomers):
             parents = [beliefs.strategies[index] for index in rng.choice(len(weights), wanted, p=weights)]
             chance = need * np.sqrt(np.minimum(beliefs.ease, 1)) + 1e-12
-            problems = rng.choice(beliefs.problems, _SEARCH_PROBLEMS, p=chance / chance.sum())
-            newcomers = self._untried(
-                newcomers + find_challengers(model, self.task, self._tried(), parents, problems, length, rng)
-            )
+            problems = rng.choice(beliefs.problems, self._settings.search_problems, p=chance / chance.sum())
+            found = find_challengers(model, self.task, self._tried(), parents, problems, length, self._settings, rng)
+            newcomers = self._untried(newcomers + found)
         if not newcomers:
             return []
         fresh = Beliefs(model, newcomers, beliefs.problems)
         trials = []
         for index, newcomer in enumerate(newcomers):
-            # A newcomer may also displace a slice, so need counts less. Chance keeps them from the same problems.
+            # A newcomer may also replace a slice, so the square root flattens the need. The random factor spreads the
+            # newcomers over different problems.
             stake = np.sqrt(need) * rng.gamma(4, size=(1, len(need)))
-            asked, lengths = self.limits(newcomer)[None, fresh.problems], np.array([length])
+            asked = self.limits(newcomer)[None, fresh.problems]
+            lengths = np.array([length])
             trials += best_runs(fresh, np.array([index]), stake, lengths, asked, self._ladder, seconds / count)
         return trials

@@ -6,6 +6,7 @@ from slicewise.optimizer.model.beliefs import Beliefs, spread_ranks
 from slicewise.optimizer.model.forest import log_par10
 from slicewise.optimizer.model.registry import fit_model
 from slicewise.optimizer.runs.table import Cell, RunTable
+from slicewise.optimizer.settings import ModelSettings
 from slicewise.optimizer.values import Goal
 
 RNG = np.random.default_rng
@@ -44,7 +45,7 @@ def test_timeouts_are_censored_not_failures(name):
         for problem in range(100)
     ]
     table = table_of(rows, 100)
-    beliefs = Beliefs(fit_model(name, table, 8, RNG(0)), table.strategies, np.arange(100))
+    beliefs = Beliefs(fit_model(ModelSettings(name), table, 8, RNG(0)), table.strategies, np.arange(100))
     hazard = beliefs.unseen_hazard(np.array([1.0, 8.0])).transpose(1, 0, 2)[:, beliefs.state == Cell.CENSORED]
     assert hazard[0].max() < 1e-4
     assert 1 - np.exp(-hazard[1]).mean() > 0.4  # as failures they would give 0.1
@@ -56,7 +57,7 @@ def half_seen(request):
     runs, table = run_set.runs, RunTable(run_set.features)
     seen = RNG(0).random(len(runs.problem)) < 0.5
     table.add(runs.where(seen))
-    return fit_model(request.param, table, 10, RNG(0)), (runs.seconds < 10).reshape(24, 240)
+    return fit_model(ModelSettings(request.param), table, 10, RNG(0)), (runs.seconds < 10).reshape(24, 240)
 
 
 def test_unseen_cells_are_predicted(half_seen):
@@ -72,7 +73,7 @@ def test_unseen_problems_are_predicted_by_their_features(name):
     run_set, unseen = specialist_run_set(), np.arange(180, 240)
     table = RunTable(run_set.features)
     table.add(run_set.runs.where((run_set.runs.problem < 180) & (RNG(0).random(24 * 240) < 0.5)))
-    hazards = fit_model(name, table, 10, RNG(0), unseen).hazards(table.strategies, unseen).sum(axis=2)
+    hazards = fit_model(ModelSettings(name), table, 10, RNG(0), unseen).hazards(table.strategies, unseen).sum(axis=2)
     truth = (run_set.runs.seconds < 10).reshape(24, 240)[:, unseen]
     assert hazards[truth].mean() > 1.3 * hazards[~truth].mean()
 
@@ -100,7 +101,7 @@ def test_one_long_timeout_among_instant_solves_gives_a_positive_ease(name):
         for problem in range(90)
     ]
     table = table_of(rows, 90)
-    model = fit_model(name, table, 5000, RNG(0))
+    model = fit_model(ModelSettings(name), table, 5000, RNG(0))
     inputs = model._inputs(table.strategies, model.problems).summaries
     assert np.isfinite(inputs).all() and np.isfinite(model.hazards(table.strategies, model.problems)).all()
     # The timeout's own cell sees only the two solves, with a prior of a half on each side.

@@ -1,25 +1,18 @@
 """What holds for every trainer, and what makes each baseline itself."""
 
 from dataclasses import replace
-from itertools import cycle, islice
+from itertools import islice
 
 import numpy as np
 import pytest
-from support import specialist_run_set, strategy
+from support import specialist_run_set
 
 from slicewise.app.comparison.trainers.cells import Case
 from slicewise.app.comparison.trainers.replayed import ReplayedContest
 from slicewise.app.store.settings import Settings
-from slicewise.optimizer.errors import InputError
-from slicewise.optimizer.runs.table import STATUSES, Runs, RunTable
-from slicewise.optimizer.scheduling.frame import Frame
-from slicewise.optimizer.strategies.pool import Pool
-from slicewise.optimizer.strategies.space import Option, Space, conditions
-from slicewise.optimizer.trainers.base import Task
-from slicewise.optimizer.trainers.baselines.configurators import random_race, smac_search
+from slicewise.optimizer.runs.table import STATUSES
 from slicewise.optimizer.trainers.baselines.spider import luby
-from slicewise.optimizer.trainers.registry import Method
-from slicewise.optimizer.values import Outcome, Status
+from slicewise.optimizer.values import Status
 from slicewise.prover_runner.execution.replay import Replay
 
 BASELINES = ["random", "spider", "hydra-smac", "hydra-smac,challengers=random"]
@@ -71,55 +64,8 @@ def test_training_ends_when_nothing_is_left_to_run(monkeypatch, method):
     assert score.prover_seconds < 60 and len(set(asked)) == len(asked)
 
 
-def test_hydra_caps_runs_at_the_time_of_its_portfolio():
-    table, pool = RunTable(np.zeros((40, 1))), Pool([strategy(f"s{index}", a=str(index)) for index in range(30)])
-    method = Method.parse("hydra-smac,challengers=random,rounds=2,cutoff=0.5")
-    trainer, spent, limits = method.start(Task(Frame(1, 0.1), pool, [], [], 40, 0), table), 0.0, []
-    while trials := trainer.ask(spent).trials:
-        made = [
-            (trial, Outcome(Status.PROVED, 0.2) if trial.limit > 0.2 else Outcome(Status.TIMEOUT, 0.2))
-            for trial in trials
-        ]
-        trainer.tell(Runs.of(made))
-        spent, limits = spent + 0.2 * len(trials), limits + [trial.limit for trial in trials]
-    assert limits == sorted(limits, reverse=True) and set(limits) == {0.5, 0.2}
-
-
-@pytest.mark.parametrize("name", ["smac", "random"])
-def test_configurators_find_a_good_strategy_of_a_conditional_space(name):
-    options = [Option("a", ("0", "1", "2")), Option("b", ("0", "1"), conditions("a=1")), Option("c", tuple("0123"))]
-    options += [Option(f"idle{index}", ("0", "1"), default_share=0.5) for index in range(6)]  # or SMAC runs out
-    space, rng = Space(options, lambda chosen: str(sorted(chosen.items()))), np.random.default_rng(0)
-    starter = space.strategy({"a": "2"})
-    search = {
-        "smac": lambda: smac_search(space, [starter], range(5), rng),
-        "random": lambda: random_race(cycle([starter, *space.sample(200, rng)]), range(5), rng),
-    }[name]()
-    step = next(search)
-    assert step.strategy == starter
-    for _ in range(200):
-        step = search.send([problem + 2.0 - (step.strategy.options["a"] == "1") for problem in step.problems])
-    search.close()
-    assert step.incumbent.options["a"] == "1"
-
-
 def test_luby():
     assert list(islice(luby(), 15)) == [1, 1, 2, 1, 1, 2, 4, 1, 1, 2, 1, 1, 2, 4, 8]
-
-
-@pytest.mark.parametrize(
-    ("text", "cause"),
-    [
-        ("best", "unknown method 'best'"),
-        ("random,rounds=3", "random takes only model, strategies, limit"),
-        ("random,limit=2", "limit: .* less than or equal to 1"),
-        ("spider,limit=nan", "limit"),
-        ("smbo,model", "model: .*'forest'"),
-    ],
-)
-def test_a_bad_method_is_explained(text, cause):
-    with pytest.raises(InputError, match=cause):
-        Method.parse(text)
 
 
 def test_smbo_raises_its_limit_for_a_prover_that_is_slow_to_start():

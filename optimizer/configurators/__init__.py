@@ -1,0 +1,1 @@
+"""Algorithm configurators, which search for one best configuration. Only the baselines use them."""

@@ -1,0 +1,187 @@
+"""SMAC, set up for the two baselines that use it. SMAC is optional, so import this module only when it is needed.
+
+The speed-ups here are subclasses, and the quieter logging is undone after each call. So other users of SMAC or
+ConfigSpace in the same process are not affected.
+"""
+
+import logging
+import tempfile
+import warnings
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from ConfigSpace import Categorical, Configuration, ConfigurationSpace
+from ConfigSpace.util import deactivate_inactive_hyperparameters
+from smac import AlgorithmConfigurationFacade, HyperparameterOptimizationFacade, Scenario
+from smac.acquisition.maximizer import LocalAndSortedRandomSearch
+from smac.initial_design import RandomInitialDesign
+from smac.main.config_selector import ConfigSelector
+from smac.main.exceptions import ConfigurationSpaceExhaustedException
+from smac.model.random_forest import RandomForest
+from smac.runhistory import TrialValue
+
+from slicewise.optimizer.configurators.racing import Configurator, Step
+from slicewise.optimizer.strategies.pool import Pool
+from slicewise.optimizer.strategies.space import Source, Space
+from slicewise.optimizer.values import Origin, Strategy
+
+# SMAC's defaults take half a second of its own for each run. These take under 10 ms.
+_CONFIGURATIONS_PER_FIT = 32
+_SEARCH = {"challengers": 100, "local_search_iterations": 2, "max_steps": 3}
+_FOREST = {"n_trees": 10, "max_leaf_nodes": None, "n_jobs": 1}  # by default, each tree has room for a million leaves
+
+
+class _Configuration(Configuration):  # type: ignore[misc]
+    """Compared and hashed by its vector. The base class builds dictionaries, which takes most of SMAC's time."""
+
+    @classmethod
+    def of(cls, plain: Any) -> "_Configuration":
+        return cls(plain.config_space, vector=plain.get_array(), origin=plain.origin)
+
+    @cached_property
+    def _key(self) -> bytes:
+        return np.nan_to_num(self.get_array(), nan=-1.0).tobytes()
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, _Configuration):
+            return super().__eq__(other)
+        space = self.config_space
+        return self._key == other._key and (space is other.config_space or space == other.config_space)
+
+    def __hash__(self) -> int:
+        return hash(self._key)
+
+
+class _Space(ConfigurationSpace):  # type: ignore[misc]
+    """A shallow copy of a space, whose samples are `_Configuration`s."""
+
+    def __init__(self, plain: Any) -> None:
+        self.__dict__.update(vars(plain))
+
+    def sample_configuration(self, size: int | None = None) -> Any:
+        drawn = super().sample_configuration(size)
+        if isinstance(drawn, list):
+            return [_Configuration.of(plain) for plain in drawn]
+        return _Configuration.of(drawn)
+
+
+class _InitialDesign(RandomInitialDesign):  # type: ignore[misc]
+    """SMAC's random first configurations, turned into `_Configuration`s."""
+
+    def _select_configurations(self) -> list[Any]:
+        return [_Configuration.of(plain) for plain in super()._select_configurations()]
+
+
+class _Maximizer(LocalAndSortedRandomSearch):  # type: ignore[misc]
+    """SMAC's search for challengers, with its results turned into `_Configuration`s."""
+
+    def _maximize(self, previous_configs: list[Any], n_points: int) -> list[tuple[float, Any]]:
+        return [(value, _Configuration.of(plain)) for value, plain in super()._maximize(previous_configs, n_points)]
+
+
+class _Selector(ConfigSelector):  # type: ignore[misc]
+    def _get_x_best(self, X: Any) -> tuple[Any, float]:
+        """As SMAC's own, but in one prediction instead of one for each configuration."""
+        costs = self._model.predict_marginalized(X)[0].ravel()
+        return X[costs.argmin()], float(costs.min())
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """Hides SMAC's routine warnings, such as those about a small space or the mean of no runs."""
+    logger = logging.getLogger("smac")
+    level = logger.level
+    logger.setLevel(logging.ERROR)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    finally:
+        logger.setLevel(level)
+
+
+def minimise(cost: Callable[[Any], float], space: Any, evaluations: int, seed: int) -> Mapping[str, Any]:
+    """Returns the cheapest configuration that SMAC finds in a ConfigSpace `space`, in so many calls of `cost`."""
+    costs = {}
+    with tempfile.TemporaryDirectory(prefix="slicewise-") as folder, _quietly():
+        scenario = Scenario(space, "fold", Path(folder), deterministic=True, n_trials=evaluations + 1, seed=seed)
+        default = [space.get_default_configuration()]
+        smac = HyperparameterOptimizationFacade(
+            scenario,
+            model=RandomForest(space, log_y=True, seed=seed, **_FOREST),
+            initial_design=RandomInitialDesign(scenario, evaluations // 3, max_ratio=1, additional_configs=default),
+            acquisition_maximizer=LocalAndSortedRandomSearch(space, seed=seed, **_SEARCH),
+            logging_level=False,
+            overwrite=True,
+        )
+        for _ in range(evaluations):
+            trial = smac.ask()
+            costs[trial.config] = cost(trial.config)
+            smac.tell(trial, TrialValue(costs[trial.config]), save=False)
+    return min(costs, key=costs.__getitem__)
+
+
+def _space_of(source: Source) -> _Space:
+    if isinstance(source, Space):
+        return _Space(source.configuration_space)
+    assert isinstance(source, Pool)
+    space = ConfigurationSpace()
+    for name, counts in source.choices().items():
+        space.add(Categorical(name, list(counts), weights=list(counts.values())))
+    return _Space(space)
+
+
+def _configuration_of(strategy: Strategy, space: _Space) -> _Configuration | None:
+    """Returns the strategy as a point of `space`, with defaults for the values that it lacks."""
+    values = {
+        name: strategy.options[name] if strategy.options.get(name) in parameter.choices else parameter.default_value
+        for name, parameter in space.items()
+    }
+    try:
+        return _Configuration.of(deactivate_inactive_hyperparameters(values, space))
+    except ValueError:  # the defaults made a forbidden combination
+        return None
+
+
+def smac_search(
+    source: Source, starters: Sequence[Strategy], problems: Sequence[int], rng: np.random.Generator
+) -> Configurator:
+    """Searches `source` with SMAC's own racing and model. The starting strategies are its initial design."""
+    space = _space_of(source)
+    known = {found: starter for starter in starters[::-1] if (found := _configuration_of(starter, space))}
+    first = list(known)[::-1]
+    seed = int(rng.integers(2**31))
+    incumbent = None
+    instances = [str(problem) for problem in problems]
+    with tempfile.TemporaryDirectory(prefix="slicewise-") as folder:
+        with _quietly():
+            scenario = Scenario(
+                space, "round", Path(folder), deterministic=True, n_trials=10**9, instances=instances, seed=seed
+            )
+            smac = AlgorithmConfigurationFacade(
+                scenario,
+                model=RandomForest(space, max_depth=20, seed=seed, **_FOREST),
+                initial_design=_InitialDesign(scenario, n_configs=0 if first else 1, additional_configs=first),
+                acquisition_maximizer=_Maximizer(space, seed=seed, **_SEARCH),
+                config_selector=_Selector(scenario, retrain_after=_CONFIGURATIONS_PER_FIT),
+                logging_level=False,
+                overwrite=True,
+            )
+        with suppress(StopIteration, ConfigurationSpaceExhaustedException):
+            while True:
+                with _quietly():
+                    trial = smac.ask()
+                if trial.config not in known:
+                    nearest = source.nearest({name: str(value) for name, value in trial.config.items()}, rng)
+                    known[trial.config] = replace(nearest, origin=Origin.SEARCH)
+                strategy = known[trial.config]
+                incumbent = known.get(smac.intensifier.get_incumbent(), strategy)
+                [cost] = yield Step(strategy, [int(trial.instance)], incumbent)
+                with _quietly():
+                    smac.tell(trial, TrialValue(cost), save=False)
+    while incumbent:  # SMAC has tried all of a small space
+        yield Step(incumbent, [], incumbent)
