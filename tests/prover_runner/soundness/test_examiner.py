@@ -43,3 +43,4 @@ def test_contradictory_hypotheses_are_confirmed_and_a_false_proof_is_disproved(t
         assert Examiner(runner).control(suspect, vacuous, [witness], (9, 9)).confirmed
         liar = ["sh", "-c", "echo '% SZS status Theorem'"]
         assert Examiner(runner).recheck(liar, false, Status.PROVED, [witness] * 2, (9, 9)).disproved
+        assert not Examiner(runner).recheck(liar, false, Status.PROVED, [witness], (9, 9)).disproved  # one against one
