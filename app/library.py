@@ -2,23 +2,22 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from copy import deepcopy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from slicewise.app.training.steering import Steering
+from slicewise.app.training.steering import Steering, made_runs
 from slicewise.optimizer.errors import InputError, NoScheduleError
-from slicewise.optimizer.model.base import has_solves
 from slicewise.optimizer.runs.conflicts import review_answers
 from slicewise.optimizer.runs.table import Runs, RunTable
 from slicewise.optimizer.scheduling.frame import Frame
-from slicewise.optimizer.scheduling.static import StaticLearner
+from slicewise.optimizer.scheduling.static import learn_slices
 from slicewise.optimizer.strategies.pool import Pool
 from slicewise.optimizer.strategies.space import Source, Space
-from slicewise.optimizer.trainers.base import Task
+from slicewise.optimizer.trainers.base import Options, Task
 from slicewise.optimizer.trainers.registry import Method
 from slicewise.optimizer.values import Objective, Outcome, Schedule, Status, Strategy, Trial
 from slicewise.prover_runner.execution.executors import TrialResult
@@ -33,27 +32,28 @@ def _frame(budget: float, grid: float, cores: int = 1) -> Frame:
     return Frame(budget, grid, cores=cores)
 
 
-def _schedule(table: RunTable, frame: Frame, objective: str, seed: int) -> Schedule:
+def _schedule(table: RunTable, frame: Frame, objective: str, seed: int, options: Options) -> Schedule:
     if objective not in list(Objective):
         raise InputError(f"the objective is one of {', '.join(Objective)}")
-    solved = has_solves(table, frame.budget)
-    if not (slices := StaticLearner(table, frame, frame.budget, seed).slices(Objective(objective)) if solved else []):
+    if not (slices := learn_slices(table, frame, seed, options.model, options.scheduling, Objective(objective))):
         raise NoScheduleError(f"no trusted strategy has solved a problem within {frame.budget:g}s")
-    marked = (replace(part, extrapolated=part.seconds > table.longest_limit(part.strategy) + 1e-6) for part in slices)
-    return Schedule(frame.budget, tuple(marked), cores=frame.cores)
+    return Schedule(frame.budget, tuple(slices), cores=frame.cores).marked(table.longest_limit)
 
 
 def learn_schedule(
     runs: Any, budget: float, *, cores: int = 1, objective: str = "coverage", grid: float = 0.01, seed: int = 0
 ) -> Schedule:
-    """`runs` is the path of a run set, or a data frame or list of mappings with the columns of `runs.csv`."""
+    """Returns the best schedule for `budget` seconds, with slices that are multiples of `grid`.
+
+    `runs` is the path of a run set, or a data frame or a list of mappings with the columns of `runs.csv`.
+    """
     run_set = read_run_set(Path(runs)) if isinstance(runs, str | Path) else run_set_of(pd.DataFrame(runs))
-    return _schedule(run_set.table(), _frame(budget, grid, cores), objective, seed)
+    return _schedule(run_set.table(), _frame(budget, grid, cores), objective, seed, Options())
 
 
 @dataclass(frozen=True)
 class Request:
-    """A run to make, for at most `limit` seconds."""
+    """A run that `Search` asks for: `strategy` on the problem of this name, for at most `limit` seconds."""
 
     problem: str
     strategy: Strategy
@@ -62,7 +62,7 @@ class Request:
 
 def _source(strategies: Any) -> Source:
     if hasattr(strategies, "forbidden_clauses"):
-        from slicewise.prover_runner.spaces.configspace import Translation
+        from slicewise.prover_runner.spaces.configspace import Translation  # noqa: PLC0415 (slow to load)
 
         space = Translation(strategies)
         return Space(space.options(), lambda chosen: " ".join(map("=".join, chosen.items())), space.forbidden())
@@ -71,10 +71,10 @@ def _source(strategies: Any) -> Source:
 
 
 class Search:
-    """Ask and tell, for people with their own runner.
+    """Trains with the user's own runner: `ask` for runs, `tell` their results, and get a `schedule` at any time.
 
     `problems` are names, or a mapping from names to features. `strategies` are names, a mapping from names to options,
-    or a `ConfigurationSpace`.
+    or a `ConfigurationSpace`. `train_time` is the total of the seconds that may be told; `spent` has those told so far.
     """
 
     def __init__(
@@ -91,7 +91,8 @@ class Search:
         described = problems if isinstance(problems, Mapping) else dict.fromkeys(problems, ())
         if not (described and len(strategies) and train_time > 0) or len({len(row) for row in described.values()}) > 1:
             raise InputError("a search needs train time, strategies, and problems that all have as many features")
-        self._problems, self._positions = list(described), {name: place for place, name in enumerate(described)}
+        self._problems = list(described)
+        self._positions = {name: place for place, name in enumerate(described)}
         self._table = RunTable(np.array(list(described.values()), float))
         self._task = Task(_frame(budget, grid), _source(strategies), [], [], train_time, seed)
         self._steering = Steering(Method.parse(method).start(self._task, self._table))
@@ -100,18 +101,20 @@ class Search:
         self.spent = 0.0
 
     def ask(self) -> list[Request]:
-        """Runs whose limits together fit in the train time that is left. Tell them before asking again.
+        """Returns runs whose limits together fit in the train time that is left, or none if training is over.
 
-        It is empty when training is over.
+        Tell their results before asking again.
         """
         left = self._task.train_time - self.spent
         if not self._waiting:
-            self._waiting, self._untold = self._steering.plan(self._untold, self.spent), []
+            self._waiting = self._steering.plan(self._untold, self.spent)
+            self._untold = []
         fitting = int(np.searchsorted(np.cumsum([trial.limit for trial in self._waiting]), left, side="right"))
         given, self._waiting = self._waiting[:fitting], self._waiting[fitting:]
         return [Request(self._problems[trial.problem], trial.strategy, trial.limit) for trial in given]
 
     def tell(self, request: Request, status: str, seconds: float) -> None:
+        """Records the result of a request: one of the `Status` values, and the seconds that the run took."""
         if status not in list(Status) or not 0 <= seconds < np.inf:
             raise InputError(f"a run has 0 or more seconds, and one of the statuses {', '.join(Status)}")
         trial = Trial(self._positions[request.problem], request.strategy, request.limit)
@@ -119,8 +122,15 @@ class Search:
         self.spent += seconds
 
     def schedule(self, budget: float | None = None, *, cores: int = 1, objective: str = "coverage") -> Schedule:
-        """From all that was told, for any budget."""
-        table, frame = deepcopy(self._table), self._task.frame
-        table.add(Runs.of([(result.trial, result.outcome) for result in self._untold if result.outcome]))
+        """Returns the best schedule by all that was told, for any budget. The default is that of the search."""
+        frame = self._task.frame
+        table = deepcopy(self._table)
+        table.add(Runs.of(made_runs(self._untold)))
         review_answers(table).apply(table)
-        return _schedule(table, _frame(budget or frame.budget, frame.grid, cores), objective, self._task.seed)
+        return _schedule(
+            table,
+            _frame(budget or frame.budget, frame.grid, cores),
+            objective,
+            self._task.seed,
+            self._steering.trainer.options,
+        )

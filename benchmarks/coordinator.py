@@ -25,9 +25,9 @@ from slicewise.app.system.progress import Watcher
 from slicewise.app.training.driver import positions_in, train_on_replay
 from slicewise.optimizer.values import Strategy, Trial
 from slicewise.prover_runner.execution.cluster.credentials import Cluster
-from slicewise.prover_runner.execution.cluster.daemons import run_worker
+from slicewise.prover_runner.execution.cluster.daemons import serve_runs
 from slicewise.prover_runner.execution.cluster.pool import DaskPool
-from slicewise.prover_runner.execution.cluster.workshop import Contract, Parcel, Workshop
+from slicewise.prover_runner.execution.cluster.worker import Manifest, RunSettings, WorkerService
 from slicewise.prover_runner.execution.executors import ReplayPool, TrialResult
 from slicewise.prover_runner.execution.replay import Replay
 from slicewise.prover_runner.formats.run_sets import read_run_set
@@ -40,19 +40,19 @@ from support import slicewise, wait_until
 WORKERS, CORES, TRAIN_TIME = 2, 100, 16_000
 
 
-class ReplayWorkshop(Workshop):
-    """Answers at once from the record. A parcel's digest is the problem's place in it."""
+class ReplayService(WorkerService):
+    """Answers at once from the record. A manifest's digest is the problem's place in it."""
 
     def __init__(self, run_set: Path, folder: Path) -> None:
         super().__init__([], CORES, 1, folder, say)
         recorded = read_run_set(run_set)
         self._pool = ReplayPool(Replay(recorded), range(len(recorded.problems)))
 
-    def accept(self, contract: Contract) -> float:
+    def accept(self, settings: RunSettings) -> float:
         return 1.0
 
-    def run(self, contract: Contract, batch: Sequence[tuple[Trial, Parcel]]) -> list[TrialResult]:
-        return [self._pool.submit(replace(trial, problem=int(parcel.digest))).result() for trial, parcel in batch]
+    def run(self, settings: RunSettings, batch: Sequence[tuple[Trial, Manifest]]) -> list[TrialResult]:
+        return [self._pool.submit(replace(trial, problem=int(manifest.digest))).result() for trial, manifest in batch]
 
 
 def report(label: str, totals: Totals, seconds: float) -> None:
@@ -69,8 +69,8 @@ def replayed(run_set: Path, cluster: Cluster) -> None:
             workers.enter_context(Daemon(__file__, run_set, cluster.address, program=[sys.executable]))
         pool = DaskPool(
             cluster,
-            Contract("", "", Strategy("", {}), 1, None, ""),
-            lambda problem: (Parcel(str(places[problem]), 0, []), {}),
+            RunSettings("", "", Strategy("", {}), 1, None, ""),
+            lambda problem: (Manifest(str(places[problem]), 0, []), {}),
             len,
         )
         wait_until(lambda: pool.cores == WORKERS * CORES)
@@ -94,7 +94,7 @@ def real(cluster: Cluster, folder: Path) -> None:
 
 with tempfile.TemporaryDirectory() as scratch:
     if len(sys.argv) == 3:
-        run_worker(Cluster.at(sys.argv[2], None), ReplayWorkshop(Path(sys.argv[1]), Path(scratch)), None, 0, say)
+        serve_runs(Cluster.at(sys.argv[2], None), ReplayService(Path(sys.argv[1]), Path(scratch)), None, 0, say)
         sys.exit()
     os.environ.update(XDG_DATA_HOME=scratch, SLICEWISE_DB=f"{scratch}/db")
     slicewise("cluster", "init")

@@ -18,9 +18,9 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
 
 from slicewise.app.evaluation.holdout import summarise
-from slicewise.app.evidence.problems import reread
+from slicewise.app.evidence.problems import StoredProblems
 from slicewise.app.evidence.prover import needs_of
-from slicewise.app.schedules.cache import deliver
+from slicewise.app.schedules.cache import static_schedule
 from slicewise.app.schedules.export import Export
 from slicewise.app.store.campaigns import Campaign
 from slicewise.app.store.database import Database
@@ -32,8 +32,9 @@ from slicewise.prover_runner.provers.vampire.strings import decode, encode
 
 campaign = Campaign.named(Database(os.environ.get("SLICEWISE_DB")), sys.argv[1])
 seconds, rate, forms = float(sys.argv[2]), float(sys.argv[3]), sys.argv[4:]
-records = campaign.problems[len(campaign.training) :]
-problems, export = reread(campaign, records, Watcher()), Export.of(campaign, deliver(campaign).schedule)
+records = campaign.held_out
+problems = StoredProblems(campaign).all_unchanged(records, Watcher())
+export = Export.of(campaign, static_schedule(campaign).schedule)
 prover, budget = export.prover, campaign.settings.budget
 casc = prover.baselines(needs_of(campaign), seconds)["casc"]
 

@@ -17,12 +17,17 @@ from slicewise.optimizer.scheduling.curves import Outlook
 from slicewise.optimizer.scheduling.frame import Frame
 from slicewise.optimizer.scheduling.greedy import greedy
 from slicewise.optimizer.scheduling.planner import Planner
-from slicewise.optimizer.selection.auto.neighbourhoods import grow_selector, informative
+from slicewise.optimizer.selection.auto.forest import grow_selector
+from slicewise.optimizer.selection.auto.settings import AutoSettings
 from slicewise.optimizer.values import Objective
 from slicewise.prover_runner.formats.run_sets import RunSet, read_run_set
 
 GRID, SEEDS = 0.01, range(100, 106)
 CUTS = (0.3, 1, 3, 10, 30, 100, 300)
+
+
+def informative(outlook: Outlook, budget: float) -> np.ndarray:
+    return np.flatnonzero(outlook.solves_within(budget).any(axis=0))
 
 
 def static_speed() -> None:
@@ -41,12 +46,14 @@ def selector_speed(run_set: RunSet, record: Record) -> None:
     outlook = Outlook.measured(record.solve, np.arange(len(run_set.problems)))
     training = informative(outlook, BUDGET)[::2]
     selector, seconds = (
-        grow_selector(outlook.on(training), run_set.features[training], BUDGET, np.random.default_rng(0)),
+        grow_selector(
+            outlook.on(training), run_set.features[training], BUDGET, AutoSettings(), np.random.default_rng(0)
+        ),
         [],
     )
     for features in np.delete(run_set.features, training, axis=0)[:1000]:
         started = time.perf_counter()
-        selector.schedule(features, Frame(BUDGET, GRID))
+        selector.schedule(features, [], BUDGET, GRID)
         seconds.append(time.perf_counter() - started)
     print("one problem's schedule: median {:.1f} ms, p95 {:.1f} ms".format(*1000 * np.quantile(seconds, [0.5, 0.95])))
 

@@ -24,5 +24,5 @@ with Runner(prover_of(campaign), campaign.settings.memory_mb) as runner:
     checker.check(dict.fromkeys(strategies), core_count())
 print(f"{len(strategies)} strategies checked in {checker.seconds:.0f} CPU seconds")
 print(f"{len(evidence.soundness().get('unconfirmed', ()))} answers stay unconfirmed")
-for strategy, reason in evidence.bans.items():
+for strategy, reason in evidence.table.banned.items():
     print(f"Banned {strategy.name}: {reason}")

@@ -1,8 +1,8 @@
-"""The kinds of failure that users are told of."""
+"""The errors that are reported to users as messages, without a traceback."""
 
 
 class SlicewiseError(Exception):
-    """Something that a user can act on; the message names the cause."""
+    """A failure that the user can act on. The message names the cause."""
 
 
 class InputError(SlicewiseError):
@@ -10,11 +10,11 @@ class InputError(SlicewiseError):
 
 
 class NotFoundError(InputError):
-    """Nothing has the name that the user gave."""
+    """No campaign or problem set has the name that the user gave."""
 
 
 class TakenError(InputError):
-    """Something else has the name, or still needs the thing."""
+    """The request conflicts with what is stored: a name is taken, or something to be deleted is in use."""
 
 
 class TooLargeError(InputError):
@@ -22,19 +22,19 @@ class TooLargeError(InputError):
 
 
 class ChangedError(SlicewiseError):
-    """A problem or a prover is no longer the one that was hashed."""
+    """A problem or a prover file has changed since it was hashed."""
 
 
 class BusyError(SlicewiseError):
-    """Another process has the campaign."""
+    """Another process holds the campaign's lock."""
 
 
 class UnavailableError(SlicewiseError):
-    """A server is out of reach, and may come back."""
+    """A database or cluster cannot be reached, and may come back."""
 
 
 class PausedError(SlicewiseError):
-    """Training stopped because a user asked."""
+    """Training stopped because a user paused the campaign."""
 
 
 class NoScheduleError(SlicewiseError):

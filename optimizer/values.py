@@ -1,15 +1,17 @@
-"""The plain values that every layer shares."""
+"""The plain values that every layer shares. This module loads no third-party library."""
 
 import heapq
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 
 class Status(StrEnum):
+    """How a run ended."""
+
     PROVED = "proved"
     SATISFIABLE = "satisfiable"
-    SOLVED = "solved"  # a recorded run whose polarity is not known
+    SOLVED = "solved"  # a recorded run that does not say whether it found a proof or a model
     TIMEOUT = "timeout"
     GAVE_UP = "gave_up"
     MEMORY = "memory"
@@ -30,13 +32,15 @@ SZS_ANSWERS = {
 
 
 class Goal(StrEnum):
+    """The kind of answer that a campaign wants."""
+
     PROOF = "proof"
     MODEL = "model"
     ANY = "any"
 
     @property
     def statuses(self) -> frozenset[Status]:
-        """What counts as solved."""
+        """The statuses that count as solved."""
         if self is Goal.ANY:
             return ANSWERS
         return frozenset({Status.PROVED if self is Goal.PROOF else Status.SATISFIABLE})
@@ -50,27 +54,32 @@ class Conjectures(StrEnum):
 
 
 class Objective(StrEnum):
+    """What a schedule is optimised for."""
+
     COVERAGE = "coverage"  # the most problems within the budget
     TIME = "time"  # the least expected time
-    ANYTIME = "anytime"  # good wherever it is cut
+    ANYTIME = "anytime"  # good coverage wherever it is cut off
+
+
+class Unit(StrEnum):
+    """The unit of a stored run's cost and limit."""
+
+    SECONDS = "seconds"  # of CPU time
+    INSTRUCTIONS = "instructions"
 
 
 @dataclass(frozen=True)
 class ScheduleSpec:
-    """What a schedule is asked for."""
+    """A request for a schedule: `budget` seconds for one problem, on this many cores."""
 
     budget: float
     cores: int = 1
     objective: Objective = Objective.COVERAGE
-    slowness: float = 1.0  # of the machine that will run it, against the campaign's own
-
-    @property
-    def kind(self) -> str:
-        return f"{self.objective} on {self.cores}"
+    slowness: float = 1.0  # how many times slower the target machine is than the one that trained
 
 
 class Origin(StrEnum):
-    """How a strategy came to a campaign. Only a `SEARCH` strategy carries knowledge of the problems."""
+    """How a strategy came to a campaign. Only a `SEARCH` strategy carries knowledge of the training problems."""
 
     GIVEN = "given"
     SEARCH = "search"
@@ -87,12 +96,12 @@ class Strategy:
     name: str
     options: Mapping[str, str] = field(compare=False, repr=False)
     origin: Origin = field(default=Origin.GIVEN, compare=False)
-    prover: str = field(default="", compare=False)
+    prover: str = ""
 
 
 @dataclass(frozen=True)
 class Trial:
-    """A run to make. `problem` is a position among the training problems."""
+    """A run to make: `strategy` for at most `limit` seconds, on the problem in column `problem` of the run table."""
 
     problem: int
     strategy: Strategy
@@ -101,45 +110,55 @@ class Trial:
 
 @dataclass(frozen=True)
 class Outcome:
-    """`detail` is the raw SZS word of an answer, or the prover's message for an error or a crash."""
+    """The result of a run: its status, and the CPU seconds that it took."""
 
     status: Status
     seconds: float
-    detail: str = ""
-    raw_seconds: float | None = None  # as a worker measured them, before they were scaled
+    detail: str = ""  # the SZS word of an answer, or the prover's message for an error or a crash
+    raw_seconds: float | None = None  # as a worker measured them, before they were scaled to the campaign's machine
     host: str | None = None
     axioms: tuple[str, ...] | None = None  # the names of those that a proof used, if they are known
 
 
 @dataclass(frozen=True)
 class Slice:
+    """One entry of a schedule: run `strategy` for `seconds`."""
+
     strategy: Strategy
     seconds: float
-    gain: float | None = None  # the share of training problems that it is expected to add
-    extrapolated: bool = False  # longer than any limit at which the strategy was measured
+    gain: float | None = None  # the share of training problems that it is expected to add to earlier slices
+    extrapolated: bool = False  # it is longer than any limit at which the strategy was measured
 
 
 @dataclass(frozen=True)
 class Schedule:
-    """Ordered slices within a budget.
+    """Ordered slices that fit in `budget` seconds. With several cores, a free core takes the next slice.
 
-    `portfolio` names the prover's own portfolio when that is what is delivered. It chooses by the kind of problem,
-    and `slices` is then what it runs on the commonest kind.
+    `portfolio` is set when the prover's own portfolio mode is to run instead. That mode chooses by the kind of problem,
+    and `slices` then shows what it runs on the commonest kind.
     """
 
     budget: float
     slices: tuple[Slice, ...]
     portfolio: str | None = None
-    cores: int = 1  # a free one takes the next slice
+    cores: int = 1
 
     @property
     def strategies(self) -> list[Strategy]:
         return [part.strategy for part in self.slices]
 
+    def marked(self, longest_limit: Callable[[Strategy], float], slowness: float = 1.0) -> "Schedule":
+        """Returns a copy with `extrapolated` set on each slice, given the longest limit that each strategy has had."""
+        slices = (
+            replace(part, extrapolated=part.seconds / slowness > longest_limit(part.strategy) + 1e-6)
+            for part in self.slices
+        )
+        return replace(self, slices=tuple(slices))
+
 
 @dataclass(frozen=True)
 class Branch:
-    """A question about one count of a problem, and what follows from each answer."""
+    """A node of a decision tree over schedules. It compares one count of the problem with a threshold."""
 
     feature: int
     threshold: int
@@ -147,6 +166,7 @@ class Branch:
     above: "Branch | Schedule"
 
     def schedules(self) -> list[Schedule]:
+        """Returns the leaves."""
         sides = (self.at_most, self.above)
         return [found for side in sides for found in (side.schedules() if isinstance(side, Branch) else [side])]
 
@@ -156,8 +176,6 @@ class Branch:
 
 
 def places(seconds: Sequence[float], cores: int) -> list[tuple[float, int]]:
-    """When and on which core each slice starts, if none ends early."""
-    free, found = [(0.0, core) for core in range(cores)], []
-    for length in seconds:
-        found.append(heapq.heapreplace(free, (round(free[0][0] + length, 6), free[0][1])))
-    return found
+    """Returns the start time and the core of each slice of these lengths, if none ends early."""
+    free = [(0.0, core) for core in range(cores)]
+    return [heapq.heapreplace(free, (round(free[0][0] + length, 6), free[0][1])) for length in seconds]

@@ -1,5 +1,6 @@
 """Slicewise's Python API; see docs/python.md. `__init__.pyi` lists the names, and each is imported on first use."""
 
-import lazy_loader
+from slicewise.stubs import attach
 
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__getattr__, __all__ = attach(__file__)
+__dir__ = __all__.copy

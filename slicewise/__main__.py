@@ -1,6 +1,29 @@
-"""The entry point of the `slicewise` command."""
+"""The entry point of the `slicewise` command. A repeated `prove` is answered here, before the command line loads."""
 
-from slicewise.app.prove.launch_cache import main
+import sys
+
+from slicewise.app.cli import display
+from slicewise.app.prove.launch_cache import repeat
+from slicewise.optimizer.values import ANSWERS, Status
+
+
+def main() -> None:
+    opening_result = None
+    try:
+        repeated = repeat(sys.argv[1:])
+    except KeyboardInterrupt:
+        sys.exit(1)
+    if repeated:
+        launch, result = repeated
+        if launch.is_opening and result["status"] not in ANSWERS:
+            opening_result = result
+        elif result["status"] is not Status.ERROR:  # the full command finds the cause of an error
+            display.show(result, "--json" in sys.argv[4:], display.proof_lines)
+            sys.exit(not result["solved"])
+    from slicewise.app.cli.main import run  # noqa: PLC0415 (Typer takes longer to load than most proofs)
+
+    run(opening_result)
+
 
 if __name__ == "__main__":
     main()

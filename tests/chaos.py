@@ -5,12 +5,13 @@ import time
 from contextlib import ExitStack
 
 import psycopg
+from psycopg.rows import namedtuple_row
 from services import Daemon, Postgres, Server, files_of, free_port
 from support import slicewise
 
 
 def _runs(url):
-    with psycopg.connect(url) as connection:
+    with psycopg.connect(url, row_factory=namedtuple_row) as connection:
         return connection.execute("SELECT * FROM runs ORDER BY number").fetchall()
 
 
@@ -41,7 +42,7 @@ def survive(examples, rounds):
             assert stored[: len(before)] == before
         progress, runs = server.wait_for("n", lambda now: now["state"] == "finished"), _runs(url)
         assert runs[: len(stored)] == stored
-        assert len({(problem, strategy, limit) for _, _, problem, strategy, _, _, limit, *_ in runs}) == len(runs)
-        assert progress["runs"] == len(runs) and abs(progress["prover_seconds"] - sum(run[5] for run in runs)) < 1e-6
+        assert len({(run.problem, run.strategy, run.cost_limit) for run in runs}) == len(runs)
+        assert progress["runs"] == len(runs) and abs(progress["prover_seconds"] - sum(run.cost for run in runs)) < 1e-6
         assert not [process for worker in workers for process in worker.family() if process.name() == "eprover"]
         return progress, runs

@@ -14,13 +14,13 @@ import pytest
 from hypothesis import settings
 
 from slicewise.app.campaign.create import live_draft
+from slicewise.app.campaign.inputs import LiveInputs, ProblemSelection
 from slicewise.app.campaign.run import drive
-from slicewise.app.campaign.split import ProblemSelection
 from slicewise.app.store.creation import create
 from slicewise.app.store.database import Database
-from slicewise.app.store.settings import Settings
+from slicewise.app.store.settings import ProverChoice, Settings
 from slicewise.app.system.progress import Watcher
-from slicewise.app.training.driver import Resources
+from slicewise.app.training.resources import Resources
 from slicewise.optimizer.runs.table import STATUSES, Runs, RunTable
 from slicewise.optimizer.values import Goal, Outcome, Status, Strategy, Trial
 from slicewise.prover_runner.formats.run_sets import RunSet, write_run_set
@@ -126,11 +126,17 @@ def fake_problems(folder, first_lines):
     return folder
 
 
-def trained(paths, prover, budget, train_time, holdout=0.0, name="n", reuse=True, **more):
+def trained(paths, prover, budget, train_time, holdout=0.0, name="n", reuse=True, fix=(), **more):
     """What `optimize` does, in this process."""
-    database, settings = Database(os.environ["SLICEWISE_DB"]), Settings(budget, train_time, str(prover), **more)
-    draft = live_draft(database, settings, ProblemSelection(paths, holdout), (), (), Watcher(), reuse)
+    database, settings = Database(os.environ["SLICEWISE_DB"]), Settings(budget, train_time, **more)
+    inputs = LiveInputs(ProverChoice(str(prover), fix=fix), ProblemSelection(paths, holdout), reuse=reuse)
+    draft = live_draft(database, settings, inputs, Watcher())
     return drive(create(database, name, draft), Resources(2), Watcher())
 
 
-MODE_A = strategy("mode=a", mode="a")
+def mode(name):
+    """A strategy of the stand-in prover."""
+    return Strategy(f"mode={name}", {"mode": name}, prover="fake")
+
+
+MODE_A = mode("a")

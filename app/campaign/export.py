@@ -9,12 +9,16 @@ from slicewise.app.evidence.runs import Evidence
 from slicewise.app.store.campaigns import Campaign
 from slicewise.app.store.runs import load_runs
 from slicewise.optimizer.errors import InputError
-from slicewise.prover_runner.formats import aslib_export
+from slicewise.prover_runner.formats.aslib import export as aslib_export
 from slicewise.prover_runner.formats.run_sets import FILES, RunSet, write_run_set
 
 
 def export_runs(campaign: Campaign, folder: Path, overwrite: bool, aslib_cutoff: float | None) -> tuple[int, int]:
-    """The numbers of runs written and left out. A run set cannot mark a strategy as banned, so its runs stay behind."""
+    """Writes an ASlib scenario if `aslib_cutoff` is given, or else a run set.
+
+    It returns the numbers of runs written and left out. Neither format can mark a ban, so banned strategies' runs are
+    left out.
+    """
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is not a folder")
     files = aslib_export.FILES if aslib_cutoff else FILES
@@ -22,7 +26,9 @@ def export_runs(campaign: Campaign, folder: Path, overwrite: bool, aslib_cutoff:
     present = [path for path in folder.iterdir() if path.name.lower().removesuffix(".gz") in files]
     if present and not overwrite:
         raise InputError(f"{present[0]} exists; choose another folder, or replace it with --force")
-    problems, runs, bans = campaign.problems, load_runs(campaign), Evidence(campaign).bans
+    problems = [*campaign.training, *campaign.held_out]  # runs name a problem by its place among the training ones
+    runs = load_runs(campaign)
+    bans = Evidence(campaign).table.banned
     trusted = np.array([strategy not in bans for strategy in runs.strategies], bool)[runs.strategy]
     run_set = RunSet(
         [problem.name for problem in problems],

@@ -1,11 +1,16 @@
 """The JSON documents that describe campaigns and schedules."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
-from slicewise.app.schedules.cache import BuiltSchedule, stored_schedule
+from slicewise.app.schedules.stored import BuiltSchedule, stored_schedule
 from slicewise.app.store.campaigns import Campaign
+from slicewise.app.store.checks import load_refusals
+from slicewise.app.store.listing import first_failures
 from slicewise.app.store.orders import Wanted
+from slicewise.app.store.records import ModeListing
+from slicewise.app.store.settings import ProverChoice
 from slicewise.optimizer.values import Branch, Schedule, ScheduleSpec, places
 from slicewise.prover_runner.scripts.awk_features import COUNTS
 
@@ -20,18 +25,19 @@ def state_of(campaign: Campaign) -> str:
 
 
 def overview(campaign: Campaign) -> dict[str, Any]:
-    settings = campaign.settings
+    """Returns a campaign's entry in the list of campaigns."""
+    settings, choice = campaign.settings, campaign.prover.choice
     return {
         "name": campaign.name,
         "state": state_of(campaign),
         "error": campaign.error,
-        "prover": settings.prover or ("replay" if settings.replay else "import"),
+        "prover": choice.prover if choice else "replay" if settings.replay else "import",
         "goal": settings.goal,
         "budget": settings.budget,
         "method": settings.method,
         "train_time": settings.train_time + campaign.extension,
         **asdict(campaign.totals()),
-        "check_seconds": campaign.check_seconds(),
+        "check_seconds": campaign.current("check_seconds"),
     }
 
 
@@ -49,41 +55,33 @@ def rule_document(rule: Branch | Schedule) -> dict[str, Any]:
     return {"count": COUNTS[rule.feature], "threshold": rule.threshold, **sides}
 
 
-def schedule_document(delivery: BuiltSchedule) -> dict[str, Any]:
-    schedule = delivery.schedule
-    return {
-        "schedule": {
-            "budget": schedule.budget,
-            "slices": _slices(schedule),
-            "learned": delivery.learned,
-            "portfolio": schedule.portfolio,
-            "cores": schedule.cores,
-            "per_problem": delivery.per_problem,
-            "mode": delivery.mode,
-            "head_budget": delivery.head_budget,
-            "checked": delivery.checked,
-            "recorded": delivery.recorded,
-        },
-        "soundness": delivery.soundness,
-    }
+def schedule_document(built: BuiltSchedule) -> dict[str, Any]:
+    schedule = built.schedule
+    facts = ("learned", "per_problem", "mode", "head_budget", "checked", "recorded")
+    document = vars(schedule) | {"slices": _slices(schedule)} | {name: getattr(built, name) for name in facts}
+    return {"schedule": document, "soundness": built.soundness}
+
+
+def changed_slices(listings: Sequence[ModeListing]) -> list[dict[str, object]]:
+    """Lists the slices of the prover's own modes that lose settings in the campaign's space."""
+    changed = {(listing.name, part.line): part.lost for listing in listings for part in listing.slices if part.lost}
+    return [{"mode": mode, "slice": line, "without": lost} for (mode, line), lost in changed.items()]
 
 
 def details(campaign: Campaign) -> dict[str, Any]:
-    from slicewise.app.campaign.starters import changed_slices
-    from slicewise.app.store.runs import first_failures
-
-    delivery = stored_schedule(campaign, ScheduleSpec(campaign.settings.budget))
+    """Returns all that `status NAME` shows. It builds nothing, so it has the schedule only if that is stored."""
+    built = stored_schedule(campaign, ScheduleSpec(campaign.settings.budget))
+    choice = asdict(campaign.prover.choice) if campaign.prover.choice else asdict(ProverChoice("")) | {"prover": None}
+    refusals = load_refusals(campaign, campaign.prover.name)
     return {
         **overview(campaign),
-        "settings": asdict(campaign.settings),
+        "settings": asdict(campaign.settings) | choice,
         "training_problems": len(campaign.training),
-        "held_out": [problem.path or problem.name for problem in campaign.problems if problem.held_out],
+        "held_out": [problem.path or problem.name for problem in campaign.held_out],
         "notes": campaign.setup.notes,
         "changed_slices": changed_slices(campaign.listings),
-        "refused": [
-            {"problem": campaign.problems[index].name, "message": text} for index, text in campaign.refusals().items()
-        ],
+        "refused": [{"problem": campaign.training[column].name, "message": text} for column, text in refusals.items()],
         "first_failures": first_failures(campaign),
-        **(schedule_document(delivery) if delivery else {}),
-        "evaluation": campaign.evaluation(),
+        **(schedule_document(built) if built else {}),
+        "evaluation": campaign.current("evaluation"),
     }

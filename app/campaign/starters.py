@@ -1,16 +1,17 @@
 """The strategies that a campaign starts from: the user's, and the slices of the prover's own modes."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from slicewise.app.store.records import IncumbentRecord, ModeListing, SliceRecord
+from slicewise.app.campaign.report import changed_slices
+from slicewise.app.evidence.modes import listings_of
+from slicewise.app.store.records import IncumbentRecord, ModeListing
 from slicewise.optimizer.strategies.space import Space
 from slicewise.optimizer.values import Strategy
-from slicewise.prover_runner.provers.base import EVERYTHING, Listed, Portfolio, Prover
-from slicewise.prover_runner.spaces.restrictions import lost_settings
+from slicewise.prover_runner.provers.base import Portfolio, Prover
 
-_OTHER_MODES = 0.25  # their weight beside the usual one's, as if so small a share of the problems were theirs
+_OTHER_MODES = 0.25  # the weight of a mode other than the prover's usual one
 
 
 @dataclass(frozen=True)
@@ -20,64 +21,35 @@ class Starters:
     listings: list[ModeListing]
 
 
-def _in_turns(portfolios: Sequence[Portfolio], space: Space) -> list[Strategy]:
-    """Each portfolio's strategies in order. Those that govern more problems get more turns."""
-    largest, turns = max(len(portfolio.problems) for portfolio in portfolios), []
+def _interleaved(portfolios: Sequence[Portfolio], space: Space) -> list[Strategy]:
+    """Merges the portfolios' strategies. Each gets turns in proportion to the square root of its share of problems."""
+    largest = max(len(portfolio.problems) for portfolio in portfolios)
+    turns = []
     for portfolio in portfolios:
-        share = (len(portfolio.problems) / largest or 0.5) * (
-            1 if portfolio.name in (portfolios[0].name, None) else _OTHER_MODES
-        )
+        share = len(portfolio.problems) / largest or 0.5
+        if portfolio.name not in (portfolios[0].name, None):
+            share *= _OTHER_MODES
         strategies = filter(None, (space.strategy(part.settings) for part in portfolio.slices))
         turns += [(turn / share**0.5, strategy) for turn, strategy in enumerate(strategies, start=1)]
     return [strategy for _, strategy in sorted(turns, key=lambda turn: turn[0])]
 
 
-def listings_of(
-    portfolios: Sequence[Portfolio], prover: Prover, imported: Callable[[Listed], tuple[int, Strategy] | None]
-) -> list[ModeListing]:
-    """`imported` gives the campaign's strategy that was made of a slice, with its position, if there is one."""
-    whole = prover.space(EVERYTHING)
-
-    def record(part: Listed) -> SliceRecord:
-        position, strategy = imported(part) or (None, None)
-        unrestricted, lost = whole.strategy(part.settings), lost_settings(part.settings, strategy) if strategy else []
-        own = unrestricted if unrestricted and not part.line else Strategy(part.line or "", part.settings)
-        same = strategy is not None and not lost and strategy == unrestricted
-        return SliceRecord(
-            own.name, part.seconds, position, lost, None if same else own.options, prover.known_fault(part.settings)
-        )
-
-    named = ((portfolio.name, portfolio) for portfolio in portfolios if portfolio.name)
-    return [ModeListing(name, list(map(record, found.slices)), found.problems, found.haste) for name, found in named]
-
-
-def find_starters(given: Sequence[Strategy], portfolios: Sequence[Portfolio], prover: Prover, space: Space) -> Starters:
-    ordered = [*given, *_in_turns(portfolios, space), *filter(None, [space.strategy({})])]
-    positions = {strategy: position for position, strategy in enumerate(dict.fromkeys(ordered))}
-
-    def imported(part: Listed) -> tuple[int, Strategy] | None:
-        return (positions[strategy], strategy) if (strategy := space.strategy(part.settings)) else None
-
-    listings, shortest = listings_of(portfolios, prover, imported), {p.name: p.shortest_budget for p in portfolios}
-    incumbents = [
-        IncumbentRecord(
-            [(part.position, part.seconds) for part in listing.slices if part.position is not None],
-            listing.problems,
-            listing.name,
-            shortest[listing.name],
-        )
-        for listing in listings
-    ]
-    return Starters(list(positions), incumbents, listings)
-
-
-def changed_slices(listings: Sequence[ModeListing]) -> list[dict[str, object]]:
-    """The slices that the campaign's space has only in part."""
-    changed = {(listing.name, part.line): part.lost for listing in listings for part in listing.slices if part.lost}
-    return [{"mode": mode, "slice": line, "without": lost} for (mode, line), lost in changed.items()]
+def find_starters(
+    given: Sequence[Strategy], portfolios: Sequence[Portfolio], prover: Prover, space: Space, problem_ids: Sequence[int]
+) -> Starters:
+    """`portfolios` are what the prover listed for the training problems, which have these ids."""
+    strategies = list(dict.fromkeys([*given, *_interleaved(portfolios, space), *filter(None, [space.strategy({})])]))
+    listings = listings_of(portfolios, prover, problem_ids, space, strategies)
+    shortest = {portfolio.name: portfolio.shortest_budget for portfolio in portfolios}
+    incumbents = []
+    for listing in listings:
+        slices = [(part.position, part.seconds) for part in listing.slices if part.position is not None]
+        incumbents.append(IncumbentRecord(slices, listing.problems, listing.name, shortest[listing.name]))
+    return Starters(strategies, incumbents, listings)
 
 
 def describe_changes(listings: Sequence[ModeListing]) -> list[str]:
+    """Returns a note on the slices that lose settings in the campaign's space, if there are any."""
     lost = [part.lost for part in {part.line: part for listing in listings for part in listing.slices}.values()]
     if not (count := len(changed_slices(listings))):
         return []

@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+from typing import Any
 
 import typer
 
@@ -45,13 +46,14 @@ def _interrupt(*_: object) -> None:
     raise _Interrupted
 
 
-def main() -> None:
+def run(opening_result: dict[str, Any] | None = None) -> None:
+    """Runs the command in `sys.argv`. `opening_result` is given to a `prove` whose opening has already failed."""
     # Idle BLAS threads spin, on cores that the provers need.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     signal.signal(signal.SIGINT, _interrupt)
     signal.signal(signal.SIGTERM, _interrupt)
     try:
-        application(prog_name="slicewise")
+        application(prog_name="slicewise", obj=opening_result)
     except (SlicewiseError, OSError) as error:
         print(f"Error: {printable(str(error))}", file=sys.stderr)
         sys.exit(2 if isinstance(error, InputError | FileNotFoundError | IsADirectoryError | NotADirectoryError) else 1)

@@ -1,26 +1,29 @@
-"""Who runs in the held-out evaluation: the schedule, its variants, and the prover's own modes."""
+"""The contenders of the held-out evaluation: the schedule, its variants, and the prover's own modes."""
 
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 from slicewise.app.evidence import modes
 from slicewise.app.evidence.checks import SoundnessChecker
 from slicewise.app.evidence.prover import needs_of
 from slicewise.app.evidence.runs import Evidence
+from slicewise.app.prove.plan import ProofPlan, read_in_full
 from slicewise.app.schedules.export import Export
-from slicewise.app.schedules.per_problem import Chooser
 from slicewise.optimizer.values import ANSWERS, Outcome, ScheduleSpec, Status
 from slicewise.prover_runner.execution.runner import Runner
 from slicewise.prover_runner.problems.problem import Problem
 
-Commands = Callable[[bool], Sequence[str]]  # without or with a proof
+Commands = Callable[[bool], Sequence[str]]  # returns a command, given whether it is to print a proof
 
 
 class Attempt(NamedTuple):
+    """What one contender did on one problem."""
+
     outcome: Outcome
-    proving: Sequence[str]  # the command that gave it, but printing a proof
+    proving: Sequence[str]  # the command that gave the outcome, but set to print a proof
 
 
 Contender = Callable[[Problem], Attempt]
@@ -28,47 +31,55 @@ Contender = Callable[[Problem], Attempt]
 
 @dataclass(frozen=True)
 class Extras:
-    """What runs beside the schedule and the prover alone."""
+    """The optional contenders."""
 
-    slices: bool = False  # the slices one by one
-    shuffles: int = 0  # everything again under so many shufflings
-    chooser: Chooser | None = None  # each problem's own schedule
+    slices: bool = False  # `slices`: each slice in a process of its own
+    shuffles: int = 0  # `NAME #SEED`: every contender again, on this many shufflings of each problem
+    auto: ProofPlan | None = None  # `auto`: what `prove` runs
+    branch: Export | None = None  # `branch`: the script of `schedule --branch`
 
 
 def sound_modes(
     export: Export, evidence: Evidence, checker: SoundnessChecker, jobs: int
 ) -> tuple[dict[str, Commands], list[Any]]:
-    """The prover's own modes without their unsound slices, and a list of the slices that they leave out."""
-    prover, needs = export.prover, needs_of(export.campaign)
+    """Checks the prover's own modes. Returns their commands without the unsound slices, and a report on those."""
+    prover = export.prover
+    needs = needs_of(export.campaign)
     spec = ScheduleSpec(export.schedule.budget, export.schedule.cores)
     commands: dict[str, Commands] = {}
     left_out = []
     modes.list_if_missing(export.campaign, prover.binary)
     for name in prover.baselines(needs, spec.budget):
         while not checker.check(modes.within_reach(evidence, name, spec), jobs):
-            pass  # without the slices that failed, it reaches further
+            pass  # without the slices that failed, the mode reaches further ones
         skipped, slices = modes.without_unsound(evidence, prover, name)
-        left_out += slices if name != "default" or skipped is None else []  # that one has no slices to skip
+        if name != "default" or skipped is None:  # the default mode is one strategy, and has no slices to skip
+            left_out += slices
         if skipped is not None:
             both = [prover.baselines(needs, spec.budget, proof, spec.cores, skipped)[name] for proof in (False, True)]
             commands[name] = both.__getitem__
     return commands, left_out
 
 
+def read_again(problem: Problem) -> Problem:
+    """Pays for a problem's features, as `prove` does."""
+    return read_in_full(problem.path, problem.text, problem.library, problem.joined)
+
+
 def all_contenders(
     export: Export, own_modes: dict[str, Commands], reading: Sequence[str], runner: Runner, extras: Extras
 ) -> dict[str, Contender]:
-    """All are stopped by the wall clock, as that is the only one that Vampire's portfolios and scripts can keep to.
+    """Returns the contenders by name. `reading` are arguments that a mode may need to parse the problems.
 
-    `reading` are arguments without which a mode may be unable to read the problems.
+    All are stopped by the wall clock, since Vampire's portfolios and the scripts can keep to no other.
     """
     schedule, prover = export.schedule, export.prover
 
     def timed(command: Sequence[str], problem: Problem, seconds: float = schedule.budget) -> Outcome:
         return runner.run(command, problem, seconds * schedule.cores, wall_seconds=seconds)
 
-    @cache  # a portfolio that is also the schedule runs once, or noise would seem to part them
-    def whole(command: tuple[str, ...], proving: tuple[str, ...]) -> Contender:
+    @cache  # a portfolio that is also the schedule runs once, or noise would make the two seem to differ
+    def one_command(command: tuple[str, ...], proving: tuple[str, ...]) -> Contender:
         def attempt(problem: Problem) -> Attempt:
             outcome = timed(command, problem)
             if outcome.status is Status.ERROR and reading:
@@ -77,7 +88,7 @@ def all_contenders(
 
         return attempt
 
-    def one_by_one(problem: Problem) -> Attempt:
+    def slice_by_slice(problem: Problem) -> Attempt:
         spent = 0.0
         for part in schedule.slices:
             outcome = timed(prover.for_seconds(prover.command(part.strategy), part.seconds), problem, part.seconds)
@@ -86,13 +97,18 @@ def all_contenders(
                 break
         return Attempt(replace(outcome, seconds=spent), prover.command(part.strategy, proof=True))
 
-    def own_schedule(problem: Problem) -> Attempt:
-        assert extras.chooser
-        delivery = extras.chooser.deliver(
-            export.campaign, problem.features, ScheduleSpec(schedule.budget, schedule.cores)
-        )
-        own = replace(export, schedule=delivery.schedule)
-        return Attempt(timed(own.command(False, runner.scratch), problem), own.command(True, runner.scratch))
+    def as_prove_does(plan: ProofPlan, problem: Problem) -> Attempt:
+        """The opening, reading the problem, choosing its slices and running them all share the one budget."""
+        deadline = time.monotonic() + schedule.budget
+        spent = -time.thread_time()
+        for stage in plan.stages(partial(read_again, problem)):
+            command = stage.command(False, runner.scratch)
+            left = deadline - time.monotonic()
+            outcome = timed(command, problem, left) if left > 0 else Outcome(Status.TIMEOUT, 0)
+            spent += outcome.seconds
+            if outcome.status in ANSWERS:
+                break
+        return Attempt(replace(outcome, seconds=spent + time.thread_time()), stage.command(True, runner.scratch))
 
     @cache
     def shuffled(contender: Contender, seed: int) -> Contender:
@@ -101,7 +117,12 @@ def all_contenders(
     commands: dict[str, Commands] = {"schedule": export.command, **own_modes}
     if export.bypasses_file:
         commands["file"] = export.file_command
-    contenders = {name: whole(tuple(command(False)), tuple(command(True))) for name, command in commands.items()}
-    contenders |= ({"slices": one_by_one} if extras.slices else {}) | ({"auto": own_schedule} if extras.chooser else {})
+    if extras.branch:
+        commands["branch"] = partial(extras.branch.file_command, folder=runner.scratch)
+    contenders = {name: one_command(tuple(command(False)), tuple(command(True))) for name, command in commands.items()}
+    if extras.slices:
+        contenders["slices"] = slice_by_slice
+    if extras.auto:
+        contenders["auto"] = partial(as_prove_does, extras.auto)
     seeds = range(1, extras.shuffles + 1)
     return contenders | {f"{name} #{seed}": shuffled(run, seed) for name, run in contenders.items() for seed in seeds}

@@ -1,4 +1,4 @@
-"""The held-out result: the exported schedule and the prover alone, really run side by side."""
+"""The live evaluation: the exported schedule and the prover's own modes run side by side, and are compared."""
 
 import random
 import threading
@@ -17,16 +17,18 @@ from slicewise.optimizer.statistics.splits import paired_interval
 from slicewise.optimizer.values import ANSWERS, Goal, Status
 from slicewise.prover_runner.execution.runner import Runner
 from slicewise.prover_runner.problems.problem import Problem
-from slicewise.prover_runner.soundness.examiner import Examiner, Finding
+from slicewise.prover_runner.soundness.cross_check import CrossChecker, Finding
 
 Results = dict[int, dict[str, Attempt]]  # by problem and contender
 _SHORTEST_DEFAULT_CAP = 120.0
-_RECHECK_SHARE, _LEAST_RECHECK_SECONDS = 0.01, 10.0  # of the cap: what confirming answers may cost beyond it
-_WITNESS_SHARE, _LEAST_WITNESS_SECONDS = 0.25, 0.1  # of the budget
+_RECHECK_SHARE = 0.01  # of the cap: the extra CPU time for confirming answers
+_LEAST_RECHECK_SECONDS = 10.0
+_WITNESS_SHARE = 0.25  # of the budget: the limit of each run that may confirm an answer
+_LEAST_WITNESS_SECONDS = 0.1
 
 
 def summarise(statuses: Mapping[str, Sequence[Status]], families: Sequence[str], goal: Goal) -> dict[str, Any]:
-    """Counts for each contender, and the lead of `schedule` over each other one."""
+    """Given each contender's status on each problem, returns its counts, and the lead of `schedule` over it."""
     solved = {name: np.array([status in goal.statuses for status in row], bool) for name, row in statuses.items()}
     contenders: dict[str, Any] = {}
     for name, row in statuses.items():
@@ -47,7 +49,7 @@ def summarise(statuses: Mapping[str, Sequence[Status]], families: Sequence[str],
 
 
 def _spread(rows: Sequence[Sequence[Status]], goal: Goal) -> dict[str, Any]:
-    """Of one contender, with a row for each shuffling."""
+    """Describes how one contender's results vary. There is a row of statuses for each shuffling."""
     solved = np.array([[status in goal.statuses for status in row] for row in rows], bool)
     counts = solved.sum(axis=1)
     return {
@@ -67,10 +69,14 @@ def _race(
     jobs: int,
     watcher: Watcher,
 ) -> Results:
-    """Takes problems in a fixed random order while the cap is sure to hold, so those that run are a fair sample."""
+    """Runs all contenders on one problem after another, while `worst_case` more CPU seconds still fit in `cap`.
+
+    The order is random but fixed, so the problems that are reached are a fair sample.
+    """
     waiting = random.Random(0).sample(range(len(problems)), len(problems))
     results: Results = {}
-    committed, lock = 0.0, threading.Lock()
+    committed = 0.0
+    lock = threading.Lock()
 
     def work() -> None:
         nonlocal committed
@@ -78,7 +84,8 @@ def _race(
             with lock:
                 if not waiting or committed + worst_case > cap:
                     return
-                index, committed = waiting.pop(), committed + worst_case
+                index = waiting.pop()
+                committed += worst_case
             made = {contender: contender(problems[index]) for contender in dict.fromkeys(contenders.values())}
             with lock:
                 results[index] = {name: made[contender] for name, contender in contenders.items()}
@@ -100,9 +107,10 @@ def default_cap(train_time: float, budget: float) -> float:
 
 
 def _suspect(problem: Problem, attempts: Mapping[str, Attempt], unlike_default: Set[str]) -> str | None:
-    """Whose answer is to be re-checked, unless the header or the agreement of two contenders confirms it.
+    """Returns the contender whose answer needs a re-check, or None if the answer is already confirmed.
 
-    One of those must be the default mode, and the other must not contain it. Two portfolios may share a strategy.
+    The problem's header confirms it. So does the default mode together with a contender that does not contain that
+    mode. Agreement between two portfolios does not, since they may share an unsound strategy.
     """
     answers = {name: a.outcome for name, a in attempts.items() if a.outcome.status in ANSWERS and "#" not in name}
     suspect = min(answers, key=lambda name: (name != "default", answers[name].seconds), default=None)
@@ -114,20 +122,22 @@ def _recheck(
     suspects: Mapping[int, str],
     results: Results,
     problems: Sequence[Problem],
-    examiner: Examiner,
+    cross_checker: CrossChecker,
     checker: SoundnessChecker,
     budget: float,
     allowance: float,
 ) -> dict[int, Finding]:
-    """As many as the allowance of CPU seconds permits, in random order. The default mode's come last."""
-    findings, plain, against_default = {}, checker.plain_witnesses(), checker.witnesses(checker.default)
+    """Re-checks answers in random order, the default mode's last, until `allowance` CPU seconds are spent."""
+    findings = {}
+    plain = checker.plain_witnesses()
+    against_default = checker.witnesses(checker.default)
     for index in sorted(random.Random(0).sample(list(suspects), len(suspects)), key=lambda i: suspects[i] == "default"):
-        if examiner.seconds > allowance:
+        if cross_checker.seconds > allowance:
             break
         outcome, proving = results[index][suspects[index]]
         witnesses = against_default if suspects[index] == "default" else plain
         limits = 0.05 + 2 * outcome.seconds, max(_WITNESS_SHARE * budget, _LEAST_WITNESS_SECONDS)
-        findings[index] = examiner.recheck(proving, problems[index], outcome.status, witnesses, limits)
+        findings[index] = cross_checker.recheck(proving, problems[index], outcome.status, witnesses, limits)
     return findings
 
 
@@ -159,21 +169,24 @@ def evaluate(
     watcher: Watcher,
     extras: Extras,
 ) -> dict[str, Any]:
-    """Nothing that it finds on these problems goes back into the campaign."""
+    """Returns the `evaluation` document. Nothing that it finds on these problems goes back into the campaign."""
     campaign, schedule = export.campaign, export.schedule
-    goal, evidence = campaign.settings.goal, Evidence(campaign)
+    goal = campaign.settings.goal
+    evidence = Evidence(campaign)
     with Runner(export.prover, campaign.settings.memory_mb * schedule.cores) as runner:
         watcher.begin("Checking the prover's own modes", 1)
-        checker, examiner = SoundnessChecker(evidence, runner), Examiner(runner)
+        checker = SoundnessChecker(evidence, runner)
+        cross_checker = CrossChecker(runner)
         own_modes, left_out = sound_modes(export, evidence, checker, jobs)
         contenders = all_contenders(export, own_modes, checker.reading_arguments, runner, extras)
         results = _race(contenders, problems, len(contenders) * schedule.budget * schedule.cores, cap, jobs, watcher)
         watcher.begin("Confirming answers", 1)
         unlike = own_modes.keys() - {"default"}
-        unlike |= set() if checker.default in schedule.strategies else {"schedule"}
+        if checker.default not in schedule.strategies:
+            unlike.add("schedule")
         suspects = {i: name for i, attempts in results.items() if (name := _suspect(problems[i], attempts, unlike))}
         allowance = max(_RECHECK_SHARE * min(cap, default_cap(campaign.settings.train_time, 0)), _LEAST_RECHECK_SECONDS)
-        findings = _recheck(suspects, results, problems, examiner, checker, schedule.budget, allowance)
+        findings = _recheck(suspects, results, problems, cross_checker, checker, schedule.budget, allowance)
     refused = {i: found for i, attempts in results.items() if (found := _refusal(problems[i], attempts))}
     conflicts = {i: found for i, a in results.items() if (found := _conflict(problems[i], a, findings.get(i)))}
     scored = [index for index in results if index not in refused and index not in conflicts]
@@ -200,6 +213,6 @@ def evaluate(
         "conflicts": list(conflicts.values()),
         "left_out": left_out,
         "rechecked": len(findings),
-        "recheck_seconds": examiner.seconds,
+        "recheck_seconds": cross_checker.seconds,
         "of_trained_families": sum(families[index] in trained for index in scored),
     }

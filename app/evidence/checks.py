@@ -1,66 +1,81 @@
-"""Tests a strategy for soundness before it is trusted: on bundled problems, and on the campaign's own.
+"""Tests a strategy for soundness before it is trusted: on bundled problems (canaries), and on the campaign's own.
 
-A *control* is a training problem with its goal taken out. Contradictory hypotheses make some controls refutable, and
-then independent strategies refute them too. A strategy that refutes controls on its own is unsound.
+A *control* is a training problem with its goal removed, so it should have no refutation. Contradictory hypotheses make
+some controls refutable, but then independent strategies, the *witnesses*, refute them too. A strategy that refutes
+controls on its own is unsound.
 """
 
 import os
 import zlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cache, cached_property
-from pathlib import Path
 
 import numpy as np
 
-from slicewise.app.evidence.problems import own_reader
-from slicewise.app.evidence.prover import needs_of, space_of
+from slicewise.app.evidence.modes import ToCheck
+from slicewise.app.evidence.problems import StoredProblems
+from slicewise.app.evidence.prover import choice_of, needs_of
 from slicewise.app.evidence.runs import Evidence
+from slicewise.app.store.campaigns import Campaign
 from slicewise.app.store.records import Check
 from slicewise.optimizer.arrays import Ints
-from slicewise.optimizer.errors import InputError
 from slicewise.optimizer.runs.table import Cell
+from slicewise.optimizer.strategies.space import Space
 from slicewise.optimizer.values import Goal, Status, Strategy
 from slicewise.prover_runner.execution.runner import Runner
 from slicewise.prover_runner.problems.problem import Problem
+from slicewise.prover_runner.provers.base import Prover
 from slicewise.prover_runner.soundness.canaries import find_fault
-from slicewise.prover_runner.soundness.examiner import Command, Examiner
-from slicewise.prover_runner.spaces.restrictions import plain_strategy
+from slicewise.prover_runner.soundness.cross_check import Command, CrossChecker
+from slicewise.prover_runner.spaces.restrictions import plain_strategy, restricted_space
 
-_PROOF_CONTROLS, _RANDOM_CONTROLS = 4, 6
-_CONTROLS_UNDER_SUSPICION = 24  # once a strategy has refuted one on its own
-_RUNS_PER_CONTROL = 2  # training runs of a control's length that make one random control needless
+_PROOF_CONTROLS = 4  # made from problems that the strategy has proved
+_RANDOM_CONTROLS = 6
+_CONTROLS_UNDER_SUSPICION = 24  # once a strategy has refuted a control on its own
+_RUNS_PER_CONTROL = 2  # so many training runs without a proof count as one control that was passed
 _CONTROL_SECONDS = 0.08  # beyond what the prover takes to start
-_WITNESS_SECONDS, _LONE_WITNESS_SECONDS = 1.0, 0.05  # beyond some multiple of the suspect's time
-_OTHER_WITNESSES = 2
-_FEW_PREMISES = 5  # a contradiction among so few is easy to find for a second strategy
-_SHARE_PER_STRATEGY, _LEAST_SECONDS = 1 / 4000, 0.3  # of the train time: what its controls may cost
-_FEW_OPTIONS = 4
+_WITNESS_SECONDS = 1.0  # a witness gets this, and four times the control's limit
+_LONE_WITNESS_SECONDS = 0.05  # to confirm a lone answer it gets this, and the time that the answer took
+_OTHER_WITNESSES = 2  # beside the prover's plain strategies
+_FEW_PREMISES = 5  # a contradiction among so few is easy to find for a witness
+_SHARE_PER_STRATEGY = 1 / 4000  # of the train time: what one strategy's proof controls may cost
+_LEAST_SECONDS = 0.3  # they may always cost this much
+_FEW_OPTIONS = 4  # in a smaller space, strategies differ only in their values
 
-Controls = list[tuple[int, float]]  # training problems, each with a limit
+Controls = list[tuple[int, float]]  # the columns of training problems, each with a limit
+
+
+def space_of(campaign: Campaign, prover: Prover) -> Space:
+    """Returns the prover's search space, as the user restricted it for this campaign."""
+    choice = choice_of(campaign)
+    return restricted_space(prover, needs_of(campaign), choice.fix, choice.forbid, choice.space)
 
 
 class SoundnessChecker:
+    """Runs the checks with `runner`, and records their results in `evidence`. `seconds` is the CPU time that it spent.
+
+    `problems` are the training problems, if they have been read. Otherwise it reads those that it needs.
+    """
+
     def __init__(self, evidence: Evidence, runner: Runner, problems: Sequence[Problem] | None = None) -> None:
-        """`problems` are the training problems. Without them, it reads those that it needs."""
-        self._evidence, self._runner, self._examiner = evidence, runner, Examiner(runner)
-        self._campaign, self._table, self._prover = evidence.campaign, evidence.table, runner.prover
-        self._needs, self._reader = needs_of(self._campaign), own_reader(self._campaign)
-        self._problem = cache(self._read) if problems is None else problems.__getitem__
-        self._is_present = np.array([bool(r.path and os.path.exists(r.path)) for r in self._campaign.training])
+        self.seconds = 0.0
+        self._evidence = evidence
+        self._campaign = campaign = evidence.campaign
+        self._table = evidence.table
+        self._runner = runner
+        self._prover = runner.prover
+        self._cross_checker = CrossChecker(runner)
+        self._needs = needs_of(campaign)
+        files = StoredProblems(campaign)  # a file that has changed still makes a valid control
+        self._problem = cache(
+            lambda column: problems[column] if problems else files.as_it_is_now(campaign.training[column])
+        )
+        self._is_present = np.array([bool(r.path and os.path.exists(r.path)) for r in campaign.training])
         self._screened: set[Strategy] = set()
         self._confirmed: set[int] = set()  # problems whose answer needs no further check
         self._telling: list[int] = []  # problems whose control has exposed a strategy
-        self.seconds = 0.0
-
-    def _read(self, column: int) -> Problem | None:
-        """As it is now, since any problem will do for a control."""
-        record = self._campaign.training[column]
-        try:
-            return self._reader.read(Path(str(record.path))).shuffled(record.shuffle)
-        except InputError:
-            return None
 
     @cached_property
     def _plain(self) -> list[Strategy]:
@@ -73,31 +88,37 @@ class SoundnessChecker:
 
     @cached_property
     def reading_arguments(self) -> list[str]:
-        """What the prover's own modes need to read the problems that the campaign's strategies can."""
+        """Arguments that the prover's own modes need, to parse what the campaign's strategies can parse."""
         return self._prover.reading_arguments([plain_strategy(self._prover, space_of(self._campaign, self._prover))])
 
     def _commands(self, strategies: Iterable[Strategy]) -> list[Command]:
         trusted = (
-            s for s in dict.fromkeys(strategies) if s not in self._evidence.bans and not self._evidence.fault_of(s)
+            s
+            for s in dict.fromkeys(strategies)
+            if s not in self._evidence.table.banned and not self._evidence.fault_of(s)
         )
         return [[*self._prover.command(strategy), *self.reading_arguments] for strategy in trusted]
 
     @property
     def default(self) -> Strategy:
-        """The prover's default mode."""
+        """The prover's default mode, as a strategy."""
         return self._plain[0]
 
     def plain_witnesses(self) -> list[Command]:
         return self._commands(self._plain)
 
     def _unusual(self, strategy: Strategy) -> set[object]:
-        """Strategies that share none of this cannot share a fault of one option. In a tiny space only values differ."""
+        """Returns the options that a strategy changes. Two that share none cannot share the fault of one option."""
         changed = [(name, value) for name, value in strategy.options.items() if value != self._defaults.get(name)]
         return {*changed} if len(self._defaults) < _FEW_OPTIONS else {name for name, _ in changed}
 
     def witnesses(self, suspect: Strategy, column: int | None = None) -> list[Command]:
-        """The plain strategies, and independent ones that do well: first those that have answered this problem."""
-        table, unusual = self._table, self._unusual(suspect)
+        """Returns commands for the plain strategies, and for good ones that share no changed option with `suspect`.
+
+        Of the latter it prefers those that have answered the problem in `column`.
+        """
+        table = self._table
+        unusual = self._unusual(suspect)
         silent = np.zeros(len(table.strategies)) if column is None else table.answer[:, column] == 0
         order = np.lexsort((-np.count_nonzero(table.answer, axis=1), silent))
         others = (table.strategies[row] for row in order[table.trusted()[order]].tolist())
@@ -105,7 +126,7 @@ class SoundnessChecker:
         return self._commands([*(s for s in self._plain if s != suspect), *independent[:_OTHER_WITNESSES]])
 
     def _answers(self, strategy: Strategy) -> tuple[Ints, Ints]:
-        """The problems that it has answered, those that fewest others have first; and how many others have."""
+        """Returns the problems that a strategy has solved, rarest first, and how many others agree on each."""
         table = self._table
         if strategy not in table:
             return np.zeros(0, int), np.zeros(0, int)
@@ -116,7 +137,7 @@ class SoundnessChecker:
         return columns[order], others[order]
 
     def _controls(self, strategy: Strategy, among: Sequence[int] | None) -> tuple[Controls, Controls]:
-        """Those that it must pass, and further ones for when it has come under suspicion."""
+        """Returns the controls that a strategy must pass, and further ones to run if it refutes one of those."""
         table = self._table
         solves = table.time[table.state == Cell.SOLVED]
         usual_limit = _CONTROL_SECONDS + (2 * float(np.quantile(solves, 0.05)) if len(solves) else 0)
@@ -128,8 +149,8 @@ class SoundnessChecker:
         if strategy not in table:
             return telling + drawn[:_RANDOM_CONTROLS], drawn[_RANDOM_CONTROLS:]
 
-        # Refuting a problem's axioms proves it. So an unsound strategy shows in the proofs that few others find,
-        # and a run that found no proof says nearly as much as a control that was passed.
+        # A strategy that refutes a problem's axioms also proves the problem. So an unsound one shows in the proofs
+        # that few others find, and a training run without a proof says nearly as much as a control that was passed.
         row = table.row(strategy)
         proved = [column for column in self._answers(strategy)[0].tolist() if table.answer[row, column] == 1]
         own = [(column, 0.01 + 1.5 * float(table.time[row, column])) for column in proved[:_CONTROLS_UNDER_SUSPICION]]
@@ -141,14 +162,15 @@ class SoundnessChecker:
 
     def _by_controls(self, strategy: Strategy, among: Sequence[int] | None) -> Check:
         required, further = self._controls(strategy, among)
-        command, refuted = self._prover.command(strategy, proof=True), list[int]()
+        command = self._prover.command(strategy, proof=True)
+        refuted: list[int] = []
         for number, (column, limit) in enumerate(required + further[:_CONTROLS_UNDER_SUSPICION]):
             if number >= len(required) and not refuted:
                 break
             if column in refuted or not (problem := self._problem(column)):
                 continue
             limits = limit, _WITNESS_SECONDS + 4 * limit
-            finding = self._examiner.control(command, problem, self.witnesses(strategy, column), limits)
+            finding = self._cross_checker.control(command, problem, self.witnesses(strategy, column), limits)
             if finding is None or finding.confirmed or not (finding.silent or finding.contradicting):
                 continue
             refuted.append(column)
@@ -160,54 +182,56 @@ class SoundnessChecker:
         return Check(None, [self._campaign.training[column].name for column in refuted])
 
     def _by_lone_answer(self, strategy: Strategy) -> Check:
-        """Puts one answer that only this strategy has given to the witnesses."""
-        table, (columns, others) = self._table, self._answers(strategy)
+        """Asks the witnesses to confirm one answer that only this strategy has given."""
+        table = self._table
+        columns, others = self._answers(strategy)
         for column in columns[others == 0].tolist():
-            record, row = self._campaign.training[column], table.row(strategy)
+            record = self._campaign.training[column]
+            row = table.row(strategy)
             answer = Status.PROVED if table.answer[row, column] == 1 else Status.SATISFIABLE
             problem = None if column in self._confirmed or record.expected is answer else self._problem(column)
             if not problem or problem.digest != record.digest:
                 continue
             seconds = float(table.time[row, column])
             limits = 0.01 + 2 * seconds, _LONE_WITNESS_SECONDS + seconds
-            command, witnesses = self._prover.command(strategy, proof=True), self.witnesses(strategy, column)
-            finding = self._examiner.recheck(command, problem, answer, witnesses, limits)
+            command = self._prover.command(strategy, proof=True)
+            finding = self._cross_checker.recheck(command, problem, answer, self.witnesses(strategy, column), limits)
             if finding.disproved:
                 return Check(f"independent strategies contradict its answer on {record.name}")
-            self._confirmed |= {column} if finding.confirmed else set()
-            return Check(None, [] if finding.confirmed else [record.name])
+            if not finding.confirmed:
+                return Check(None, [record.name])
+            self._confirmed.add(column)
+            break
         return Check()
 
     def _check(self, strategy: Strategy, among: Sequence[int] | None) -> tuple[Check, float]:
-        """With the seconds spent on the bundled problems."""
+        """Returns the result of all checks, and the seconds spent on the canaries."""
         fault, seconds = find_fault(self._runner, strategy, self._needs)
         if fault or (controls := self._by_controls(strategy, among)).fault:
             return Check(fault or controls.fault), seconds
         lone = self._by_lone_answer(strategy)
         return Check(lone.fault, [*dict.fromkeys([*controls.unconfirmed, *lone.unconfirmed])]), seconds
 
-    def _check_all(self, strategies: Mapping[Strategy, Sequence[int] | None], jobs: int, keep_passes: bool) -> bool:
-        before, threads = self._examiner.seconds, ThreadPoolExecutor(jobs)
+    def _check_all(self, strategies: ToCheck, jobs: int, keep_passes: bool) -> bool:
+        before = self._cross_checker.seconds
+        threads = ThreadPoolExecutor(jobs)
         try:
             results = dict(zip(strategies, threads.map(self._check, strategies, strategies.values()), strict=True))
         finally:
             threads.shutdown(wait=False, cancel_futures=True)  # after an interrupt, closing the runner ends them
-        seconds = self._examiner.seconds - before + sum(spent for _, spent in results.values())
+        seconds = self._cross_checker.seconds - before + sum(spent for _, spent in results.values())
         self.seconds += seconds
-        kept = {strategy.name: check for strategy, (check, _) in results.items() if keep_passes or check.fault}
+        kept = {strategy: check for strategy, (check, _) in results.items() if keep_passes or check.fault}
         self._evidence.record(kept, seconds, store_passes=bool(self._is_present.any()))
         return not any(check.fault for check, _ in results.values())
 
-    def check(self, strategies: Mapping[Strategy, Sequence[int] | None], jobs: int) -> bool:
-        """Checks those that have not been, and returns whether they all passed.
-
-        Each comes with the training problems that it is meant for, or with None for all.
-        """
+    def check(self, strategies: ToCheck, jobs: int) -> bool:
+        """Checks the strategies that have not been checked yet, and returns whether all of those passed."""
         unchecked = {strategy: strategies[strategy] for strategy in self._evidence.unchecked(strategies)}
         return not unchecked or self._check_all(unchecked, jobs, keep_passes=True)
 
     def screen(self, strategies: Iterable[Strategy]) -> None:
-        """An early look, during training. Only a fault is stored, since later runs may yet show one."""
+        """Checks strategies during training. A pass is not kept, since later runs may still reveal a fault."""
         if new := [strategy for strategy in self._evidence.unchecked(strategies) if strategy not in self._screened]:
             self._screened.update(new)
             self._check_all(dict.fromkeys(new), 1, keep_passes=False)

@@ -1,45 +1,96 @@
-"""The prover's own modes as lists of strategies: what must be checked before one runs, and what it must leave out."""
+"""The prover's own modes, such as Vampire's casc, as lists of slices: which to check, and which to leave out."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
 
-from slicewise.app.campaign.starters import listings_of
-from slicewise.app.evidence.problems import original_if_present, own_reader
+from slicewise.app.evidence.problems import StoredProblems
 from slicewise.app.evidence.prover import needs_of, prover_of
 from slicewise.app.evidence.runs import Evidence
 from slicewise.app.store.campaigns import Campaign
-from slicewise.app.store.records import ModeListing
+from slicewise.app.store.records import ModeListing, SliceRecord
+from slicewise.optimizer.strategies.space import Space
 from slicewise.optimizer.values import ScheduleSpec, Strategy
 from slicewise.prover_runner.execution.runner import Runner
-from slicewise.prover_runner.provers.base import Prover
+from slicewise.prover_runner.provers.base import EVERYTHING, Portfolio, PortfolioSlice, Prover
+from slicewise.prover_runner.spaces.restrictions import lost_settings
 
-_SAMPLE = 200
+_SAMPLE = 200  # training problems on which the modes are listed, when a campaign has no listings
+
+ToCheck = Mapping[Strategy, Sequence[int] | None]  # with the columns of the problems that each is for; None for all
+
+
+def listings_of(
+    portfolios: Sequence[Portfolio],
+    prover: Prover,
+    problem_ids: Sequence[int],
+    space: Space | None = None,
+    strategies: Sequence[Strategy] = (),
+) -> list[ModeListing]:
+    """Converts what the prover listed, on the problems with these ids, for the store.
+
+    With the campaign's `space` and `strategies`, each slice is linked to the strategy that was derived from it.
+    """
+    whole = prover.space(EVERYTHING)
+    positions = {strategy: position for position, strategy in enumerate(strategies)}
+
+    def record(part: PortfolioSlice) -> SliceRecord:
+        derived = space.strategy(part.settings) if space else None
+        unrestricted = whole.strategy(part.settings)
+        lost = lost_settings(part.settings, derived) if derived else []
+        exact = unrestricted if unrestricted and not part.line else Strategy(part.line or "", part.settings)
+        options = None if derived and derived == unrestricted and not lost else exact.options
+        position = positions[derived] if derived else None
+        return SliceRecord(exact.name, part.seconds, position, lost, options, prover.known_fault(part.settings))
+
+    return [
+        ModeListing(found.name, list(map(record, found.slices)), [problem_ids[i] for i in found.problems], found.haste)
+        for found in portfolios
+        if found.name
+    ]
+
+
+def list_if_missing(campaign: Campaign, binary: str | None) -> None:
+    """Asks the prover for its modes' slices if none are stored, as in a store of revision 0003."""
+    if campaign.listings or not campaign.is_live:
+        return
+    prover = prover_of(campaign, binary)
+    files = StoredProblems(campaign)
+    sample = campaign.training[:: len(campaign.training) // _SAMPLE + 1]
+    present = {record.id: replace(problem, shuffle=0) for record in sample if (problem := files.if_unchanged(record))}
+    if not present:
+        return
+    with Runner(prover, campaign.settings.memory_mb) as runner:
+        problems = list(map(runner.runnable, present.values()))
+        portfolios, _ = prover.portfolios(needs_of(campaign), problems, campaign.settings.budget, runner.supervisors)
+    campaign.listings = listings_of(portfolios, prover, list(present))
+    if campaign.database.writable and prover.key == campaign.prover.key:
+        campaign.change_prover(campaign.prover, listings=[asdict(listing) for listing in campaign.listings])
 
 
 def _listings(evidence: Evidence, mode: str) -> list[ModeListing]:
     return [listing for listing in evidence.campaign.listings if listing.name == mode]
 
 
-def within_reach(evidence: Evidence, mode: str, spec: ScheduleSpec) -> dict[Strategy, Sequence[int] | None]:
-    """The slices that it may start within the budget, each with the training problems that it is meant for."""
+def within_reach(evidence: Evidence, mode: str, spec: ScheduleSpec) -> ToCheck:
+    """Returns the slices that a mode may start within the budget, apart from those known to be unsound."""
     found: dict[Strategy, Sequence[int] | None] = {}
     for listing in _listings(evidence, mode):
         slices = [part for part in listing.slices if not evidence.why_unsound(part)]
-        count = 1 + int(
-            np.searchsorted(np.cumsum([part.seconds for part in slices]), listing.haste * spec.budget * spec.cores)
-        )
-        for part in slices[:count]:
-            found.setdefault(evidence.strategy_of(part), listing.problems)
+        ends = np.cumsum([part.seconds for part in slices])
+        columns = [evidence.campaign.columns[problem] for problem in listing.problems]
+        for part in slices[: 1 + np.searchsorted(ends, listing.haste * spec.budget * spec.cores)]:
+            found.setdefault(evidence.strategy_of(part), columns)
     return found
 
 
 def can_be_called(evidence: Evidence, mode: str, spec: ScheduleSpec) -> bool:
-    """Whether the mode may be delivered as it is, rather than as a list of slices that were all checked.
+    """Whether a schedule may call the mode itself, rather than copy its checked slices into a list.
 
-    Where slices give up at once, it runs some beyond those. That is not risked once one has failed a check.
+    Where slices give up at once, the mode goes on to slices that were not checked. That risk is not taken once one of
+    its slices has failed a check. Nor is a mode called whose listing ends before the budget does.
     """
     listings = _listings(evidence, mode)
     if any(evidence.why_unsound(part) and not part.known_fault for listing in listings for part in listing.slices):
@@ -49,36 +100,16 @@ def can_be_called(evidence: Evidence, mode: str, spec: ScheduleSpec) -> bool:
 
 
 def without_unsound(evidence: Evidence, prover: Prover, mode: str) -> tuple[list[str] | None, list[dict[str, Any]]]:
-    """What `Prover.baselines` must skip, or None if the mode cannot run so; and the slices that it then leaves out."""
+    """Returns the `skipped` argument for `Prover.baselines`, and a report on each slice that is then left out.
+
+    The argument is None if the mode cannot run without its unsound slices.
+    """
     slices = {part.line: part for listing in _listings(evidence, mode) for part in listing.slices}
     faults = {line: reason for line, part in slices.items() if (reason := evidence.why_unsound(part))}
-    found, sound = (
-        [line for line in faults if not slices[line].known_fault],
-        [line for line in slices if line not in faults],
-    )
-    skipped = prover.skipping(found, sound) if sound or not faults else None
-    shared = {line: setting for line in sound if (setting := prover.skipped_for(line, skipped or ()))}
+    newly_found = [line for line in faults if not slices[line].known_fault]
+    sound = [line for line in slices if line not in faults]
+    skipped = prover.settings_to_skip(newly_found, sound) if sound or not faults else None
+    shared = {line: setting for line in sound if (setting := prover.skip_reason(line, skipped or ()))}
     reasons = faults | {line: f"has {setting}, as unsound ones do" for line, setting in shared.items()}
-    return skipped, [
-        {"mode": mode, "slice": line, "reason": why, "sound": line in shared} for line, why in reasons.items()
-    ]
-
-
-def list_if_missing(campaign: Campaign, binary: str | None) -> None:
-    """A campaign from before slices were stored gets them now, from a sample of its training problems."""
-    if campaign.listings or not campaign.settings.prover:
-        return
-    prover, reader, step = prover_of(campaign, binary), own_reader(campaign), len(campaign.training) // _SAMPLE + 1
-    sample = {
-        column: original_if_present(campaign, campaign.training[column], reader)
-        for column in range(0, len(campaign.training), step)
-    }
-    if not (present := {column: replace(problem, shuffle=0) for column, problem in sample.items() if problem}):
-        return
-    with Runner(prover, campaign.settings.memory_mb) as runner:
-        problems, columns = list(map(runner.runnable, present.values())), list(present)
-        portfolios, _ = prover.portfolios(needs_of(campaign), problems, campaign.settings.budget, runner.supervisors)
-    renumbered = [replace(portfolio, problems=[columns[i] for i in portfolio.problems]) for portfolio in portfolios]
-    campaign.listings = listings_of(renumbered, prover, lambda _: None)
-    if campaign.database.writable and prover.key == campaign.prover_key:
-        campaign.change(listings=[asdict(listing) for listing in campaign.listings])
+    left_out = [{"mode": mode, "slice": line, "reason": why, "sound": line in shared} for line, why in reasons.items()]
+    return skipped, left_out

@@ -1,4 +1,4 @@
-"""A campaign's runs as a table, with what must be kept out of it: unsound strategies and doubtful problems."""
+"""A campaign's runs as a table, with its banned strategies and its disputed or refused problems marked."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from slicewise.app.store.campaigns import Campaign
+from slicewise.app.store.checks import load_checks, load_refusals, store_checks
 from slicewise.app.store.records import Check, SliceRecord
 from slicewise.app.store.runs import load_runs
 from slicewise.optimizer.runs.conflicts import Conflict, review_answers
@@ -13,10 +14,12 @@ from slicewise.optimizer.runs.table import RunTable
 from slicewise.optimizer.scheduling.frame import Frame, Incumbent
 from slicewise.optimizer.values import Slice, Status, Strategy
 
-_SIGNS = {Status.PROVED: 1, Status.SATISFIABLE: -1, None: 0}
+_SIGNS = {Status.PROVED: 1, Status.SATISFIABLE: -1, None: 0}  # as in `RunTable.answer`
 
 
 class Evidence:
+    """All that a campaign has measured: the run `table`, with its bans, and the `conflicts`."""
+
     def __init__(self, campaign: Campaign) -> None:
         self.campaign = campaign
         self.table = RunTable(
@@ -25,96 +28,96 @@ class Evidence:
             families=[problem.family for problem in campaign.training],
             originals=[problem.path or problem.name for problem in campaign.training],
         )
-        self._headers = np.array([_SIGNS[problem.expected] for problem in campaign.training])
         self.run_count = 0
-        self.bans: dict[Strategy, str] = {}
         self.conflicts: list[Conflict] = []
+        self._headers = np.array([_SIGNS[problem.expected] for problem in campaign.training])
         self.catch_up()
 
     def catch_up(self) -> None:
-        """Adds the runs that were stored since it last looked."""
-        runs = load_runs(self.campaign, self.run_count)
-        self.run_count, self.strategies = self.run_count + len(runs.problem), runs.strategies
+        """Loads the runs and checks that were stored since the last call."""
+        numbers = range(self.run_count, self.campaign.run_count())
+        runs = load_runs(self.campaign, numbers)
+        self.run_count = numbers.stop
+        self.strategies = runs.strategies  # by stored position
         self.table.add(runs)
-        self._checks = self.campaign.checks()
+        self._checks = load_checks(self.campaign)
         self.review()
 
     def review(self) -> None:
-        """Judges the table afresh."""
+        """Decides anew which strategies are banned, and which problems are left out of the scoring."""
         table = self.table
         faults = {strategy: fault for strategy in table.strategies if (fault := self.fault_of(strategy))}
         verdict = review_answers(table, self._headers, faults.keys())
-        self.bans, self.conflicts = verdict.banned | faults, verdict.conflicts
+        self.conflicts = verdict.conflicts
         verdict.apply(table)
-        table.banned |= faults.keys()
-        table.scored[list(self.campaign.refusals())] = False
+        table.banned |= faults
+        # A problem that only some provers refuse stays in for the others.
+        refused = (set(load_refusals(self.campaign, prover.name)) for prover in self.campaign.provers)
+        table.scored[list(set.intersection(*refused))] = False
 
     def unchecked(self, strategies: Iterable[Strategy]) -> list[Strategy]:
-        return [strategy for strategy in dict.fromkeys(strategies) if strategy.name not in self._checks]
+        return [strategy for strategy in dict.fromkeys(strategies) if strategy not in self._checks]
 
     def fault_of(self, strategy: Strategy) -> str | None:
-        return self._checks.get(strategy.name, Check()).fault
+        """Returns why a strategy failed its soundness checks, if it did."""
+        return self._checks.get(strategy, Check()).fault
 
-    def record(self, checks: Mapping[str, Check], seconds: float, store_passes: bool) -> None:
-        self.campaign.record_checks({name: c for name, c in checks.items() if store_passes or c.fault}, seconds)
+    def record(self, checks: Mapping[Strategy, Check], seconds: float, store_passes: bool) -> None:
+        """Adds soundness checks that took `seconds`. Failed ones are always stored."""
+        stored = {strategy: check for strategy, check in checks.items() if store_passes or check.fault}
+        store_checks(self.campaign, stored, seconds)
         self._checks |= checks
         if any(check.fault for check in checks.values()):
             self.review()
 
-    def frame(self, budget: float) -> Frame:
-        setup = self.campaign.setup
-        incumbents = [
-            Incumbent(
-                [
-                    Slice(self.strategies[row], seconds if len(record.slices) > 1 else budget)
-                    for row, seconds in record.slices
-                    if self.strategies[row] not in self.bans
-                ],
-                record.problems,
-                record.name or setup.portfolio or "default",
-            )
-            for record in setup.incumbents
-            if budget >= record.shortest_budget
-        ]
-        return Frame(budget, setup.grid, incumbents)
+    def frame(self, budget: float, cores: int = 1) -> Frame:
+        """Returns what a schedule for this budget must fit, with the prover's own modes as the incumbents to beat."""
+        prover = self.campaign.prover
+        incumbents = []
+        for record in prover.incumbents:
+            if budget >= record.shortest_budget:
+                slices = [
+                    Slice(self.strategies[position], seconds if len(record.slices) > 1 else budget)
+                    for position, seconds in record.slices
+                    if self.strategies[position] not in self.table.banned
+                ]
+                columns = [self.campaign.columns[problem] for problem in record.problems]
+                incumbents.append(Incumbent(slices, columns, record.name or prover.portfolio or "default"))
+        return Frame(budget, prover.grid, incumbents, cores=cores)
 
     def strategy_of(self, part: SliceRecord) -> Strategy:
-        """What runs a slice of the prover's own just as the prover does."""
+        """Returns a strategy that runs a slice of the prover's own modes exactly as the prover does."""
         if part.options is None and part.position is not None:
             return self.strategies[part.position]
-        return Strategy(part.line, part.options or {})
+        return Strategy(part.line, part.options or {}, prover=self.campaign.prover.name)
 
     def why_unsound(self, part: SliceRecord) -> str | None:
         strategy = self.strategy_of(part)
-        return part.known_fault or self.fault_of(strategy) or self.bans.get(strategy)
+        return part.known_fault or self.fault_of(strategy) or self.table.banned.get(strategy)
 
-    def _banned(self) -> dict[str, str]:
-        """By name, with the reason."""
-        slices = {
-            self.strategy_of(part).name: f"a slice of the prover's {listing.name} mode: {reason}"
+    def soundness(self) -> dict[str, Any]:
+        """Returns the `soundness` part of the JSON reports."""
+        banned = self.table.banned | {
+            self.strategy_of(part): f"a slice of the prover's {listing.name} mode: {reason}"
             for listing in self.campaign.listings
             for part in listing.slices
             if (reason := self.why_unsound(part))
         }
-        return {strategy.name: reason for strategy, reason in self.bans.items()} | slices
-
-    def soundness(self) -> dict[str, Any]:
-        words = {sign: status for status, sign in _SIGNS.items()}
-        unconfirmed = [
-            {"strategy": name, "problem": problem}
-            for name, check in self._checks.items()
-            for problem in ([] if check.fault else check.unconfirmed)
+        conflicts = [
+            {
+                "problem": self.campaign.training[conflict.problem].name,
+                "header": self.campaign.training[conflict.problem].expected,
+                "proved": [strategy.name for strategy in conflict.provers],
+                "satisfiable": [strategy.name for strategy in conflict.refuters],
+                "scored": conflict.settled,
+            }
+            for conflict in self.conflicts
         ]
-        return ({"unconfirmed": unconfirmed} if unconfirmed else {}) | {
-            "banned": [{"strategy": name, "reason": reason} for name, reason in self._banned().items()],
-            "conflicts": [
-                {
-                    "problem": self.campaign.training[conflict.problem].name,
-                    "header": words[conflict.header],
-                    "proved": [strategy.name for strategy in conflict.provers],
-                    "satisfiable": [strategy.name for strategy in conflict.refuters],
-                    "scored": conflict.settled,
-                }
-                for conflict in self.conflicts
-            ],
-        }
+        unconfirmed = [
+            {"strategy": strategy.name, "problem": problem}
+            for strategy, check in self._checks.items()
+            if not check.fault
+            for problem in check.unconfirmed
+        ]
+        bans = [{"strategy": strategy.name, "reason": reason} for strategy, reason in banned.items()]
+        return {"banned": bans, "conflicts": conflicts} | ({"unconfirmed": unconfirmed} if unconfirmed else {})

@@ -1,4 +1,4 @@
-"""What `prove` runs, as plain values that need neither the store nor the reader."""
+"""One command that `prove` runs, as plain values that need neither the store nor the problem reader."""
 
 import re
 import tempfile
@@ -27,16 +27,18 @@ _SZS_WORDS = {
 
 @dataclass(frozen=True)
 class Launch:
+    """A schedule's command with its limits. `prover` is what `--prover` takes."""
+
     prover: str
     binary: str
     command: list[str]
     cpu_seconds: float
     memory_mb: int
     goal: str
-    final: bool  # else a failure calls for the problem's own schedule
+    is_opening: bool  # if it fails, the problem's own slices are still to run
 
-    def run(self, problem: Problem, name: str) -> dict[str, Any] | None:
-        """None if there is more to try. `name` is the problem's, as the user gave it."""
+    def run(self, problem: Problem, name: str) -> dict[str, Any]:
+        """Returns the document that `prove --json` prints. `name` is the problem's, as the user gave it."""
         prover = load_prover(self.prover, self.binary)
         with Runner(prover, self.memory_mb, pinned=False) as runner:
             finished = runner.finish(self.command, problem, self.cpu_seconds, _PROOF_BYTES)
@@ -48,7 +50,7 @@ class Launch:
         answered = outcome.status in ANSWERS
         if answered and len(finished.output) >= _PROOF_BYTES:
             raise SlicewiseError(f"the answer is {outcome.detail}, but its proof is over {_PROOF_BYTES} bytes long")
-        result = {
+        return {
             "problem": name,
             "status": outcome.status,
             "szs": outcome.detail if answered and outcome.detail else _SZS_WORDS[outcome.status],
@@ -59,4 +61,3 @@ class Launch:
             "per_problem": False,
             "detail": outcome.detail,
         }
-        return result if answered or self.final else None

@@ -1,65 +1,90 @@
-"""Running a campaign's schedule on one problem."""
+"""What runs on one problem. `prove` and `validate` both follow this plan, so that what is measured is what is used."""
 
 import tempfile
-from dataclasses import replace
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+from slicewise.app.evidence.prover import choice_of
 from slicewise.app.prove.launch import Launch
-from slicewise.app.schedules.cache import deliver
+from slicewise.app.schedules.cache import per_problem, static_schedule
 from slicewise.app.schedules.export import Export
-from slicewise.app.schedules.per_problem import might_choose, schedule_for_problem
 from slicewise.app.store.campaigns import Campaign
 from slicewise.optimizer.errors import InputError
-from slicewise.optimizer.values import Conjectures, ScheduleSpec, Status
+from slicewise.optimizer.values import ANSWERS, Conjectures, ScheduleSpec, Status
 from slicewise.prover_runner.problems.files import is_stream, read_stream
 from slicewise.prover_runner.problems.problem import Problem
-from slicewise.prover_runner.problems.quick_read import glance
+from slicewise.prover_runner.problems.quick_read import quick_read
 
-_PRINTING_SECONDS = 30.0  # the schedule keeps to its budget by itself, and a long proof must not be cut off
-_OPENING_SECONDS = 0.1
-
-
-def _launch(export: Export, folder: Path | None = None) -> Launch:
-    campaign, cores = export.campaign, export.schedule.cores
-    limits = cores * export.schedule.budget + _PRINTING_SECONDS, cores * campaign.settings.memory_mb
-    command = export.command(True, folder)
-    return Launch(str(campaign.settings.prover), export.prover.binary, command, *limits, campaign.settings.goal, True)
+_PRINTING_SECONDS = (
+    30.0  # added to the limit: a schedule keeps to its budget by itself, and a proof must not be cut off
+)
 
 
-class Prove:
+def read_in_full(path: Path, content: bytes | None, library: str | None, conjectures: Conjectures | None) -> Problem:
+    """Parses a problem and computes its features. Nothing is kept from one call to the next."""
+    from slicewise.prover_runner.problems.reader import ProblemReader  # noqa: PLC0415 (leaves the light path)
+
+    return ProblemReader(library, conjectures).read(path, content)
+
+
+class ProofPlan:
+    """The static schedule; or, if `auto` is in use and `static` is off, its opening and then the problem's own slices.
+
+    Making a plan builds whichever of them is not stored yet.
+    """
+
     def __init__(
-        self, campaign: Campaign, spec: ScheduleSpec, static: bool, binary: str | None, conjectures: Conjectures | None
+        self,
+        campaign: Campaign,
+        spec: ScheduleSpec,
+        static: bool = False,
+        binary: str | None = None,
+        conjectures: Conjectures | None = None,
     ) -> None:
+        self._campaign = campaign
+        self._spec = spec
         self._conjectures = conjectures or campaign.settings.conjectures
-        self._campaign, self._spec, self._binary = campaign, spec, binary
-        self._export = export = Export.of(campaign, deliver(campaign, spec, binary).schedule, binary)
-        self.first = _launch(export)  # the same for every problem
-        if not static and might_choose(campaign, spec):
-            # Most problems are solved in less time than their features take to load.
-            command = export.prover.command(export.schedule.slices[0].strategy, proof=True)
-            seconds = min(_OPENING_SECONDS, spec.budget / 10)
-            self.first = replace(self.first, command=command, cpu_seconds=seconds, final=False)
+        self._choice = choice_of(campaign)
+        self.auto = None if static else per_problem(campaign, spec, binary)
+        first = self.auto.opening(campaign, spec) if self.auto else static_schedule(campaign, spec, binary)
+        self.first = Export.of(campaign, first.schedule, binary)  # the same for every problem
 
-    def _read(self, path: Path, content: bytes | None) -> Problem:
-        """Includes come from this problem's own library, never from that of the training problems."""
-        from slicewise.prover_runner.problems.reader import ProblemReader  # takes most of a second to load
+    def stages(self, read: Callable[[], Problem]) -> Iterator[Export]:
+        """Yields the schedules to run until one answers. It calls `read` for the features only if the first fails."""
+        if self.first.schedule.slices:
+            yield self.first
+        if self.auto:
+            yield self.first.with_schedule(self.auto.own_slices(self._campaign, read().features, self._spec).schedule)
 
-        return ProblemReader(None, self._conjectures).read(path, content)
+    def launch(self, export: Export, folder: Path | None = None) -> Launch:
+        settings, schedule = self._campaign.settings, export.schedule
+        return Launch(
+            self._choice.prover,
+            export.prover.binary,
+            export.command(True, folder),
+            cpu_seconds=schedule.cores * schedule.budget + _PRINTING_SECONDS,
+            memory_mb=schedule.cores * settings.memory_mb,
+            goal=settings.goal,
+            is_opening=self.auto is not None and export is self.first,
+        )
 
-    def _by_own_schedule(self, problem: Problem, name: str) -> dict[str, Any]:
-        features = problem.features or self._read(problem.path, problem.text).features
-        own = schedule_for_problem(self._campaign, features, self._spec, self._binary)
-        export = Export.of(self._campaign, own.schedule, self._binary) if own.per_problem else self._export
-        with tempfile.TemporaryDirectory(prefix="slicewise-") as folder:
-            return (_launch(export, Path(folder)).run(problem, name) or {}) | {"per_problem": own.per_problem}
-
-    def run(self, given: Path) -> dict[str, Any]:
+    def prove(self, given: Path, opening_result: dict[str, Any] | None = None) -> dict[str, Any]:
+        """Returns the document that `prove --json` prints. `opening_result` is given if the opening has already run."""
         path, content = read_stream(given) if is_stream(given) else (given, None)
-        problem = glance(path, content) or self._read(path, content)
-        skip = problem.features and not self.first.final
-        result = (None if skip else self.first.run(problem, str(given))) or self._by_own_schedule(problem, str(given))
+        # Includes come from this problem's own library, never from that of the training problems.
+        read = partial(read_in_full, path, content, None, self._conjectures)
+        problem = quick_read(path, content) or read()
+        seconds = 0.0
+        with tempfile.TemporaryDirectory(prefix="slicewise-") as folder:
+            for export in self.stages(lambda: problem if problem.features else read()):
+                launch = self.launch(export, None if export is self.first else Path(folder))
+                result = (launch.is_opening and opening_result) or launch.run(problem, str(given))
+                seconds += result["seconds"]
+                if result["status"] in ANSWERS:
+                    break
         if result["status"] is Status.ERROR:
-            self._read(path, content)  # it names the line of a syntax error
+            read()  # this raises, with the line, if the cause is a syntax error
             raise InputError(f"{given}: the prover refuses it: {result['detail']}")
-        return result
+        return result | {"seconds": seconds, "per_problem": export is not self.first}

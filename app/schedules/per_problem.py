@@ -1,100 +1,69 @@
-"""The schedule for one problem: `auto`, from a stored selector or else the static schedule."""
+"""A campaign's `auto`: an opening that all problems share, and then slices that are chosen for the problem."""
 
-import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from slicewise.app.schedules.cache import BuiltSchedule, deliver
+from slicewise.app.schedules.stored import BuiltSchedule
 from slicewise.app.store.campaigns import Campaign
 from slicewise.optimizer.errors import InputError
-from slicewise.optimizer.values import Objective, Schedule, ScheduleSpec, Slice, Strategy
+from slicewise.optimizer.values import Objective, ScheduleSpec, Slice
 
 if TYPE_CHECKING:
     from slicewise.optimizer.selection.auto.selector import Selector
-
-_BUDGET_RATIO = 4  # one selector serves the budgets within half of this, either way
 
 Features = Mapping[str, float | None]
 
 
 @dataclass(frozen=True)
-class Chooser:
-    selector: "Selector"
-    strategies: Sequence[Strategy]
-    longest_limits: Sequence[float]
-    soundness: dict[str, Any]
+class PerProblem:
+    """The stored form of `auto`. The opening needs no heavy library, so `prove` runs it before it loads any."""
+
+    stored: BuiltSchedule  # the opening. Its `longest_limits` lists the strategies of the selector's rows, in order
+    budget: float  # that it was learned for
+    arrays: bytes  # of the selector
 
     @classmethod
-    def of(cls, document: dict[str, Any], arrays: bytes | None) -> "Chooser | None":
-        """None stands for a finding that choosing by the problem gains nothing."""
-        if arrays is None:
-            return None
-        from slicewise.optimizer.selection.auto.selector import Selector
+    def of(cls, document: dict[str, Any], budget: float, arrays: bytes | None) -> "PerProblem | None":
+        """Reads an entry of the cache. One without arrays records that choosing by the problem gains nothing."""
+        return cls(BuiltSchedule.of(document), budget, arrays) if arrays else None
 
-        strategies = [Strategy(entry["name"], entry["options"]) for entry in document["strategies"]]
-        return cls(Selector.from_bytes(arrays), strategies, document["longest_limits"], document["soundness"])
+    @cached_property
+    def selector(self) -> "Selector":
+        from slicewise.optimizer.selection.auto.selector import Selector  # noqa: PLC0415 (leaves the light path)
 
-    def deliver(self, campaign: Campaign, features: Features, spec: ScheduleSpec) -> BuiltSchedule:
-        import numpy as np
+        return Selector.from_bytes(self.arrays)
 
-        from slicewise.optimizer.scheduling.frame import Frame
+    def opening(self, campaign: Campaign, spec: ScheduleSpec) -> BuiltSchedule:
+        """Returns the opening, with the same share of the budget that it had in training. It may have no slices."""
+        grid = campaign.prover.grid
+        steps = int(self.stored.schedule.budget * spec.budget / self.budget / grid + 1e-6)
+        if not (steps and self.stored.schedule.slices):
+            return self.stored.with_slices(0, [], spec.slowness)
+        return self.stored.scaled(round(steps * grid, 6), grid, spec.slowness)
 
-        frame = Frame(spec.budget, campaign.setup.grid, cores=spec.cores)
-        own_time = Frame(spec.budget / spec.slowness, frame.grid / spec.slowness, cores=spec.cores)
-        chosen = self.selector.schedule(
-            np.array([features[name] for name in campaign.setup.feature_names], float), own_time
-        )
-        slices = tuple(
-            Slice(
-                self.strategies[row],
-                seconds := frame.seconds(steps),
-                None,
-                seconds / spec.slowness > self.longest_limits[row] + 1e-6,
-            )
-            for row, steps in chosen
-        )
-        return BuiltSchedule(
-            Schedule(spec.budget, slices, cores=spec.cores), True, self.soundness, per_problem=True, checked=True
-        )
+    def own_slices(self, campaign: Campaign, features: Features, spec: ScheduleSpec) -> BuiltSchedule:
+        """Returns the schedule for the time after the opening, for a problem that the opening has not solved."""
+        strategies = list(self.stored.longest_limits)
+        opening = self.opening(campaign, spec).schedule
+        left = round(spec.budget - opening.budget, 6)
+        grid = campaign.prover.grid
+        # The selector works in the seconds of the machine that trained.
+        failed = [(strategies.index(part.strategy), part.seconds / spec.slowness) for part in opening.slices]
+        values = [features[name] for name in campaign.setup.feature_names]
+        chosen = self.selector.schedule(values, failed, left / spec.slowness, grid / spec.slowness, spec.cores)
+        slices = [Slice(strategies[row], round(steps * grid, 6)) for row, steps in chosen]
+        return self.stored.with_slices(left, slices, spec.slowness)
 
-
-def selector_kind(cores: int) -> str:
-    return f"selector on {cores}"
-
-
-def selector_spec(campaign: Campaign, spec: ScheduleSpec) -> ScheduleSpec:
-    own = campaign.settings.budget
-    rung = own * _BUDGET_RATIO ** round(math.log(spec.budget / spec.slowness / own, _BUDGET_RATIO))
-    return ScheduleSpec(max(round(rung, 6), campaign.setup.shortest_budget), spec.cores)
-
-
-def chooser_for(campaign: Campaign, spec: ScheduleSpec, binary: str | None = None) -> Chooser | None:
-    spec = selector_spec(campaign, spec)
-    if stored := campaign.stored_schedule(spec.budget, selector_kind(spec.cores)):
-        return Chooser.of(stored.document, stored.arrays)
-    from slicewise.app.evidence.runs import Evidence
-    from slicewise.app.schedules.build_per_problem import build_chooser  # loads the model's libraries
-
-    return build_chooser(Evidence(campaign), spec, binary)
-
-
-def might_choose(campaign: Campaign, spec: ScheduleSpec) -> bool:
-    """False if it is known that choosing by the problem gains nothing."""
-    spec = selector_spec(campaign, spec)
-    stored = campaign.stored_schedule(spec.budget, selector_kind(spec.cores))
-    return stored is None or stored.arrays is not None
+    def whole(self, campaign: Campaign, features: Features, spec: ScheduleSpec) -> BuiltSchedule:
+        """Returns the opening and the problem's own slices as one schedule."""
+        parts = self.opening(campaign, spec), self.own_slices(campaign, features, spec)
+        return self.stored.with_slices(spec.budget, [s for part in parts for s in part.schedule.slices], spec.slowness)
 
 
 def can_choose(campaign: Campaign, features: Features, spec: ScheduleSpec) -> bool:
-    """An import may have features that Slicewise does not compute."""
+    """Whether these are the campaign's features. An import may have some that Slicewise does not compute."""
     if spec.objective is not Objective.COVERAGE:
         raise InputError(f"the objective {spec.objective} is for static schedules; leave it or the problem out")
     return features.keys() >= set(campaign.setup.feature_names)
-
-
-def schedule_for_problem(
-    campaign: Campaign, features: Features, spec: ScheduleSpec, binary: str | None = None
-) -> BuiltSchedule:
-    chooser = chooser_for(campaign, spec, binary) if can_choose(campaign, features, spec) else None
-    return chooser.deliver(campaign, features, spec) if chooser else deliver(campaign, spec, binary)

@@ -5,57 +5,68 @@ import hashlib
 import os
 import sqlite3
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from platformdirs import user_cache_path, user_data_path
-from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, func, insert, make_url, select, text
+from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, func, make_url, select, text
+from sqlalchemy.dialects import sqlite
 from sqlalchemy.exc import ArgumentError
 from sqlalchemy.pool import NullPool
 
 from slicewise.app.system.files import file_lock, is_file_locked
 from slicewise.optimizer.errors import BusyError, InputError
 
-MIGRATION_LOCK = 0  # other locks have their campaign's number
+MIGRATION_LOCK = 0  # every other lock's number is a campaign's id
 _NETWORK_FILE_SYSTEMS = ("nfs", "cifs", "smb", "lustre", "gpfs", "beegfs", "ceph", "afs", "9p", "fuse")
-_BUSY_SECONDS, _CONNECT_SECONDS = 120, 5
+_BUSY_SECONDS = 120
+_CONNECT_SECONDS = 5
 _LOCK_CLASS = 0x511CE
 
 
 class Backend(ABC):
+    """One kind of database."""
+
     engine: Engine
     label: str  # for messages, so without a password
     files: Path  # for exported schedules and uploaded problems
-    paths: tuple[str, ...] = ()  # of the files that hold the data, if they are on this machine
-    obstacle: str | None = None  # why it cannot be written
+    paths: tuple[str, ...] = ()  # the files that hold the data, if they are on this machine
+    obstacle: str | None = None  # why the database cannot be written, if it is read-only
 
     @abstractmethod
     def insert(self, table: Table) -> Any:
-        """With the dialect's `on_conflict` clauses."""
+        """Returns an INSERT statement that offers the dialect's `on_conflict` clauses."""
 
     @abstractmethod
-    def insert_many(self, connection: Connection, table: Table, rows: Iterable[tuple[Any, ...]]) -> None:
-        """Plain tuples, in the table's order: binding by name would take most of an import's time."""
+    def insert_many(self, connection: Connection, table: Table, rows: list[tuple[Any, ...]]) -> None:
+        """Inserts tuples into the table's first columns. Binding by name would take most of an import's time."""
 
     @abstractmethod
     def lock(self, number: int, wait: bool) -> AbstractContextManager[bool | Connection]:
-        """False if it is taken. It dies with its process, or with the connection that this gives."""
+        """Holds an exclusive lock, which is released if the process dies.
+
+        It yields False if another process has the lock. On PostgreSQL it yields the connection that holds it.
+        """
 
     @abstractmethod
     def is_locked(self, connection: Connection, number: int) -> bool: ...
 
     def begin(self, connection: Connection, writing: bool) -> None:  # noqa: B027 (optional)
-        """Called first in each transaction."""
+        """Called at the start of each transaction."""
 
     def prepare(self) -> None:  # noqa: B027 (optional)
         """Called after a migration."""
 
 
+def _first_columns(table: Table, count: int) -> str:
+    return f"{table.name} ({', '.join(table.columns.keys()[:count])})"
+
+
 def _write_obstacle(path: Path) -> str | None:
-    """SQLite keeps its log beside the file, so it needs the folder too."""
+    """Returns why a SQLite file cannot be written, or None. SQLite also writes a log beside the file."""
     for part in (path, path.parent, f"{path}-wal", f"{path}-shm", f"{path}-files"):
         if os.path.exists(part) and not os.access(part, os.W_OK):
             mounted = os.statvfs(part).f_flag & os.ST_RDONLY
@@ -64,10 +75,12 @@ def _write_obstacle(path: Path) -> str | None:
 
 
 def _read_only_engine(path: Path) -> Engine:
-    """In WAL mode, SQLite's locks lie in FILE-shm, which exists only while the database is in use.
+    """Opens a SQLite file without writing anything.
 
-    A reader must not create it: if it could, the owner could not write to it. So it reads without locks where that
-    file is absent, and checks afterwards that no writer came. Each transaction connects anew, to look again.
+    In WAL mode, SQLite's locks are in FILE-shm, which exists only while the database is in use.
+
+    A reader must not create that file, or the owner could not write to it. So where the file is absent, a transaction
+    reads without locks and checks afterwards that no writer came. Each transaction connects anew, to look again.
     """
     with path.open("rb") as file:
         in_wal_mode = file.read(20).endswith(b"\2\2")  # the header's two format versions
@@ -86,7 +99,7 @@ def _read_only_engine(path: Path) -> Engine:
         record.info["version"] = version()
         if not (log.exists() and log.stat().st_size):
             return open_with("&immutable=1")
-        # That would overlook the log's commits. These two settings index the log in memory, and take no lock.
+        # `immutable` would overlook the commits in the log. These settings index the log in memory, without locks.
         connection = open_with("&vfs=unix-none")
         connection.execute("PRAGMA locking_mode = EXCLUSIVE")
         return connection
@@ -104,7 +117,8 @@ def _read_only_engine(path: Path) -> Engine:
 class Sqlite(Backend):
     def __init__(self, named: Path, files: Path | None = None) -> None:
         self._path = path = named.resolve()
-        self.label, self._beside = str(path), files or Path(f"{path}-files")
+        self.label = str(path)
+        self._beside = files or Path(f"{path}-files")
         self.paths = str(named.absolute()), str(path), f"{path}-wal"  # the first shows if a link is pointed elsewhere
         path.parent.mkdir(parents=True, exist_ok=True)
         self.obstacle = _write_obstacle(path)
@@ -129,14 +143,14 @@ class Sqlite(Backend):
 
     @staticmethod
     def _configure(connection: Any, _: object) -> None:
-        connection.isolation_level = None  # `begin` says how each transaction does
+        connection.isolation_level = None  # `begin` starts each transaction explicitly
         connection.execute("PRAGMA foreign_keys = ON")
 
     def begin(self, connection: Connection, writing: bool) -> None:
         connection.exec_driver_sql("BEGIN IMMEDIATE" if writing else "BEGIN")
 
     def prepare(self) -> None:
-        import psutil
+        import psutil  # noqa: PLC0415 (needed only after a migration)
 
         mounts = [mount for mount in psutil.disk_partitions(all=True) if self._path.is_relative_to(mount.mountpoint)]
         nearest = max(mounts, key=lambda mount: len(mount.mountpoint), default=None)
@@ -145,19 +159,18 @@ class Sqlite(Backend):
                 connection.exec_driver_sql("PRAGMA journal_mode = WAL")
 
     def insert(self, table: Table) -> Any:
-        from sqlalchemy.dialects.sqlite import insert
+        return sqlite.insert(table)
 
-        return insert(table)
-
-    def insert_many(self, connection: Connection, table: Table, rows: Iterable[tuple[Any, ...]]) -> None:
-        connection.exec_driver_sql(str(insert(table).compile(connection)), list(rows))
+    def insert_many(self, connection: Connection, table: Table, rows: list[tuple[Any, ...]]) -> None:
+        marks = ", ".join("?" * len(rows[0]))
+        connection.exec_driver_sql(f"INSERT INTO {_first_columns(table, len(rows[0]))} VALUES ({marks})", rows)
 
     def _lock_file(self, name: str) -> Path:
         return self._beside / f".{name}.lock"
 
     @contextmanager
     def lock(self, number: int, wait: bool) -> Iterator[bool]:
-        # A second lock shows that it is held, so that a look at the status never makes a driver fail.
+        # `is_locked` probes the second file, so that a status query never makes a driver fail to get the first.
         with file_lock(self._lock_file(f"driver-{number}"), fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB)) as taken:
             if not taken:
                 yield False
@@ -180,13 +193,13 @@ class Postgresql(Backend):
         self.engine = create_engine(url, connect_args=options, pool_pre_ping=True, max_overflow=20)
 
     def insert(self, table: Table) -> Any:
-        from sqlalchemy.dialects.postgresql import insert
+        from sqlalchemy.dialects import postgresql  # noqa: PLC0415 (slow to load for those who use SQLite)
 
-        return insert(table)
+        return postgresql.insert(table)
 
-    def insert_many(self, connection: Connection, table: Table, rows: Iterable[tuple[Any, ...]]) -> None:
+    def insert_many(self, connection: Connection, table: Table, rows: list[tuple[Any, ...]]) -> None:
         cursor: Any = connection.connection.cursor()
-        with cursor, cursor.copy(f"COPY {table.name} ({', '.join(table.columns.keys())}) FROM STDIN") as copy:
+        with cursor, cursor.copy(f"COPY {_first_columns(table, len(rows[0]))} FROM STDIN") as copy:
             for row in rows:
                 copy.write_row(row)
 

@@ -3,15 +3,16 @@
 import re
 import time
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
-from itertools import count
+from dataclasses import asdict, dataclass, field, replace
+from itertools import chain, count
 
+import numpy as np
 from sqlalchemy import insert, select
 
 from slicewise.app.store import schema
-from slicewise.app.store.campaigns import Campaign, insert_rows, insert_strategies
+from slicewise.app.store.campaigns import Campaign, insert_rows, insert_strategies, prover_row
 from slicewise.app.store.database import Database
-from slicewise.app.store.records import ModeListing, ProblemRecord, Setup
+from slicewise.app.store.records import ModeListing, ProblemRecord, ProverRecord, Setup
 from slicewise.app.store.runs import insert_runs
 from slicewise.app.store.settings import Settings
 from slicewise.optimizer.errors import InputError, TakenError
@@ -22,20 +23,24 @@ _NAME = re.compile(r"\w[\w.+ -]{0,99}")
 
 @dataclass(frozen=True)
 class Draft:
-    """`runs.strategies` are all the campaign's strategies, and its runs are reused unless it is an import."""
+    """Everything that a new campaign is stored with.
+
+    `runs.strategies` are all its strategies, and `runs.problem` counts its training problems. The runs are marked as
+    reused, unless they are an import's.
+    """
 
     suggested_name: str
     settings: Settings
     setup: Setup
-    problems: Sequence[ProblemRecord]
+    problems: Sequence[ProblemRecord]  # in the order of their ids
     runs: Runs
-    prover_key: str | None = None
-    check_seconds: float = 0.0
+    prover: ProverRecord = field(default_factory=ProverRecord)
     listings: Sequence[ModeListing] = ()
+    check_seconds: float = 0.0
 
 
 def is_name(name: str) -> bool:
-    """It must also do as part of a file's name."""
+    """Whether a campaign or a problem set may have this name, which becomes part of file names."""
     return bool(_NAME.fullmatch(name)) and len(name.encode()) <= 200
 
 
@@ -51,36 +56,39 @@ def _refuse_name(name: str, taken: Sequence[str]) -> None:
 
 
 def check_name(database: Database, name: str | None) -> None:
-    """Lets a bad name, or a read-only store, fail before the problems are read."""
+    """Refuses a bad name or a read-only store early, before time is spent on reading problems."""
     database.check_writable()
     if name is not None:
         _refuse_name(name, [campaign.name for campaign in Campaign.all(database)])
 
 
+def _free_name(suggested: str, taken: Sequence[str]) -> str:
+    stem = "-".join(re.findall(r"\w+", suggested)).encode()[:80].decode(errors="ignore") or "campaign"
+    return next(name for name in chain([stem], (f"{stem}-{copy}" for copy in count(2))) if name not in taken)
+
+
 def create(database: Database, name: str | None, draft: Draft, wanted: str | None = None) -> Campaign:
-    imported = not draft.settings.can_train
+    """Stores a campaign in one transaction. Without a `name`, it gets a free one like the draft's suggestion."""
+    imported = not (draft.prover.choice or draft.settings.replay)
+    training_ids = np.array([problem.id for problem in draft.problems if not problem.held_out])
     with database.writing() as connection:
         taken = connection.scalars(select(schema.campaigns.c.name)).all()
-        if name is None:
-            stem = (
-                "-".join(re.findall(r"\w+", draft.suggested_name)).encode()[:80].decode(errors="ignore") or "campaign"
-            )
-            name = next(n for n in (stem if copy == 1 else f"{stem}-{copy}" for copy in count(1)) if n not in taken)
+        name = _free_name(draft.suggested_name, taken) if name is None else name
         _refuse_name(name, taken)
         statement = insert(schema.campaigns).values(
             name=name,
-            prover_key=draft.prover_key,
             settings=asdict(draft.settings),
             setup=asdict(draft.setup),
             finished=imported,
             created=time.time(),
             wanted=wanted,
             check_seconds=draft.check_seconds,
-            listings=[asdict(listing) for listing in draft.listings],
         )
         campaign_id = connection.execute(statement.returning(schema.campaigns.c.id)).scalar_one()
-        problems = ({"position": position, **vars(problem)} for position, problem in enumerate(draft.problems))
-        insert_rows(connection, schema.problems, campaign_id, problems)
+        prover = prover_row(draft.prover) | {"listings": [asdict(listing) for listing in draft.listings]}
+        insert_rows(connection, schema.provers, campaign_id, [prover])
+        insert_rows(connection, schema.problems, campaign_id, map(vars, draft.problems))
         insert_strategies(connection, campaign_id, draft.runs.strategies)
-        insert_runs(database, connection, campaign_id, draft.runs, 0, reused=not imported)
+        runs = replace(draft.runs, problem=training_ids[draft.runs.problem])
+        insert_runs(database, connection, campaign_id, runs, 0, reused=not imported)
     return Campaign.named(database, name)

@@ -4,31 +4,37 @@ import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import Any
 
-from sqlalchemy import Connection, inspect, text
+from sqlalchemy import Connection, Executable, inspect, text
 from sqlalchemy.exc import DBAPIError
 
 from slicewise.app.store.backends import MIGRATION_LOCK, Postgresql, backend_for
 from slicewise.app.store.schema import REVISION
 from slicewise.optimizer.errors import BusyError, InputError, SlicewiseError, UnavailableError
 
-MIGRATIONS = Path(__file__).parents[2] / "migrations"
-
 
 class Database:
+    """An open store. `url` is a SQLite file or a database URL; the default is a file in the user's data folder.
+
+    Opening creates the tables, or migrates them to this release.
+    """
+
     def __init__(self, url: str | None = None) -> None:
-        self.url, self.backend = url, backend_for(url)
-        self.label, self.writable = self.backend.label, not self.backend.obstacle
+        self.url = url
+        self.backend = backend_for(url)
+        self.label = self.backend.label
+        self.writable = not self.backend.obstacle
         self._lock_holder: Connection | None = None
         self._one_writer = threading.Lock()
         with self.reading() as connection:
             revision = self._revision(connection)
         if revision != REVISION:
-            self.migrate()
+            self._migrate(revision)
 
     @property
     def files(self) -> Path:
-        """For a read-only database, a folder in the user's cache."""
+        """The folder for exported schedules and uploaded problems. For a read-only store it is in the user's cache."""
         return self.backend.files
 
     def check_writable(self) -> None:
@@ -41,33 +47,32 @@ class Database:
             raise InputError(f"{self.label} is not a Slicewise database")
         return connection.scalar(text("SELECT version_num FROM alembic_version")) if tables else None
 
-    def migrate(self) -> None:
-        from alembic import command, config, script
+    def _migrate(self, revision: str | None) -> None:
+        from slicewise.app.store import migrate  # noqa: PLC0415 (Alembic is slow to load, and rarely needed)
 
-        settings = config.Config()
-        settings.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
-        known = {step.revision for step in script.ScriptDirectory.from_config(settings).walk_revisions()}
-
-        def refuse_newer(connection: Connection) -> None:
-            if self._revision(connection) not in (None, *known):
+        def refuse_newer(found: str | None) -> None:
+            if found not in (None, *migrate.known_revisions()):
                 raise SlicewiseError(f"{self.label} was written by a newer Slicewise; upgrade to open it")
 
+        refuse_newer(revision)
         if not self.writable:
-            with self.reading() as connection:
-                refuse_newer(connection)
             raise InputError(
                 f"{self.label} needs a migration to this release, but is read-only: {self.backend.obstacle}. "
                 "Run `slicewise status` on it once with write access, or use a copy"
             )
         with self._translated(), self.backend.lock(MIGRATION_LOCK, wait=True):
             with self.writing() as connection:
-                refuse_newer(connection)
-                settings.attributes["connection"] = connection
-                command.upgrade(settings, "head")
+                refuse_newer(self._revision(connection))  # another process may have had the lock first
+                migrate.upgrade(connection)
             self.backend.prepare()
+
+    def scalar(self, query: Executable) -> Any:
+        with self.reading() as connection:
+            return connection.scalar(query)
 
     @contextmanager
     def _translated(self) -> Iterator[None]:
+        """Turns the database driver's errors into ours."""
         driver = self.backend.engine.dialect.loaded_dbapi
         try:
             yield
@@ -85,7 +90,9 @@ class Database:
 
     @contextmanager
     def writing(self) -> Iterator[Connection]:
-        """A driver writes through the connection that holds its lock, so it cannot write once that is lost."""
+        """A write transaction. On PostgreSQL, a campaign's driver writes through the connection that holds its lock,
+        so that it cannot write once the lock is lost.
+        """
         self.check_writable()
         with self._translated(), ExitStack() as stack:
             if connection := self._lock_holder:
@@ -100,7 +107,7 @@ class Database:
 
     @contextmanager
     def driving(self, campaign_id: int) -> Iterator[None]:
-        """Held by the one process that trains a campaign."""
+        """Holds a campaign's lock, which only the one process that trains it may have."""
         self.check_writable()
         with self._translated(), self.backend.lock(campaign_id, wait=False) as taken:
             if not taken:

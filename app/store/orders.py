@@ -1,4 +1,4 @@
-"""What users ask of a campaign that some other process may be driving."""
+"""Requests to pause, resume or delete a campaign. They go through the store, since another process may train it."""
 
 import time
 from enum import StrEnum
@@ -14,7 +14,9 @@ _STOPPING_SECONDS = 30
 
 
 class Wanted(StrEnum):
-    TRAINING = "training"  # a server is to drive it
+    """The latest request, in the column `wanted`."""
+
+    TRAINING = "training"  # a server should train the campaign
     PAUSE = "pause"
 
 
@@ -23,32 +25,29 @@ def pause(campaign: Campaign) -> None:
 
 
 def resume(campaign: Campaign, more_seconds: float = 0.0) -> None:
-    """The extension is kept apart until a driver takes it up, so that the two never write the same column."""
-    if not campaign.settings.can_train:
+    """Queues the campaign for a server. The added time has its own column, since the driver writes the settings."""
+    if not campaign.can_train:
         raise TakenError(f"campaign {campaign.name} was imported, so it cannot train")
     campaign.change(wanted=Wanted.TRAINING, error=None, extension=schema.campaigns.c.extension + more_seconds)
 
 
 def waiting(database: Database) -> list[Campaign]:
-    """Those that a server should be driving, oldest first."""
+    """Returns the campaigns that a server should be training, oldest first."""
     columns = schema.campaigns.c
     unfinished = or_(columns.finished.is_(False), columns.extension > 0)
     return Campaign.all(database, columns.wanted == Wanted.TRAINING, columns.error.is_(None), unfinished)
 
 
 def remove(campaign: Campaign) -> None:
-    """Stops its driver first."""
+    """Deletes a campaign with all its runs, once its driver has stopped."""
     pause(campaign)
-    database, deadline = campaign.database, time.monotonic() + _STOPPING_SECONDS
-    while True:
-        try:
-            with database.backend.lock(campaign.id, wait=False) as taken:
-                if not taken:
-                    raise BusyError(f"campaign {campaign.name} is paused but has not stopped yet; try again")
+    database = campaign.database
+    deadline = time.monotonic() + _STOPPING_SECONDS
+    while time.monotonic() < deadline:
+        with database.backend.lock(campaign.id, wait=False) as taken:
+            if taken:
                 with database.writing() as connection:
                     connection.execute(delete(schema.campaigns).where(schema.campaigns.c.id == campaign.id))
                 return
-        except BusyError:
-            if time.monotonic() > deadline:
-                raise
-            time.sleep(0.1)
+        time.sleep(0.1)
+    raise BusyError(f"campaign {campaign.name} is paused but has not stopped yet; try again")

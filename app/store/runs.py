@@ -1,6 +1,8 @@
-"""A campaign's runs, in and out of the store."""
+"""Reading and writing a campaign's runs. Rows name a problem by its id; `Runs` in memory name it by its column."""
 
+import json
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import repeat
 from operator import add
 from typing import Any
@@ -9,26 +11,33 @@ import numpy as np
 from sqlalchemy import Connection, case, func, select
 
 from slicewise.app.store import schema
-from slicewise.app.store.campaigns import Campaign, count_runs, insert_strategies, storable
+from slicewise.app.store.campaigns import RUN_COUNT, Campaign, insert_strategies, storable
 from slicewise.app.store.database import Database
 from slicewise.optimizer.arrays import Floats
 from slicewise.optimizer.runs.table import STATUSES, Runs
-from slicewise.optimizer.values import Outcome, Status, Strategy, Trial
+from slicewise.optimizer.values import Outcome, Trial, Unit
 
 _STATUS_NAMES = np.array([status.value for status in STATUSES], object)
 _CHUNK = 100_000
+_RUNS = schema.runs.c
 
 
-def _tally(database: Database, connection: Connection, campaign_id: int, runs: Runs, reused: bool) -> None:
-    counts, seconds, columns = np.bincount(runs.status), np.bincount(runs.status, runs.seconds), schema.tallies.c
-    new = database.backend.insert(schema.tallies)
-    sums = {"runs": columns.runs + new.excluded.runs, "seconds": columns.seconds + new.excluded.seconds}
+def _tally(database: Database, connection: Connection, campaign_id: int, runs: Runs, reused: bool, unit: Unit) -> None:
+    counts = np.bincount(runs.status).tolist()
+    seconds = np.bincount(runs.status, runs.seconds * (unit is Unit.SECONDS)).tolist()
     rows = [
-        {"campaign_id": campaign_id, "reused": reused, "status": STATUSES[index].value, "runs": count, "seconds": total}
-        for index, (count, total) in enumerate(zip(counts.tolist(), seconds.tolist(), strict=True))
+        {"campaign_id": campaign_id, "reused": reused, "status": status.value, "runs": count, "seconds": total}
+        for status, count, total in zip(STATUSES, counts, seconds, strict=False)
         if count
     ]
+    new = database.backend.insert(schema.tallies)
+    sums = {name: schema.tallies.c[name] + new.excluded[name] for name in ("runs", "seconds")}
     connection.execute(new.on_conflict_do_update(index_elements=schema.tallies.primary_key, set_=sums), rows)
+
+
+def _details(outcome: Outcome, unit: Unit) -> tuple[Any, ...]:
+    axioms = None if outcome.axioms is None else json.dumps(outcome.axioms)
+    return storable(outcome.detail), outcome.raw_seconds, outcome.host, unit.value, axioms
 
 
 def insert_runs(
@@ -39,91 +48,78 @@ def insert_runs(
     first: int,
     outcomes: Sequence[Outcome] = (),
     reused: bool = False,
+    unit: Unit = Unit.SECONDS,
 ) -> None:
-    """`runs.strategy` holds stored positions. A run whose number is taken is ignored, so a retry changes nothing."""
-    stored, count = count_runs(connection, campaign_id) - first, len(runs.problem)
+    """Stores runs under the numbers from `first` on. Numbers that are taken are skipped, so a retry changes nothing.
+
+    Here `runs.problem` holds ids, and `runs.strategy` stored positions. `outcomes`, if given, has one for each run,
+    with the details that `Runs` lacks. Runs without them are in seconds.
+    """
+    stored = connection.scalars(RUN_COUNT.where(schema.tallies.c.campaign_id == campaign_id)).one() - first
+    count = len(runs.problem)
     if stored >= count:
         return
-    extras: Iterator[tuple[Any, ...]] = repeat(("", reused, None, None))
+    extras: Iterator[tuple[Any, ...]] = repeat((reused, ""))
     if outcomes:
-        extras = ((storable(made.detail), reused, made.raw_seconds, made.host) for made in outcomes[stored:])
+        extras = ((reused, *_details(outcome, unit)) for outcome in outcomes[stored:])
+    columns = runs.problem, runs.strategy, _STATUS_NAMES[runs.status], runs.seconds, runs.limit
     for start in range(stored, count, _CHUNK):
-        part = slice(start, start + _CHUNK)
-        arrays = (
-            runs.problem[part],
-            runs.strategy[part],
-            _STATUS_NAMES[runs.status[part]],
-            runs.seconds[part],
-            runs.limit[part],
-        )
-        numbers = range(first + start, first + start + len(arrays[0]))
-        rows = zip(repeat(campaign_id), numbers, *(array.tolist() for array in arrays))
-        database.backend.insert_many(connection, schema.runs, map(add, rows, extras))
-    _tally(database, connection, campaign_id, runs.where(np.arange(count) >= stored), reused)
+        values = (column[start : start + _CHUNK].tolist() for column in columns)
+        rows = zip(repeat(campaign_id), range(first + start, first + count), *values)
+        database.backend.insert_many(connection, schema.runs, list(map(add, rows, extras)))
+    _tally(database, connection, campaign_id, runs.where(np.arange(count) >= stored), reused, unit)
 
 
-def load_runs(campaign: Campaign, first: int = 0) -> Runs:
-    columns = schema.runs.c
-    status = case({status.value: index for index, status in enumerate(STATUSES)}, value=columns.status)
-    query = select(columns.strategy, columns.problem, status, columns.seconds, columns.time_limit)
+def load_runs(campaign: Campaign, numbers: range | None = None, unit: Unit = Unit.SECONDS) -> Runs:
+    """Returns the runs that were measured in `unit`: all of them, or those with these numbers."""
+    status = case({status.value: index for index, status in enumerate(STATUSES)}, value=_RUNS.status)
+    query = select(_RUNS.strategy, _RUNS.problem, status, _RUNS.cost, _RUNS.cost_limit)
+    query = query.where(campaign.owns(schema.runs), _RUNS.unit == unit.value).order_by(_RUNS.number)
+    if numbers is not None:
+        query = query.where(_RUNS.number >= numbers.start, _RUNS.number < numbers.stop)
     record = np.dtype("i4,i4,i1,f8,f8")
     with campaign.database.reading() as connection:
-        rows = connection.execute(
-            query.where(campaign.owns(schema.runs), columns.number >= first).order_by(columns.number)
-        )
-        table = np.fromiter(map(tuple, rows), record)
+        table = np.fromiter(map(tuple, connection.execute(query)), record)
     arrays: list[Any] = [table[name].copy() for name in record.names or ()]
-    return Runs(campaign.strategies(), *arrays)
+    runs = Runs(campaign.strategies(), *arrays)
+    return replace(runs, problem=np.searchsorted(list(campaign.columns), runs.problem).astype(np.int32))
 
 
 def first_solves(campaign: Campaign, banned: Sequence[int]) -> Floats:
-    """The prover time that was spent when each problem was first solved, in order. `banned` holds positions."""
-    columns = schema.runs.c
-    spent = func.sum(case((columns.reused, 0.0), else_=columns.seconds)).over(order_by=columns.number).label("spent")
-    timed = (
-        select(columns.problem, columns.strategy, columns.status, spent).where(campaign.owns(schema.runs)).subquery()
-    )
+    """Returns, in order, the prover time that had been spent when each problem was first solved.
+
+    `banned` holds the positions of the strategies whose answers do not count.
+    """
+    spent = func.sum(case((_RUNS.reused, 0.0), else_=_RUNS.cost)).over(order_by=_RUNS.number).label("spent")
+    own = campaign.owns(schema.runs), _RUNS.unit == Unit.SECONDS.value
+    timed = select(_RUNS.problem, _RUNS.strategy, _RUNS.status, spent).where(*own).subquery()
     solving = timed.c.status.in_(sorted(campaign.settings.goal.statuses)), timed.c.strategy.not_in(banned)
+    query = select(func.min(timed.c.spent)).where(*solving).group_by(timed.c.problem)
     with campaign.database.reading() as connection:
-        return np.sort(
-            connection.scalars(select(func.min(timed.c.spent)).where(*solving).group_by(timed.c.problem)).all()
-        )
-
-
-def first_failures(campaign: Campaign) -> dict[str, str]:
-    """The prover's message for the first error and the first crash."""
-    columns, found, present = schema.runs.c, {}, campaign.totals().statuses
-    with campaign.database.reading() as connection:
-        for status in (status for status in (Status.ERROR, Status.CRASH) if status in present):
-            query = select(columns.detail).where(
-                campaign.owns(schema.runs), columns.status == status, columns.detail != ""
-            )
-            if detail := connection.scalar(query.order_by(columns.number).limit(1)):
-                found[status.value] = detail
-    return found
+        return np.sort(connection.scalars(query).all())
 
 
 class RunLog:
-    """Appends runs. Only the process that drives the campaign may hold one."""
+    """Appends runs whose costs and limits are in `unit`. Only the process that drives the campaign may hold one."""
 
-    def __init__(self, campaign: Campaign) -> None:
+    def __init__(self, campaign: Campaign, unit: Unit = Unit.SECONDS) -> None:
         self._campaign = campaign
+        self._unit = unit
         self._positions = {strategy: position for position, strategy in enumerate(campaign.strategies())}
+        self._problem_ids = np.array(list(campaign.columns))
         self._count = campaign.run_count()
 
     def append(self, results: Sequence[tuple[Trial, Outcome]]) -> None:
-        """The runs are durable when this returns."""
-        first_new = len(self._positions)
-        new: list[Strategy] = []
-        for trial, _ in results:
-            if trial.strategy not in self._positions:
-                self._positions[trial.strategy] = len(self._positions)
-                new.append(trial.strategy)
+        """The runs are committed when this returns."""
+        campaign = self._campaign
         batch = Runs.of(results)
+        first_new = len(self._positions)
+        new = [strategy for strategy in dict.fromkeys(batch.strategies) if strategy not in self._positions]
+        self._positions |= {strategy: position for position, strategy in enumerate(new, first_new)}
         positions = np.array([self._positions[strategy] for strategy in batch.strategies])
-        stored = Runs((), positions, batch.problem, batch.status, batch.seconds, batch.limit)
-        with self._campaign.database.writing() as connection:
-            insert_strategies(connection, self._campaign.id, new, first_new)
-            outcomes = [outcome for _, outcome in results]
-            insert_runs(self._campaign.database, connection, self._campaign.id, stored, self._count, outcomes)
+        stored = replace(batch, strategy=positions, problem=self._problem_ids[batch.problem])
+        outcomes = [outcome for _, outcome in results]
+        with campaign.database.writing() as connection:
+            insert_strategies(connection, campaign.id, new, first_new)
+            insert_runs(campaign.database, connection, campaign.id, stored, self._count, outcomes, unit=self._unit)
         self._count += len(results)

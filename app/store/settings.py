@@ -12,27 +12,29 @@ DEFAULT_MEMORY_MB = 4096
 
 @dataclass(frozen=True)
 class Settings:
-    """A live campaign has a `prover`, a replayed one a `replay` folder, and an imported one neither."""
+    """The choices that hold for a whole campaign. Times are in seconds."""
 
     budget: float
     train_time: float = 0.0
-    prover: str | None = None
-    binary: str | None = None
-    replay: str | None = None
+    replay: str | None = None  # the folder of a run set, if recorded runs stand in for a prover
     method: str = "smbo"
     goal: Goal = Goal.ANY
     seed: int = 0
-    fix: Sequence[str] = ()
-    forbid: Sequence[str] = ()
     memory_mb: int = DEFAULT_MEMORY_MB
     eval_time: float | None = None
-    space: Mapping[str, Any] | None = None  # the user's own, as it was read
     conjectures: Conjectures | None = None
+
+
+@dataclass(frozen=True)
+class ProverChoice:
+    """The choices that hold for one prover of a campaign."""
+
+    prover: str  # as `--prover` takes it: a built-in name, or the path of a TOML description
+    binary: str | None = None
+    fix: Sequence[str] = ()
+    forbid: Sequence[str] = ()
+    space: Mapping[str, Any] | None = None  # the content of the user's `--space` file
 
     @property
     def restricted(self) -> bool:
         return bool(self.fix or self.forbid or self.space)
-
-    @property
-    def can_train(self) -> bool:
-        return bool(self.prover or self.replay)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 @contextmanager
 def file_lock(path: Path, mode: int) -> Iterator[bool]:
-    """Whether it was taken. It dies with its process."""
+    """Holds an `flock` on a file, and yields whether it got it. The lock is released if the process dies."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("a") as file:
         try:
@@ -22,7 +22,7 @@ def file_lock(path: Path, mode: int) -> Iterator[bool]:
 
 
 def is_file_locked(path: Path) -> bool:
-    """Whether some process holds it exclusively. Looking writes nothing."""
+    """Whether some process holds an exclusive `flock` on a file. This creates and writes nothing."""
     try:
         with path.open() as file:
             fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
@@ -34,12 +34,13 @@ def is_file_locked(path: Path) -> bool:
 
 
 def replace_file(path: Path, content: bytes, executable: bool = False) -> None:
-    """A full disk or a crash leaves the old file, and a reader never sees half."""
+    """Writes a file atomically: a full disk or a crash leaves the old one, and no reader sees half of the new one."""
     if path.exists() and not path.is_file():  # a device or a pipe
         path.write_bytes(content)
         return
     path = path.resolve()
-    draft, mode = path.with_name(f".{uuid.uuid4().hex}"), 0o777 if executable else 0o666
+    draft = path.with_name(f".{uuid.uuid4().hex}")
+    mode = 0o777 if executable else 0o666
     try:
         with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             file.write(content)

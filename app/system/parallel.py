@@ -1,4 +1,4 @@
-"""Independent pieces of computation, spread over processes."""
+"""Spreading independent computations over processes."""
 
 import multiprocessing
 import os
@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 Input = TypeVar("Input")
 Output = TypeVar("Output")
-_adopted: list[Callable[[Any], Any]] = []  # in a worker
+_adopted: list[Callable[[Any], Any]] = []  # in a child process, the function that it applies to each case
 
 
 def follow_parent() -> None:
@@ -35,7 +35,7 @@ def _do(case: Any) -> Any:
 
 
 def in_processes(work: Callable[[Input], Output], cases: Sequence[Input], jobs: int) -> Iterator[tuple[Input, Output]]:
-    """As they finish. `work` travels to each process once, with all that it holds."""
+    """Yields each case with `work(case)`, as they finish. `work` is pickled only once for each process."""
     if min(jobs, len(cases)) <= 1:
         yield from ((case, work(case)) for case in cases)
         return

@@ -1,14 +1,14 @@
-"""How long work tells its caller what it is doing."""
+"""How long-running work reports its progress."""
 
 
 class Watcher:
-    """Ignores everything; an interface overrides what it shows."""
+    """Receives progress reports. This class ignores them; an interface overrides the methods for those it shows."""
 
     def say(self, message: str) -> None:
-        """Something that the user should know now."""
+        """Receives a message that the user should see now."""
 
     def begin(self, stage: str, total: float) -> None:
-        """A stage with `total` units of work starts, and the one before it ends."""
+        """Called when a stage with `total` units of work starts. The stage before it has ended."""
 
     def update(self, done: float, detail: str = "") -> None:
-        """`done` units of the present stage are finished."""
+        """Called when `done` units of the present stage are finished."""

@@ -1,4 +1,4 @@
-"""What a driver tells other processes while it trains, and how it hears of a pause."""
+"""How a campaign's driver publishes its progress in the store, and notices a request to pause."""
 
 import time
 
@@ -8,9 +8,9 @@ from slicewise.app.system.progress import Watcher
 from slicewise.optimizer.errors import PausedError
 from slicewise.prover_runner.execution.executors import Executor
 
-_SECONDS = 1.0
-_MOST_POINTS = 200
-_RATE_BEATS = 5
+_SECONDS = 1.0  # between two looks at the store
+_MOST_POINTS = 200  # of the curve of estimated coverage; at this length, every second point is dropped
+_RATE_BEATS = 5  # rates are averaged over this many beats
 
 
 def _obey_pause(campaign: Campaign) -> None:
@@ -20,12 +20,14 @@ def _obey_pause(campaign: Campaign) -> None:
 
 class Heartbeat:
     def __init__(self, campaign: Campaign) -> None:
-        self._campaign, self._beats = campaign, list[tuple[float, int, float]]()
+        self._campaign = campaign
+        self._beats: list[tuple[float, int, float]] = []  # the time, the runs and the prover seconds
         self._estimates: list[list[float]] = (campaign.current("progress") or {}).get("estimates", [])
 
     def beat(self, runs: int, spent: float, coverage: float | None, executor: Executor) -> None:
         if coverage and (not self._estimates or self._estimates[-1][1] != coverage):
-            self._estimates = [*self._estimates[:: 1 + (len(self._estimates) >= _MOST_POINTS)], [spent, coverage]]
+            kept = self._estimates[::2] if len(self._estimates) >= _MOST_POINTS else self._estimates
+            self._estimates = [*kept, [spent, coverage]]
         now = time.monotonic()
         if self._beats and now - self._beats[-1][0] < _SECONDS:
             return
@@ -43,10 +45,12 @@ class Heartbeat:
 
 
 class PausingWatcher(Watcher):
-    """Lets a pause also stop the stages before and after training."""
+    """Passes reports on, and checks for a pause meanwhile, so that one also stops the stages around the training."""
 
     def __init__(self, campaign: Campaign, inner: Watcher) -> None:
-        self._campaign, self._inner, self._looked = campaign, inner, time.monotonic()
+        self._campaign = campaign
+        self._inner = inner
+        self._looked = time.monotonic()
 
     def say(self, message: str) -> None:
         self._inner.say(message)

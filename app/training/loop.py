@@ -1,4 +1,4 @@
-"""The one loop: a trainer asks, an executor runs, and the results are stored and told."""
+"""The training loop, for every trainer and executor: ask for trials, run them, record the results, and tell them."""
 
 import sys
 import time
@@ -15,17 +15,19 @@ from slicewise.prover_runner.execution.executors import Executor, TrialResult
 
 
 class Loop:
-    """A trial starts only if its whole limit fits in what is left of the train time."""
+    """Trains until `spent` reaches `train_time`. A trial starts only if its whole limit fits in the time left."""
 
     def __init__(self, steering: Steering, executor: Executor, spent: float, train_time: float) -> None:
-        self._steering, self._executor, self._train_time = steering, executor, train_time
         self.spent = spent
-        self._events: SimpleQueue[Future[Any]] = SimpleQueue()
-        self._backlog: deque[Trial] = deque()
+        self.untold: list[TrialResult] = []  # results that the trainer has not yet been given
+        self._steering = steering
+        self._executor = executor
+        self._train_time = train_time
+        self._events: SimpleQueue[Future[Any]] = SimpleQueue()  # trials and plans, as they finish
+        self._backlog: deque[Trial] = deque()  # planned, but not yet submitted
         self._backlog_seconds = self._batch_seconds = self._planning_seconds = 0.0
-        self._running: dict[Future[TrialResult], float] = {}
-        self._reserved = 0.0
-        self._untold: list[TrialResult] = []
+        self._running: dict[Future[TrialResult], float] = {}  # with the most that each may cost
+        self._reserved = 0.0  # the sum of those costs
         self._planning: Future[list[Trial]] | None = None
         self._idle = False  # the trainer has nothing to ask until it is told more
         self._ending = False  # a trial did not fit, so the present batch is the last
@@ -50,12 +52,16 @@ class Loop:
         if self._planning or self._ending:
             return False
         if not self._running and not self._backlog:
-            return bool(self._untold) or not self._idle
-        if self._idle or not self._steering.plans_ahead or self.spent + self._backlog_seconds / 2 >= self._train_time:
+            return bool(self.untold) or not self._idle
+        if (
+            self._idle
+            or not self._steering.trainer.plans_ahead
+            or self.spent + self._backlog_seconds / 2 >= self._train_time
+        ):
             return False
-        # Late enough to know most of the batch, and early enough that the cores stay busy. Most runs end early.
+        # Plan late enough to know most of the batch, yet early enough to keep the cores busy. Most runs end early.
         lead = 4 * self._executor.cores * (self._planning_seconds + 0.05)
-        return lead > 0 and bool(self._untold) and self._backlog_seconds <= min(lead, self._batch_seconds / 2)
+        return lead > 0 and bool(self.untold) and self._backlog_seconds <= min(lead, self._batch_seconds / 2)
 
     def _plan(self, told: Sequence[TrialResult], spent: float) -> list[Trial]:
         started = time.monotonic()
@@ -73,7 +79,7 @@ class Loop:
         self.spent += sum(result.outcome.seconds for result in results if result.outcome)
         if results:
             self._steering.record(results, self.spent)
-        self._untold += results
+        self.untold += results
         for future in futures:
             outcome = future.result()  # a failure is raised only now, when the good results are stored
             if future is self._planning:
@@ -91,7 +97,7 @@ class Loop:
             while self.spent < self._train_time or self._running:
                 self._submit()
                 if self._is_time_to_plan():
-                    told, self._untold = self._untold, []
+                    told, self.untold = self.untold, []
                     self._planning = planner.submit(self._plan, told, self.spent)
                     self._planning.add_done_callback(self._events.put)
                 if not self._running and not self._planning:

@@ -34,7 +34,7 @@ class Verdict:
 
     def apply(self, table: RunTable) -> None:
         """Replaces the table's bans and unscored problems by this verdict's."""
-        table.banned = set(self.banned)
+        table.banned = dict(self.banned)
         table.scored[:] = True
         table.scored[[conflict.problem for conflict in self.conflicts if not conflict.settled]] = False
 

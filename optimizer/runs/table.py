@@ -81,7 +81,7 @@ class RunTable:
         self.features, self.goal = features, goal
         self.strategies: list[Strategy] = []
         self.seconds = 0.0  # the total time of all runs
-        self.banned: set[Strategy] = set()
+        self.banned: dict[Strategy, str] = {}  # with the reasons
         self.scored = np.ones(len(features), bool)
         self.families: Ints = np.unique(families, return_inverse=True)[1] if len(families) else np.arange(len(features))
         numbers = {name: number for number, name in enumerate(dict.fromkeys(originals))}

@@ -117,12 +117,12 @@ class StaticLearner:
 def learn_slices(
     table: RunTable,
     frame: Frame,
-    cutoff: float,
     seed: int,
     model: ModelSettings = DEFAULT_MODEL,
     settings: SchedulingSettings = DEFAULT_SCHEDULING,
+    objective: Objective = Objective.COVERAGE,
 ) -> list[Slice]:
-    """Returns `StaticLearner`'s schedule for coverage, or no slices if nothing was solved within the budget."""
+    """Returns `StaticLearner`'s schedule, or no slices if nothing was solved within the budget."""
     if not has_solves(table, frame.budget):
         return []
-    return StaticLearner(table, frame, cutoff, seed, model, settings).slices(Objective.COVERAGE)
+    return StaticLearner(table, frame, frame.budget, seed, model, settings).slices(objective)

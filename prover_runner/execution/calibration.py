@@ -45,5 +45,5 @@ def calibrate(runner: Runner) -> float | None:
         return None
     path = runner.scratch / "calibration.p"
     path.write_text(_PROBLEM)
-    problem = Problem(path, runner.scratch, "calibration", {}, None, False, None)
+    problem = Problem(path, runner.scratch)
     return min(runner.finish(command, problem, _LONGEST_SECONDS).seconds for _ in range(_REPEATS))

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import Any, Self
 
 from slicewise.optimizer.values import Outcome, Status
 from slicewise.prover_runner.pins import while_unchanged
@@ -15,17 +15,13 @@ from slicewise.prover_runner.problems.problem import Problem
 from slicewise.prover_runner.processes.jobs import OUTPUT_BYTES, Finished, Job, Supervisors
 from slicewise.prover_runner.provers.base import HIGHER_ORDER_BINDER, Prover
 
-if TYPE_CHECKING:
-    from slicewise.prover_runner.problems.reader import ProblemReader
-
 _ATTEMPTS = 3  # a run that is killed from outside this often counts as a crash
 
 
-def _reader() -> "ProblemReader":
-    # The reader loads Numba, which takes most of a second, and `prove` rarely needs it.
-    from slicewise.prover_runner.problems.reader import ProblemReader  # noqa: PLC0415
+def _rewriting() -> Any:
+    from slicewise.prover_runner.problems import rewriting  # noqa: PLC0415 (leaves the light path)
 
-    return ProblemReader()
+    return rewriting
 
 
 class Runner:
@@ -54,7 +50,7 @@ class Runner:
         if permute or problem.needs_copy:
             with self._copying:
                 if not (copy := self._copies.get(problem.digest)):
-                    write = _reader().permuted if permute else _reader().runnable
+                    write = _rewriting().permuted if permute else _rewriting().runnable
                     copy = self._copies[problem.digest] = write(problem, self.scratch)
                 return copy
         if problem.text is None:
@@ -98,7 +94,7 @@ class Runner:
             return False
         if problem.is_smtlib or b"thf" not in (problem := self.runnable(problem)).path.read_bytes():
             return False
-        statements = _reader().statements(replace(problem, joined=None, library=str(problem.root)))
+        statements = _rewriting().statements(replace(problem, joined=None, library=str(problem.root)))
         texts = (statement.text.replace(b"\n", b" ") for statement in statements)
         return any(text.startswith(b"thf") and re.search(HIGHER_ORDER_BINDER.encode(), text) for text in texts)
 

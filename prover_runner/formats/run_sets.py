@@ -56,12 +56,12 @@ class RunSet:
         return recorded[~held_out].tolist(), recorded[held_out].tolist()
 
 
-def guarded(text: str) -> str:
+def escape_formula(text: str) -> str:
     """Puts an apostrophe before text that a spreadsheet would evaluate as a formula."""
     return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
 
 
-def _unguarded(text: str) -> str:
+def _unescaped(text: str) -> str:
     return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
 
 
@@ -98,18 +98,18 @@ def _refuse_totals(table: CsvTable, column: str, unused: Bools) -> None:
 def _names(table: CsvTable, column: str, runs: CsvTable) -> list[str]:
     """Returns the problem or strategy names in `column`. Refuses summary rows, and empty or repeated names."""
     names = table.frame[column]
-    used = {_unguarded(name) for name in runs.frame[column].unique()}
-    _refuse_totals(table, column, np.array([_unguarded(name) not in used for name in names], bool))
+    used = {_unescaped(name) for name in runs.frame[column].unique()}
+    _refuse_totals(table, column, np.array([_unescaped(name) not in used for name in names], bool))
     table.refuse((names == "").to_numpy(), column, "is empty")
     table.refuse(names.duplicated().to_numpy(), column, "is listed twice")
-    return [_unguarded(name) for name in names]
+    return [_unescaped(name) for name in names]
 
 
 def _positions(table: CsvTable, column: str, names: Sequence[str], cause: str) -> Ints:
     """Returns each row's index in `names`. A cell that is not among them is refused with `cause`."""
     cells = table.frame[column].cat
     written = cells.categories
-    texts = written.str.lower().str.replace(" ", "_") if column == "status" else written.map(_unguarded)
+    texts = written.str.lower().str.replace(" ", "_") if column == "status" else written.map(_unescaped)
     positions: Ints = pd.Index(names).get_indexer(texts)[cells.codes]
     table.refuse(positions < 0, column, cause)
     return positions
@@ -142,19 +142,19 @@ def read_run_set(folder: Path) -> RunSet:
     run_marks = run_csv.decimal_marks(name for name in _RUN_NUMBERS if name in run_csv.frame)
 
     options = [name for name in strategy_csv.frame if name != "strategy"]
-    columns = {_unguarded(name): strategy_csv.labels(name, marks | run_marks) for name in options}
+    columns = {_unescaped(name): strategy_csv.labels(name, marks | run_marks) for name in options}
     strategies = [
-        Strategy(name, {option: _unguarded(values[row]) or _ABSENT for option, values in columns.items()})
+        Strategy(name, {option: _unescaped(values[row]) or _ABSENT for option, values in columns.items()})
         for row, name in enumerate(_names(strategy_csv, "strategy", run_csv))
     ]
 
     problems = _names(problem_csv, "problem", run_csv)
     given = problem_csv.frame["family"] if "family" in problem_csv.frame else problems
-    families = [_unguarded(family) or problem for family, problem in zip(given, problems, strict=True)]
+    families = [_unescaped(family) or problem for family, problem in zip(given, problems, strict=True)]
     numbers = [problem_csv.numbers(name, marks or run_marks) for name in feature_names]
     features = np.array(numbers).reshape(len(feature_names), len(problems)).T
 
-    empty = RunSet(problems, families, [_unguarded(name) for name in feature_names], features, Runs.of([]))
+    empty = RunSet(problems, families, [_unescaped(name) for name in feature_names], features, Runs.of([]))
     return _with_runs(empty, strategies, run_csv, run_marks or marks)
 
 
@@ -162,8 +162,8 @@ def run_set_of(frame: Any) -> RunSet:
     """Returns a run set, without features or options, from a data frame. The frame is read as `runs.csv` would be."""
     table = CsvTable(Path("runs"), _RUN_COLUMNS, ["seed"], frame.to_csv(index=False).encode(errors="replace"))
     _check_runs(table)
-    problems = [_unguarded(name) for name in table.frame["problem"].unique()]
-    strategies = [Strategy(_unguarded(name), {}) for name in table.frame["strategy"].unique()]
+    problems = [_unescaped(name) for name in table.frame["problem"].unique()]
+    strategies = [Strategy(_unescaped(name), {}) for name in table.frame["strategy"].unique()]
     empty = RunSet(problems, problems, [], np.empty((len(problems), 0)), Runs.of([]))
     return _with_runs(empty, strategies, table, set())
 
@@ -195,12 +195,12 @@ def _with_runs(empty: RunSet, strategies: Sequence[Strategy], table: CsvTable, m
 def write_run_set(run_set: RunSet, folder: Path) -> None:
     """Writes the three files of a run set to an existing folder."""
     runs = run_set.runs
-    problems = np.array([guarded(name) for name in run_set.problems], object)
-    strategies = np.array([guarded(strategy.name) for strategy in runs.strategies], object)
-    options = pd.DataFrame([dict(strategy.options) for strategy in runs.strategies]).fillna(_ABSENT).map(guarded)
+    problems = np.array([escape_formula(name) for name in run_set.problems], object)
+    strategies = np.array([escape_formula(strategy.name) for strategy in runs.strategies], object)
+    options = pd.DataFrame([dict(strategy.options) for strategy in runs.strategies]).fillna(_ABSENT).map(escape_formula)
 
     def write(name: str, columns: dict[str, Any]) -> None:
-        frame = pd.DataFrame(columns).rename(columns=guarded)
+        frame = pd.DataFrame(columns).rename(columns=escape_formula)
         frame.to_csv(folder / name, index=False, float_format="%.12g", errors="replace")
 
     statuses = np.array([status.value for status in STATUSES], object)[runs.status]
@@ -208,4 +208,7 @@ def write_run_set(run_set: RunSet, folder: Path) -> None:
     write("runs.csv", dict(zip(_RUN_COLUMNS, run_columns, strict=True)))
     write("strategies.csv", {"strategy": strategies, **options})
     features = dict(zip(run_set.feature_names, run_set.features.T, strict=True))
-    write("problems.csv", {"problem": problems, "family": [guarded(family) for family in run_set.families], **features})
+    write(
+        "problems.csv",
+        {"problem": problems, "family": [escape_formula(family) for family in run_set.families], **features},
+    )

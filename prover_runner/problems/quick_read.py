@@ -35,7 +35,7 @@ def _read_if_ordinary(path: Path, content: bytes | None, library: str | None) ->
     return Problem(path, min(roots, default=path.parent), library=library, text=content) if len(roots) < 2 else None
 
 
-def glance(path: Path, content: bytes | None = None) -> Problem | None:
+def quick_read(path: Path, content: bytes | None = None) -> Problem | None:
     """Returns the problem without a digest or features, or None if it needs the full `ProblemReader`.
 
     The reader is needed for SMT-LIB, for a problem that may need a copy, and for anything that the patterns could

@@ -11,7 +11,7 @@ from pathlib import Path
 from slicewise.optimizer.errors import InputError
 from slicewise.optimizer.values import SZS_ANSWERS, Conjectures, Status
 from slicewise.prover_runner.pins import Pin, stamp_of
-from slicewise.prover_runner.problems import files, rewriting
+from slicewise.prover_runner.problems import files
 from slicewise.prover_runner.problems.languages.smtlib.commands import read_query
 from slicewise.prover_runner.problems.languages.smtlib.counts import scan_query
 from slicewise.prover_runner.problems.languages.tptp.features import features, summarise
@@ -64,11 +64,6 @@ class ProblemReader:
     `library` is a folder to search for includes, by default `$TPTP`. `conjectures` says how to join the conjectures of
     a problem that has several. Without it, such a problem is refused.
     """
-
-    statements = staticmethod(rewriting.statements)
-    permuted = staticmethod(rewriting.permuted)
-    packed = staticmethod(rewriting.packed)
-    runnable = staticmethod(rewriting.runnable)
 
     def __init__(self, library: str | None = None, conjectures: Conjectures | None = None) -> None:
         self._library = library or os.environ.get("TPTP")

@@ -58,7 +58,7 @@ EVERYTHING = Needs(Goal.ANY, satisfiable=True, arithmetic=True, higher_order=Tru
 
 
 @dataclass(frozen=True)
-class Listed:
+class PortfolioSlice:
     """One slice of a prover's own portfolio."""
 
     settings: Mapping[str, str]  # as `Prover.parse_strategy` returns them
@@ -71,7 +71,7 @@ class Portfolio:
     """The slices that one of the prover's own modes runs on one kind of problem."""
 
     name: str | None  # a key of `Prover.baselines`; None for a list that only suggests strategies to try
-    slices: list[Listed]
+    slices: list[PortfolioSlice]
     problems: list[int]  # the positions of the problems of this kind
     shortest_budget: float = 0.0  # below which the mode is not used
     haste: float = 1.0  # slices may end early, so within a budget it may start slices that total `haste * budget`
@@ -233,7 +233,7 @@ class Prover(ABC):
         """Returns a command for each own mode that suits `needs`, by name, with `default` first.
 
         The modes run for `budget` seconds on `cores` cores, and `proof` is as for `command`. A portfolio must leave out
-        its slices that have a `known_fault`, or one of the `skipped` settings that `skipping` returned. Override if
+        its slices that have a `known_fault`, or one of the `skipped` settings that `settings_to_skip` gave. Override if
         the prover has portfolios.
         """
         default = self.space(needs).strategy(self.default_settings)
@@ -248,7 +248,7 @@ class Prover(ABC):
         The mode that is usually best comes first, and within a mode the commonest kind of problem. `supervisors` can
         run the binary to find out. Override together with `baselines`.
         """
-        return [Portfolio("default", [Listed(self.default_settings, budget)], list(range(len(problems))))], 0.0
+        return [Portfolio("default", [PortfolioSlice(self.default_settings, budget)], list(range(len(problems))))], 0.0
 
     def reading_arguments(self, strategies: Sequence[Strategy]) -> list[str]:
         """Returns the arguments that another command needs to parse every problem that all these strategies parse.
@@ -270,7 +270,7 @@ class Prover(ABC):
         """
         return [self.default_settings]
 
-    def skipping(self, unsound: Sequence[str], sound: Sequence[str]) -> list[str] | None:
+    def settings_to_skip(self, unsound: Sequence[str], sound: Sequence[str]) -> list[str] | None:
         """Given the names of a portfolio's unsound and sound slices, returns the `skipped` argument for `baselines`.
 
         It must exclude every unsound slice, and should exclude few others. None means that this is impossible, and the
@@ -278,8 +278,8 @@ class Prover(ABC):
         """
         return None if unsound else []
 
-    def skipped_for(self, line: str, skipped: Sequence[str]) -> str | None:
-        """Returns the setting for which `baselines` skips the slice named `line`, or None. Override with `skipping`."""
+    def skip_reason(self, line: str, skipped: Sequence[str]) -> str | None:
+        """Returns the setting for which `baselines` skips the slice named `line`, or None."""
         return None
 
     # Exported schedules

@@ -25,8 +25,8 @@ def test_options_set_the_fields_of_settings():
 def test_settings_reach_the_schedule():
     table = specialist_run_set(problems=30).table()
     options = Method.parse("random,scheduling.strategies=1").options
-    assert len(learn_slices(table, Frame(1, 0.1), 10, 0)) >= 3
-    assert len(learn_slices(table, Frame(1, 0.1), 10, 0, options.model, options.scheduling)) == 1
+    assert len(learn_slices(table, Frame(1, 0.1), 0)) >= 3
+    assert len(learn_slices(table, Frame(1, 0.1), 0, options.model, options.scheduling)) == 1
 
 
 @pytest.mark.parametrize("value", ["10000000000", "-1", "inf", "nan"])

@@ -1,15 +1,16 @@
 """The command that compares trainers."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from slicewise.app import deferred
+from slicewise.app.campaign.inputs import LiveInputs, ProblemSelection
 from slicewise.app.cli import display, inputs
 from slicewise.app.cli.options import Binary, ConjecturesOption, Db, GoalOption, Jobs, Json, positive_duration
-from slicewise.app.store.settings import DEFAULT_HOLDOUT, DEFAULT_MEMORY_MB, Settings
+from slicewise.app.store.settings import DEFAULT_HOLDOUT, DEFAULT_MEMORY_MB, ProverChoice, Settings
 from slicewise.optimizer.errors import InputError
 from slicewise.optimizer.values import Goal
 
@@ -86,7 +87,6 @@ def compare(
     as_json: Json = False,
 ) -> None:
     """Compare trainers by held-out coverage against prover time."""
-    from slicewise.optimizer.trainers.registry import Method
 
     inputs.check_source(
         replay, paths, prover, [binary, fix, forbid, space, strategies, earlier, test, family, conjectures]
@@ -97,30 +97,19 @@ def compare(
         raise InputError(f"--ratio takes a number from 1 to {_LARGEST_RATIO}")
     methods = list(dict.fromkeys("".join(method.split()) for method in methods or ["smbo", "random"]))
     for method in methods:
-        Method.parse(method).check()
+        deferred.Method.parse(method).check()
 
-    from slicewise.app.campaign.create import check_run_set, with_space
-    from slicewise.app.campaign.split import ProblemSelection
-    from slicewise.app.cli.progress import TerminalWatcher
-    from slicewise.app.comparison.trainers import contest
-    from slicewise.app.comparison.trainers.live import LiveContest
-    from slicewise.app.comparison.trainers.replayed import ReplayedContest
-    from slicewise.app.store.database import Database
-    from slicewise.prover_runner.formats.run_sets import read_run_set
-    from slicewise.prover_runner.processes.cores import core_count
-
-    settings = Settings(budget, 0, prover, binary, goal=goal, fix=fix or (), forbid=forbid or (), memory_mb=memory)
+    settings = Settings(budget, goal=goal, memory_mb=memory, conjectures=conjectures)
     count = seeds or (_REPLAY_SEEDS if replay else 1)
-    design = contest.Design(methods, sorted(set(train_times)), range(seed, seed + count), sorted({1, *(ratios or ())}))
-    with TerminalWatcher() as watcher:
-        chosen: contest.Contest
+    design = deferred.Design(methods, sorted(set(train_times)), range(seed, seed + count), sorted({1, *(ratios or ())}))
+    with deferred.TerminalWatcher() as watcher:
+        contest: deferred.ReplayedContest | deferred.LiveContest
         if replay:
-            run_set = read_run_set(replay)
-            check_run_set(run_set, settings)
-            chosen = ReplayedContest(run_set, settings, holdout)
+            contest = deferred.ReplayedContest(deferred.read_run_set(replay), settings, holdout)
         else:
-            settings = with_space(replace(settings, conjectures=conjectures), space, watcher)
+            choice = deferred.with_space(ProverChoice(str(prover), binary, fix or (), forbid or ()), space, watcher)
             selection = ProblemSelection(paths or (), holdout, test or (), family)
-            chosen = LiveContest(Database(db), settings, selection, strategies or (), earlier or (), watcher)
-        document = contest.compare(chosen, design, out, jobs or core_count(), watcher)
+            given = LiveInputs(choice, selection, strategies or (), earlier or (), reuse=False)
+            contest = deferred.LiveContest(deferred.Database(db), settings, given, watcher)
+        document = deferred.compare_trainers(contest, design, out, jobs, watcher)
     display.show(document, as_json, _lines)

@@ -1,15 +1,14 @@
 """The command that compares schedulers."""
 
 from collections.abc import Iterator
-from itertools import count
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from slicewise.app import deferred
 from slicewise.app.cli import display, inputs
 from slicewise.app.cli.options import Db, Force, Jobs, Json, time_option
-from slicewise.optimizer.errors import InputError
 
 _FIGURES = {"gap": ".3f", "par10": ".1f", "solved": "d", "schedule_size": ".1f", "position": ".1f", "p_value": ".4f"}
 _HEADINGS = ("method", "gap closed", "PAR10", "solved", "slices", "solving slice", "p against the best")
@@ -60,26 +59,8 @@ def crossval(
     as_json: Json = False,
 ) -> None:
     """Compare schedulers by cross-validation on recorded runs."""
-    from slicewise.app.cli.progress import TerminalWatcher, busy
-    from slicewise.app.comparison.schedulers import report
-    from slicewise.app.comparison.schedulers.benchmark import find_benchmarks, load_benchmark
-    from slicewise.app.comparison.schedulers.folds import ORACLE, SINGLE_BEST, cross_validate
-    from slicewise.optimizer.selection.registry import parse_scheduler
-    from slicewise.prover_runner.processes.cores import core_count
 
-    named = ("".join(method.split()) for method in methods or ["auto", "static"])
-    methods = list(dict.fromkeys([*named, SINGLE_BEST, ORACLE]))
-    for method in set(methods) - {ORACLE}:
-        parse_scheduler(method)
-    out = out or next(path for n in count(1) if not (path := Path("crossval" + f"-{n}" * (n > 1))).exists())
-    if not force and (present := [out / name for name in report.FILES if (out / name).exists()]):
-        raise InputError(f"{present[0]} exists; choose another --out, or replace it with --force")
-    with busy("Reading the runs"):
-        benchmarks = [load_benchmark(folder, budget, folds, family, seed) for folder in find_benchmarks(paths)]
-    out.mkdir(parents=True, exist_ok=True)
-    with TerminalWatcher() as watcher:
-        results = cross_validate(benchmarks, methods, seed, jobs or core_count(), watcher)
-    report.write_files(out, benchmarks, results)
-    scenarios = [report.describe(*pair, seed) for pair in zip(benchmarks, results, strict=True)]
-    document = {"methods": report.overall(scenarios), "scenarios": scenarios, "seed": seed, "folder": str(out)}
+    with deferred.TerminalWatcher() as watcher:
+        named = methods or ["auto", "static"]
+        document = deferred.compare_schedulers(paths, named, budget, folds, family, seed, out, force, jobs, watcher)
     display.show(document, as_json, _lines)

@@ -8,10 +8,13 @@ from typing import Annotated
 
 import typer
 
+from slicewise.app import deferred
 from slicewise.app.cli import display
-from slicewise.app.cli.commands.cluster import resources_of
 from slicewise.app.cli.options import ClusterAddress, Credentials, Db, Jobs, Json, Provers
+from slicewise.app.training.resources import Resources
 from slicewise.optimizer.errors import InputError
+from slicewise.prover_runner.provers.registry import offered_provers
+from slicewise.prover_runner.text_files import read_text
 
 
 def serve(
@@ -42,27 +45,21 @@ def serve(
     as_json: Json = False,
 ) -> None:
     """Run the REST API and the dashboard, and train the campaigns that they start."""
-    from slicewise.app.server.api.guard import Access
-    from slicewise.app.server.api.server import Certificate, run_server
-    from slicewise.app.server.service.service import Service
-    from slicewise.app.store.database import Database
-    from slicewise.prover_runner.provers.registry import offered_provers
-    from slicewise.prover_runner.text_files import read_text
 
     if tls_key and not tls_cert:
         raise InputError("--tls-key needs --tls-cert")
     if tls_cert and plain_http:
         raise InputError("give either --tls-cert or --plain-http")
-    if tls := Certificate(tls_cert, tls_key) if tls_cert else None:
+    if tls := deferred.Certificate(tls_cert, tls_key) if tls_cert else None:
         tls.check()
     token = read_text(token_file) if token_file else os.environ.get("SLICEWISE_TOKEN", "")
-    access = Access.of(host, token.strip() or None, allowed_hosts or (), protected=bool(tls) or plain_http)
-    resources = resources_of(jobs, cluster, credentials)
-    database = Database(db)
+    access = deferred.Access.of(host, token.strip() or None, allowed_hosts or (), protected=bool(tls) or plain_http)
+    resources = Resources.of(jobs, cluster, credentials)
+    database = deferred.Database(db)
     database.check_writable()
-    service = Service(database, offered_provers(provers or ()), resources, upload_limit * 2**20)
+    service = deferred.Service(database, offered_provers(provers or ()), resources, upload_limit * 2**20)
     for number in (signal.SIGINT, signal.SIGTERM):  # the server stops, and then raises it again
         signal.signal(number, lambda *_: sys.exit(0))
-    run_server(
+    deferred.run_server(
         service, access, host, port, tls, lambda url: display.show({"url": url}, as_json, lambda _: [f"Serving {url}"])
     )

@@ -1,13 +1,14 @@
-"""The commands that train. Each imports what it needs when it runs, which keeps `--help` quick."""
+"""The commands that train."""
 
 import shutil
 from dataclasses import replace
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from slicewise.app import deferred
+from slicewise.app.campaign.inputs import LiveInputs, ProblemSelection
 from slicewise.app.cli import display, inputs
-from slicewise.app.cli.commands.cluster import resources_of
 from slicewise.app.cli.options import (
     Binary,
     ClusterAddress,
@@ -22,23 +23,18 @@ from slicewise.app.cli.options import (
     NewName,
     time_option,
 )
-from slicewise.app.store.settings import DEFAULT_HOLDOUT, DEFAULT_MEMORY_MB, Settings
+from slicewise.app.store.settings import DEFAULT_HOLDOUT, DEFAULT_MEMORY_MB, ProverChoice, Settings
+from slicewise.app.training.resources import Resources
 from slicewise.optimizer.errors import BusyError
 from slicewise.optimizer.values import Goal
-
-if TYPE_CHECKING:
-    from slicewise.app.store.campaigns import Campaign
 
 _DEMO_BUDGET, _DEMO_TRAIN_TIME, _DEMO_EVAL_TIME = 0.5, 120.0, 100.0
 
 
-def _show_result(campaign: "Campaign", as_json: bool) -> None:
-    from slicewise.app.campaign.report import details
-    from slicewise.app.schedules.cache import deliver
-    from slicewise.app.schedules.export import Export
+def _show_result(campaign: "deferred.Campaign", as_json: bool) -> None:
 
-    export = Export.of(campaign, deliver(campaign).schedule) if campaign.settings.prover else None
-    document = details(campaign)
+    export = deferred.Export.of(campaign, deferred.static_schedule(campaign).schedule) if campaign.is_live else None
+    document = deferred.details(campaign)
     if export:
         document |= {
             "file": str(export.saved()),
@@ -83,7 +79,6 @@ def optimize(
     as_json: Json = False,
 ) -> None:
     """Learn a schedule for your problems."""
-    from slicewise.optimizer.trainers.registry import Method
 
     inputs.check_source(
         replay,
@@ -91,30 +86,30 @@ def optimize(
         prover,
         [binary, fix, forbid, space, strategies, earlier, test, family, shuffle, conjectures, cluster],
     )
-    Method.parse(method).check()
+    deferred.Method.parse(method).check()
 
-    from slicewise.app.campaign.create import live_draft, replay_draft, with_space
-    from slicewise.app.campaign.run import drive
-    from slicewise.app.campaign.split import ProblemSelection
-    from slicewise.app.cli.progress import TerminalWatcher
-    from slicewise.app.store.creation import check_name, create
-    from slicewise.app.store.database import Database
-    from slicewise.prover_runner.formats.run_sets import read_run_set
-
-    database, resources = Database(db), resources_of(jobs, cluster, credentials)
-    check_name(database, name)
-    settings = Settings(budget, train_time, method=method, goal=goal, seed=seed, memory_mb=memory, eval_time=eval_time)
-    with TerminalWatcher() as watcher:
-        run_set = read_run_set(replay) if replay else None
+    database, resources = deferred.Database(db), Resources.of(jobs, cluster, credentials)
+    deferred.check_name(database, name)
+    settings = Settings(
+        budget,
+        train_time,
+        method=method,
+        goal=goal,
+        seed=seed,
+        memory_mb=memory,
+        eval_time=eval_time,
+        conjectures=conjectures,
+    )
+    with deferred.TerminalWatcher() as watcher:
+        run_set = deferred.read_run_set(replay) if replay else None
         if run_set:
-            draft = replay_draft(replace(settings, replay=str(replay)), run_set, holdout, watcher)
+            draft = deferred.replay_draft(replace(settings, replay=str(replay)), run_set, holdout, watcher)
         else:
-            settings = replace(settings, prover=prover, binary=binary, fix=fix or (), forbid=forbid or ())
-            settings = with_space(replace(settings, conjectures=conjectures), space, watcher)
+            choice = deferred.with_space(ProverChoice(str(prover), binary, fix or (), forbid or ()), space, watcher)
             selection = ProblemSelection(paths or (), holdout, test or (), family, shuffles=shuffle)
-            draft = live_draft(database, settings, selection, strategies or (), earlier or (), watcher, not no_reuse)
-        campaign = create(database, name, draft)
-        campaign = drive(campaign, resources, watcher, run_set)
+            given = LiveInputs(choice, selection, strategies or (), earlier or (), reuse=not no_reuse)
+            draft = deferred.live_draft(database, settings, given, watcher)
+        campaign = deferred.drive(deferred.create(database, name, draft), resources, watcher, run_set)
     _show_result(campaign, as_json)
 
 
@@ -130,22 +125,20 @@ def resume(
     as_json: Json = False,
 ) -> None:
     """Continue an interrupted campaign, or extend one."""
-    from slicewise.app.campaign.run import drive
-    from slicewise.app.cli.progress import TerminalWatcher
-    from slicewise.app.store.campaigns import Campaign
-    from slicewise.app.store.database import Database
 
-    campaign = Campaign.named(Database(db), name)
-    changes = {name: value for name, value in (("eval_time", eval_time), ("binary", binary)) if value is not None}
-    changed = train_time or campaign.extension or replace(campaign.settings, **changes) != campaign.settings  # type: ignore[arg-type]
-    if changed or not campaign.finished:
-        resources = resources_of(jobs, cluster, credentials)
+    campaign = deferred.open_campaign(db, name)
+    settings, choice = campaign.settings, campaign.prover.choice
+    changed = eval_time not in (None, settings.eval_time) or (choice and binary not in (None, choice.binary))
+    if changed or train_time or campaign.extension or not campaign.finished:
+        resources = Resources.of(jobs, cluster, credentials)
         if campaign.database.is_driven(campaign.id):
             raise BusyError("another process is training this campaign")
         campaign.change(wanted=None)
-        changes["train_time"] = campaign.settings.train_time + (train_time or 0)
-        with TerminalWatcher() as watcher:
-            campaign = drive(campaign, resources, watcher, None, **changes)
+        total = settings.train_time + (train_time or 0)
+        with deferred.TerminalWatcher() as watcher:
+            campaign = deferred.drive(
+                campaign, resources, watcher, train_time=total, eval_time=eval_time, binary=binary
+            )
     _show_result(campaign, as_json)
 
 
@@ -160,13 +153,11 @@ def demo(
     as_json: Json = False,
 ) -> None:
     """Run the whole job on generated example problems."""
-    from slicewise.app.store.database import Database
-    from slicewise.prover_runner.problems.examples import write_examples
 
     if prover is None:
         prover = "vampire" if shutil.which("vampire") else "e"
         typer.echo("Using Vampire." if prover == "vampire" else "Vampire is not on PATH, so the demo uses E.", err=True)
-    (database := Database(db)).check_writable()
+    (database := deferred.Database(db)).check_writable()
     folder = database.files / "examples"
-    typer.echo(f"{write_examples(folder)} example problems are in {folder}", err=True)
+    typer.echo(f"{deferred.write_examples(folder)} example problems are in {folder}", err=True)
     optimize(_DEMO_BUDGET, train_time, [folder], prover, eval_time=eval_time, jobs=jobs, db=db, as_json=as_json)

@@ -1,12 +1,13 @@
-"""The commands that use a campaign. Each imports what it needs when it runs, which keeps `--help` quick."""
+"""The commands that use a campaign."""
 
 import sys
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from slicewise.app import deferred
 from slicewise.app.cli import display
 from slicewise.app.cli.options import (
     Binary,
@@ -23,11 +24,9 @@ from slicewise.app.cli.options import (
     ObjectiveOption,
     time_option,
 )
+from slicewise.app.prove import launch_cache
 from slicewise.optimizer.errors import InputError
 from slicewise.optimizer.values import Goal, Objective
-
-if TYPE_CHECKING:
-    from slicewise.app.store.campaigns import Campaign
 
 
 class Layout(StrEnum):
@@ -35,26 +34,16 @@ class Layout(StrEnum):
     ASLIB = "aslib"
 
 
-def _campaign(db: str | None, name: str) -> "Campaign":
-    from slicewise.app.store.campaigns import Campaign
-    from slicewise.app.store.database import Database
-
-    return Campaign.named(Database(db), name)
-
-
 def status(
     name: Annotated[str | None, typer.Argument(help="Default: list all.")] = None, db: Db = None, as_json: Json = False
 ) -> None:
     """List the campaigns, or show one."""
-    from slicewise.app.campaign.report import details, overview
-    from slicewise.app.store.campaigns import Campaign
-    from slicewise.app.store.database import Database
 
     if name is None:
-        campaigns = [overview(campaign) for campaign in Campaign.all(Database(db))]
+        campaigns = [deferred.overview(campaign) for campaign in deferred.Campaign.all(deferred.Database(db))]
         display.show({"campaigns": campaigns}, as_json, display.list_lines)
     else:
-        display.show(details(_campaign(db, name)), as_json, display.campaign_lines)
+        display.show(deferred.details(deferred.open_campaign(db, name)), as_json, display.campaign_lines)
 
 
 def validate(
@@ -66,6 +55,7 @@ def validate(
     shuffle: Annotated[int, typer.Option(min=0, max=1000, metavar="N", help="Also run under N shufflings.")] = 0,
     eval_time: Annotated[float | None, time_option("Cap on the CPU time. Default: the train time, or 2m.")] = None,
     slices: Annotated[bool, typer.Option("--slices", help="Also run the slices one by one.")] = False,
+    branch: Annotated[bool, typer.Option("--branch", help="Also run the script of `schedule --branch`.")] = False,
     conjectures: ConjecturesOption = None,
     binary: Binary = None,
     jobs: Jobs = None,
@@ -73,21 +63,19 @@ def validate(
     as_json: Json = False,
 ) -> None:
     """Really run the exported schedule, the prover's default and its own portfolio."""
-    from slicewise.app.campaign import run as campaigns
-    from slicewise.app.cli.progress import TerminalWatcher
-    from slicewise.app.schedules.cache import spec_of
 
-    campaign = _campaign(db, name)
-    with TerminalWatcher() as watcher:
-        result = campaigns.validate(
+    campaign = deferred.open_campaign(db, name)
+    with deferred.TerminalWatcher() as watcher:
+        result = deferred.validate(
             campaign,
             watcher,
             tuple(paths or ()),
-            spec=spec_of(campaign, budget or campaign.settings.budget, cores, objective),
+            spec=deferred.spec_of(campaign, budget or campaign.settings.budget, cores, objective),
             binary=binary,
             cap=eval_time,
             jobs=jobs,
             slices_too=slices,
+            branch_too=branch,
             shuffles=shuffle,
             conjectures=conjectures,
         )
@@ -97,6 +85,7 @@ def validate(
 
 
 def prove(
+    context: typer.Context,
     name: Name,
     file: Annotated[Path, typer.Argument(help="A TPTP or SMT-LIB problem; - for stdin.")],
     budget: Budget = None,
@@ -108,22 +97,17 @@ def prove(
     as_json: Json = False,
 ) -> None:
     """Run the schedule on one problem. The exit status is 1 if it finds no answer that meets the campaign's goal."""
-    from slicewise.app.prove import launch_cache as shortcut
-    from slicewise.app.prove.plan import Prove
-    from slicewise.app.schedules.cache import spec_of, stored_schedule, stored_spec
-    from slicewise.app.store.campaigns import Campaign
-    from slicewise.app.store.database import Database
 
-    database = Database(db)
-    before = shortcut.versions(database.backend.paths)
-    campaign = Campaign.named(database, name)
-    spec = spec_of(campaign, budget, cores)
-    if sys.stderr.isatty() and not stored_schedule(campaign, stored_spec(campaign, spec)):
+    database = deferred.Database(db)
+    before = launch_cache.versions(database.backend.paths)
+    campaign = deferred.Campaign.named(database, name)
+    spec = deferred.spec_of(campaign, budget, cores)
+    if sys.stderr.isatty() and not deferred.is_ready(campaign, spec):
         typer.echo(f"Building and checking the schedule for {spec.budget:g} s, which is done once.", err=True)
-    proving = Prove(campaign, spec, static, binary, conjectures)
-    if before:
-        shortcut.remember(proving.first, before)
-    result = proving.run(file)
+    plan = deferred.ProofPlan(campaign, spec, static, binary, conjectures)
+    if before and plan.first.schedule.slices:
+        launch_cache.remember(sys.argv[1:], plan.launch(plan.first), before)
+    result = plan.prove(file, context.obj)
     display.show(result, as_json, display.proof_lines)
     raise typer.Exit(0 if result["solved"] else 1)
 
@@ -135,11 +119,9 @@ def features(
     as_json: Json = False,
 ) -> None:
     """Print the syntactic features of problems."""
-    from slicewise.app.cli.progress import TerminalWatcher
-    from slicewise.app.evidence.problems import read_problems
 
-    with TerminalWatcher() as watcher:
-        collection = read_problems(files, watcher, None, conjectures)
+    with deferred.TerminalWatcher() as watcher:
+        collection = deferred.read_problems(files, watcher, None, conjectures)
     document = {
         "problems": [
             {"path": str(path), "features": p.features}
@@ -161,17 +143,12 @@ def import_runs(
     as_json: Json = False,
 ) -> None:
     """Store recorded runs as a campaign."""
-    from slicewise.app.campaign.create import import_draft
-    from slicewise.app.campaign.report import details
-    from slicewise.app.cli.progress import busy
-    from slicewise.app.store.creation import check_name, create
-    from slicewise.app.store.database import Database
 
-    database = Database(db)
-    check_name(database, name)
-    with busy("Importing"):
-        campaign = create(database, name, import_draft(folder, budget, goal))
-    display.show(details(campaign), as_json, display.campaign_lines)
+    database = deferred.Database(db)
+    deferred.check_name(database, name)
+    with deferred.busy("Importing"):
+        campaign = deferred.create(database, name, deferred.import_draft(folder, budget, goal))
+    display.show(deferred.details(campaign), as_json, display.campaign_lines)
 
 
 def export(
@@ -186,13 +163,11 @@ def export(
     as_json: Json = False,
 ) -> None:
     """Write a campaign's runs as a run set or an ASlib scenario."""
-    from slicewise.app.campaign.export import export_runs
-    from slicewise.app.cli.progress import busy
 
-    campaign = _campaign(db, name)
+    campaign = deferred.open_campaign(db, name)
     cutoff = (budget or campaign.settings.budget) if form is Layout.ASLIB else None
-    with busy("Exporting"):
-        written, banned = export_runs(campaign, folder, force, cutoff)
+    with deferred.busy("Exporting"):
+        written, banned = deferred.export_runs(campaign, folder, force, cutoff)
     left_out = f", leaving out {banned} of banned strategies" if banned else ""
     left_out += f". Cells not measured up to {cutoff:g} s (--budget) are marked; see readme.txt." if cutoff else ""
     document = {"folder": str(folder), "runs": written, "banned_runs": banned}

@@ -2,15 +2,13 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
 from slicewise.optimizer.arrays import Ints
 from slicewise.optimizer.errors import InputError
-from slicewise.optimizer.runs.conflicts import review_answers
-from slicewise.optimizer.runs.table import RunTable
 from slicewise.optimizer.selection.scenario import Scenario
 from slicewise.optimizer.statistics.splits import folds_of
 from slicewise.prover_runner.formats.aslib import is_aslib, read_aslib
@@ -48,10 +46,7 @@ def load_benchmark(folder: Path, budget: float | None, folds: int | None, family
         raise InputError(f"--budget {budget:g}s: the runs of {folder} end at {longest:g}s")
     originals = [Path(re.sub(r" #[\d.]+$", "", name)) for name in run_set.problems]  # of repetitions and seeds
     families = find_families(originals, family)[0] if family else run_set.families
-    table = RunTable(run_set.features)
-    table.add(run_set.runs)
-    table.families = np.unique(families, return_inverse=True)[1]
-    (verdict := review_answers(table, np.zeros(len(families), int))).apply(table)
+    table = replace(run_set, families=families).table()
     scenario = Scenario.of(table, budget or longest, aslib.steps if aslib else None)
     kept = np.flatnonzero(scenario.solved.any(axis=0) & table.scored)
     if aslib and aslib.folds is not None and not (folds or family):
@@ -61,6 +56,6 @@ def load_benchmark(folder: Path, budget: float | None, folds: int | None, family
     if len(np.unique(assigned)) < 2:
         raise InputError(f"{folder}: the problems solved within {scenario.cutoff:g}s do not fill two folds")
     names, notes = [run_set.problems[index] for index in kept.tolist()], list(aslib.notes if aslib else [])
-    notes += [f"Banned {strategy.name}: {reason}" for strategy, reason in verdict.banned.items()]
+    notes += [f"Banned {strategy.name}: {reason}" for strategy, reason in table.banned.items()]
     notes += [f"{(~table.scored).sum()} problems are dropped, as their answers conflict."] * (not table.scored.all())
     return Benchmark(folder.resolve().name, scenario.on(kept), names, assigned, len(scenario) - len(kept), notes)

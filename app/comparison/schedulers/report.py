@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from plotly.colors import qualitative
 from plotly.subplots import make_subplots
 
 from slicewise.app.comparison.schedulers.benchmark import Benchmark
@@ -16,7 +17,7 @@ from slicewise.app.comparison.schedulers.folds import ORACLE, SINGLE_BEST, Metho
 from slicewise.optimizer.arrays import Bools
 from slicewise.optimizer.errors import InputError
 from slicewise.optimizer.statistics.splits import permutation_test
-from slicewise.prover_runner.formats.run_sets import guarded
+from slicewise.prover_runner.formats.run_sets import escape_formula
 
 Document = dict[str, Any]
 Results = Mapping[str, MethodScores]
@@ -83,10 +84,10 @@ def overall(scenarios: Sequence[Document]) -> Document:
 def _instances(benchmark: Benchmark, method: str, result: MethodScores) -> Any:
     seconds, size, position, decided = result.scores
     columns = {
-        "scenario": guarded(benchmark.name),
-        "problem": [guarded(name) for name in benchmark.problems],
+        "scenario": escape_formula(benchmark.name),
+        "problem": [escape_formula(name) for name in benchmark.problems],
         "fold": benchmark.folds,
-        "method": guarded(method),
+        "method": escape_formula(method),
         "status": np.select([~decided, np.isfinite(seconds)], ["undecided", "solved"], "unsolved"),
         "par10": np.where(decided, result.scores.par10(benchmark.scenario.cutoff), np.nan),
         "schedule_size": size,
@@ -96,7 +97,6 @@ def _instances(benchmark: Benchmark, method: str, result: MethodScores) -> Any:
 
 
 def _cactus(benchmarks: Sequence[Benchmark], results: Sequence[Results]) -> Any:
-    from plotly.colors import qualitative
 
     figure = make_subplots(len(benchmarks), subplot_titles=[html.escape(benchmark.name) for benchmark in benchmarks])
     for row, by_method in enumerate(results, 1):

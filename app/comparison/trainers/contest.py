@@ -9,6 +9,7 @@ from slicewise.app.comparison.trainers.cells import Case, Cells, Score
 from slicewise.app.comparison.trainers.chart import coverage_chart
 from slicewise.app.comparison.trainers.report import Document, curve, lead, shortened
 from slicewise.app.system.progress import Watcher
+from slicewise.prover_runner.processes.cores import core_count
 
 
 class Contest(Protocol):
@@ -46,10 +47,11 @@ def fill(contest: Contest, cases: Iterable[Case], folder: Path, jobs: int, watch
         return cells.scores
 
 
-def compare(contest: Contest, design: Design, folder: Path, jobs: int, watcher: Watcher) -> Document:
+def compare_trainers(contest: Contest, design: Design, folder: Path, jobs: int | None, watcher: Watcher) -> Document:
+    """Runs the missing cells, writes the chart to `folder`, and returns the JSON document of `slicewise compare`."""
     methods, seeds = design.methods, design.seeds
     cases = [Case(method, time, seed) for seed in seeds for method in methods for time in design.times_of(method)]
-    scores = fill(contest, cases, folder, jobs, watcher)
+    scores = fill(contest, cases, folder, jobs or core_count(), watcher)
     curves = {method: curve(scores, dict.fromkeys(design.times_of(method), method), seeds) for method in methods}
     leads = [
         {"over": rival, "ratio": ratio, **lead(scores, methods[0], theirs, ratio, seeds)}

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from slicewise.app.campaign.create import live_draft
+from slicewise.app.campaign.inputs import LiveInputs
 from slicewise.app.campaign.run import drive
-from slicewise.app.campaign.split import ProblemSelection
 from slicewise.app.comparison.trainers.cells import Case, Score
 from slicewise.app.evidence.problems import read_problems
 from slicewise.app.store.campaigns import Campaign
@@ -19,7 +19,7 @@ from slicewise.app.store.creation import create
 from slicewise.app.store.database import Database
 from slicewise.app.store.settings import Settings
 from slicewise.app.system.progress import Watcher
-from slicewise.app.training.driver import Resources
+from slicewise.app.training.resources import Resources
 from slicewise.optimizer.errors import InputError
 from slicewise.prover_runner.provers.registry import load_prover
 
@@ -31,27 +31,25 @@ def _digest(value: object) -> str:
 
 
 class LiveContest:
-    def __init__(
-        self,
-        database: Database,
-        settings: Settings,
-        selection: ProblemSelection,
-        strategy_files: Sequence[Path],
-        earlier: Sequence[str],
-        watcher: Watcher,
-    ) -> None:
-        self._database, self._settings, self._selection = database, replace(settings, eval_time=_NO_CAP), selection
-        self._strategy_files, self._earlier, self._watcher = strategy_files, earlier, watcher
+    """A `Contest` with a real prover. `settings` and `given` hold for every cell, apart from the fields of `Case`."""
+
+    def __init__(self, database: Database, settings: Settings, given: LiveInputs, watcher: Watcher) -> None:
+        self._database, self._given, self._watcher = database, given, watcher
+        self._settings = replace(settings, eval_time=_NO_CAP)
+        choice, selection = given.choice, given.selection
         self._inputs = {
-            "prover": load_prover(str(settings.prover), settings.binary).key,
+            "prover": load_prover(choice.prover, choice.binary).key,
             "problems": _digest(self._digests(selection.paths)),
             "test": _digest(self._digests(selection.test)),
-            "strategies": _digest([path.read_bytes() for path in strategy_files]),
-            "from": list(earlier),
+            "strategies": _digest([path.read_bytes() for path in given.strategy_files]),
+            "from": list(given.earlier),
             "holdout": selection.holdout,
             "family": selection.family,
-            **{key: asdict(settings)[key] for key in ("budget", "goal", "fix", "forbid", "memory_mb")},
-            **({"space": settings.space} if settings.space else {}),
+            **{
+                key: (asdict(settings) | asdict(choice))[key]
+                for key in ("budget", "goal", "fix", "forbid", "memory_mb")
+            },
+            **({"space": choice.space} if choice.space else {}),
         }
 
     def _digests(self, paths: Sequence[Path]) -> list[str]:
@@ -68,15 +66,14 @@ class LiveContest:
             if campaign.name == name:
                 return campaign
         settings = replace(self._settings, **case._asdict())
-        sources = self._selection, self._strategy_files, self._earlier
-        return create(self._database, name, live_draft(self._database, settings, *sources, self._watcher, reuse=False))
+        return create(self._database, name, live_draft(self._database, settings, self._given, self._watcher))
 
     def scores(self, cases: Sequence[Case], jobs: int) -> Iterator[tuple[Case, Score]]:
         for case in cases:
             started, campaign = time.monotonic(), self._campaign(case)
             if not campaign.finished:
                 drive(campaign, Resources(jobs), self._watcher)
-            result, totals = campaign.evaluation(), campaign.totals()
+            result, totals = campaign.current("evaluation"), campaign.totals()
             if not result or not result["problems"]:
                 raise InputError(f"campaign {campaign.name} has no held-out problem that the prover accepts")
             solved, seconds = result["contenders"]["schedule"]["solved"], round(totals.prover_seconds, 3)

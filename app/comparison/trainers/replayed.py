@@ -9,45 +9,36 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from slicewise.app.campaign.create import check_run_set
 from slicewise.app.comparison.trainers.cells import Case, Score
-from slicewise.app.store.records import Setup
+from slicewise.app.store.records import ProverRecord
 from slicewise.app.store.settings import Settings
 from slicewise.app.system.parallel import in_processes
 from slicewise.app.training.loop import Loop
-from slicewise.app.training.steering import Steering
+from slicewise.app.training.steering import Steering, made_runs
 from slicewise.optimizer.runs.table import STATUSES, Runs, RunTable
 from slicewise.optimizer.scheduling.frame import Frame
 from slicewise.optimizer.scheduling.static import learn_slices
 from slicewise.optimizer.strategies.pool import Pool
 from slicewise.optimizer.trainers.base import Task
 from slicewise.optimizer.trainers.registry import Method
-from slicewise.optimizer.values import Trial
 from slicewise.prover_runner.execution.executors import ReplayPool, TrialResult
 from slicewise.prover_runner.execution.replay import Replay
 from slicewise.prover_runner.formats.run_sets import RunSet
 
 
-class _Tally(Steering):
+class _Counting(Steering):
     runs = 0
-    untold: tuple[TrialResult, ...] = ()
-
-    def plan(self, told: Sequence[TrialResult], spent: float) -> list[Trial]:
-        self.untold = ()
-        return super().plan(told, spent)
 
     def record(self, results: Sequence[TrialResult], spent: float) -> None:
-        made = tuple(result for result in results if result.outcome)
-        self.runs, self.untold = self.runs + len(made), self.untold + made
-
-    def finish(self) -> None:
-        self._trainer.tell(Runs.of([(result.trial, result.outcome) for result in self.untold if result.outcome]))
-        self._review()
+        self.runs += len(made_runs(results))
 
 
 class ReplayedContest:
     """A cell gives what `optimize --replay` does with the same method, train time and seed."""
 
     def __init__(self, run_set: RunSet, settings: Settings, holdout: float) -> None:
+        check_run_set(run_set, settings)
         self._run_set, self._settings, self._holdout = run_set, settings, holdout
         self._replay, self._pool = Replay(run_set), Pool(run_set.runs.strategies)
 
@@ -66,13 +57,18 @@ class ReplayedContest:
     def _train_and_score(self, case: Case) -> Score:
         started, settings, method = time.monotonic(), self._settings, Method.parse(case.method)
         training, held_out = self._run_set.split(self._holdout, case.seed)
-        table, frame = RunTable(self._run_set.features[training], settings.goal), Frame(settings.budget, Setup.grid)
+        table, frame = (
+            RunTable(self._run_set.features[training], settings.goal, [self._run_set.families[p] for p in training]),
+            Frame(settings.budget, ProverRecord.grid),
+        )
         table.add(replace(Runs.of([]), strategies=self._pool.strategies))
         task = Task(frame, self._pool, [], [], case.train_time, case.seed, self._replay.recorded(training))
-        steering = _Tally(method.start(task, table))
-        Loop(steering, ReplayPool(self._replay, training), 0.0, case.train_time).run()
-        steering.finish()
-        slices = learn_slices(table, frame, settings.budget, case.seed, method.options.model)
+        steering = _Counting(method.start(task, table))
+        loop = Loop(steering, ReplayPool(self._replay, training), 0.0, case.train_time)
+        loop.run()
+        steering.tell(loop.untold)
+        steering.review()
+        slices = learn_slices(table, frame, case.seed, method.options.model, method.options.scheduling)
         statuses, _ = self._replay.simulate([slices], np.array(held_out))
         solved = sum(STATUSES[status] in settings.goal.statuses for status in statuses)
         return Score(

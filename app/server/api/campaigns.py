@@ -8,23 +8,24 @@ from typing import Annotated, Any, Literal
 from anyio import CapacityLimiter, to_thread
 from fastapi import APIRouter, Query, Response
 
+from slicewise.app.campaign.inputs import LiveInputs, ProblemSelection
 from slicewise.app.campaign.report import overview
-from slicewise.app.campaign.split import ProblemSelection
 from slicewise.app.server.api import models
 from slicewise.app.server.api.context import Name, Served, once_built
 from slicewise.app.server.service.starting import start_campaign
 from slicewise.app.store import orders
 from slicewise.app.store.campaigns import Campaign
 from slicewise.app.store.listing import list_runs, list_strategies
-from slicewise.app.store.settings import Settings
+from slicewise.app.store.settings import ProverChoice, Settings
 from slicewise.optimizer.errors import InputError
 from slicewise.optimizer.values import Status
-from slicewise.prover_runner.formats.run_sets import guarded
+from slicewise.prover_runner.formats.run_sets import escape_formula
 
 router = APIRouter(prefix="/campaigns", tags=["campaigns"])
 Start = Annotated[int, Query(ge=0, lt=2**31, description="The number of the first entry.")]
 Limit = Annotated[int, Query(ge=1, le=10_000)]
 Filter = Annotated[str | None, Query(max_length=10_000, pattern=models.PLAIN_TEXT, description="Its exact name.")]
+_CSV_COLUMNS = [name for name in models.Run.model_fields if name not in ("unit", "axioms")]
 _STARTING = CapacityLimiter(2)
 
 
@@ -48,14 +49,18 @@ async def create_campaign(service: Served, new: models.NewCampaign) -> Any:
     if new.prover not in service.provers:
         raise InputError(f"prover: this server offers {', '.join(service.provers) or 'none'}")
     folder = service.uploads.folder(new.problems)
-    chosen = new.model_dump(
-        include={"budget", "train_time", "eval_time", "method", "goal", "seed", "fix", "forbid", "conjectures"}
-    )
-    settings = Settings(prover=service.provers[new.prover], **chosen)
+    chosen = new.model_dump(include={"budget", "train_time", "eval_time", "method", "goal", "seed", "conjectures"})
+    choice = ProverChoice(service.provers[new.prover], fix=new.fix, forbid=new.forbid)
     selection = ProblemSelection([folder], new.holdout, library=str(folder), shuffles=new.shuffle)
 
     def start() -> dict[str, Any]:
-        name = start_campaign(service.database, new.name, settings, selection, new.strategies, new.reuse)
+        name = start_campaign(
+            service.database,
+            new.name,
+            Settings(**chosen),
+            LiveInputs(choice, selection, reuse=new.reuse),
+            new.strategies,
+        )
         service.drivers.wake()
         return _overview(Campaign.named(service.database, name))
 
@@ -67,7 +72,7 @@ def read_campaign(service: Served, name: Name) -> Any:
     campaign = Campaign.named(service.database, name)
     training, held_out = campaign.problem_counts()
     counts = {"training_problems": training, "held_out_problems": held_out}
-    return _overview(campaign) | counts | {"notes": campaign.setup.notes, "evaluation": campaign.evaluation()}
+    return _overview(campaign) | counts | {"notes": campaign.setup.notes, "evaluation": campaign.current("evaluation")}
 
 
 @router.delete("/{name}", status_code=204)
@@ -109,7 +114,7 @@ def read_progress(service: Served, name: Name) -> Any:
 
 @router.get("/{name}/insights", response_model=models.Insights)
 async def read_insights(service: Served, name: Name) -> Any:
-    served = await once_built(lambda built: service.shelf.insights(Campaign.named(service.database, name), built))
+    served = await once_built(lambda built: service.cache.insights(Campaign.named(service.database, name), built))
     return served.value | {"provisional": served.provisional}
 
 
@@ -127,9 +132,11 @@ def read_runs(
     rows = list_runs(Campaign.named(service.database, name), start, limit, status, problem, strategy)
     if format == "json":
         return {"runs": rows, "next": _next(rows, limit)}
-    writer = csv.DictWriter(text := io.StringIO(), list(models.Run.model_fields))
+    writer = csv.DictWriter(text := io.StringIO(), _CSV_COLUMNS, extrasaction="ignore")
     writer.writeheader()
-    writer.writerows({key: guarded(cell) if isinstance(cell, str) else cell for key, cell in r.items()} for r in rows)
+    writer.writerows(
+        {key: escape_formula(cell) if isinstance(cell, str) else cell for key, cell in r.items()} for r in rows
+    )
     return Response(text.getvalue(), media_type="text/csv")
 
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from slicewise.app.store.settings import DEFAULT_HOLDOUT
-from slicewise.optimizer.values import Conjectures, Goal, Objective, Origin, Status
+from slicewise.optimizer.values import Conjectures, Goal, Objective, Origin, Status, Unit
 
 PLAIN_TEXT = r"^[^\x00-\x1f]*$"
 Text = Annotated[str, Field(max_length=4000, pattern=PLAIN_TEXT)]
@@ -131,6 +131,8 @@ class Run(BaseModel):
     host: str | None
     reused: bool
     detail: str
+    unit: Unit = Field(description="Of `seconds`, `limit` and `raw_seconds`.")
+    axioms: list[str] | None = Field(description="Those that its proof used, if they are known.")
 
 
 class RunPage(BaseModel):

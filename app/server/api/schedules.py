@@ -7,12 +7,12 @@ from fastapi import APIRouter, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
 from slicewise.app.campaign.report import schedule_document
-from slicewise.app.schedules.cache import spec_of
 from slicewise.app.schedules.export import Export
 from slicewise.app.schedules.per_problem import Features
+from slicewise.app.schedules.stored import spec_of
 from slicewise.app.server.api import models
 from slicewise.app.server.api.context import Name, Served, once_built
-from slicewise.app.server.service import schedule_cache as shelf
+from slicewise.app.server.service import schedule_cache
 from slicewise.app.server.service.service import Service
 from slicewise.app.store.campaigns import Campaign
 from slicewise.optimizer.errors import InputError
@@ -27,7 +27,7 @@ def _spec(campaign: Campaign, query: models.ScheduleQuery) -> ScheduleSpec:
     return spec_of(campaign, query.budget, query.cores, query.objective, query.slowness)
 
 
-def _answer(campaign: Campaign, served: shelf.Served, form: str) -> Any:
+def _answer(campaign: Campaign, served: schedule_cache.Served, form: str) -> Any:
     if form == "json":
         totals, origin = campaign.totals(), {"built_from_runs": served.runs, "provisional": served.provisional}
         return schedule_document(served.value) | origin | {"runs": totals.runs, "prover_seconds": totals.prover_seconds}
@@ -41,7 +41,7 @@ def _answer(campaign: Campaign, served: shelf.Served, form: str) -> Any:
 
 def _static(service: Service, name: str, query: models.ScheduleQuery, built: bool) -> Any:
     campaign = Campaign.named(service.database, name)
-    return _answer(campaign, service.shelf.static(campaign, _spec(campaign, query), query.wait, built), query.format)
+    return _answer(campaign, service.cache.static(campaign, _spec(campaign, query), query.wait, built), query.format)
 
 
 @router.get("", response_model=models.Delivered, responses=_TEXT_TOO)
@@ -73,7 +73,7 @@ async def schedule_problem(
     campaign, features = await run_in_threadpool(_measure, service, name, query.includes, await request.body())
 
     def own(built: bool) -> Any:
-        served = service.shelf.own(campaign, features, _spec(campaign, query), query.wait, built)
+        served = service.cache.own(campaign, features, _spec(campaign, query), query.wait, built)
         return served and _answer(campaign, served, query.format)
 
     return await once_built(own) or await once_built(lambda built: _static(service, name, query, built))

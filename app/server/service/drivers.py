@@ -6,12 +6,13 @@ import threading
 from contextlib import suppress
 from multiprocessing.process import BaseProcess
 
+from slicewise.app import deferred
 from slicewise.app.store.campaigns import Campaign, storable
 from slicewise.app.store.database import Database
 from slicewise.app.store.orders import Wanted, waiting
 from slicewise.app.system.parallel import follow_parent
 from slicewise.app.system.progress import Watcher
-from slicewise.app.training.driver import Resources
+from slicewise.app.training.resources import Resources
 from slicewise.optimizer.errors import BusyError, NotFoundError, PausedError, SlicewiseError, UnavailableError
 
 _AT_ONCE_ON_A_CLUSTER = 4  # on this machine's own cores, campaigns take turns
@@ -28,14 +29,13 @@ class _LogWatcher(Watcher):
 
 
 def _train(url: str | None, name: str, resources: Resources) -> None:
-    from slicewise.app.campaign.run import drive
 
     follow_parent()
     with suppress(BusyError, NotFoundError, PausedError, UnavailableError):
         campaign = Campaign.named(Database(url), name)
         try:
             if campaign.wanted == Wanted.TRAINING:
-                drive(campaign, resources, _LogWatcher(name))
+                deferred.drive(campaign, resources, _LogWatcher(name))
         except (BusyError, NotFoundError, PausedError, UnavailableError):
             raise
         except (SlicewiseError, OSError) as error:
@@ -43,7 +43,7 @@ def _train(url: str | None, name: str, resources: Resources) -> None:
 
 
 class Drivers:
-    """Keeps a process on each campaign that waits for one. All that it knows is in the store."""
+    """Starts a training process for each queued campaign. The queue is in the store, so it survives a restart."""
 
     def __init__(self, database: Database, resources: Resources) -> None:
         self._database, self._resources = database, resources

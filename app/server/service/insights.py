@@ -2,18 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from slicewise.app.store.campaigns import Campaign, count_all_runs
+from slicewise.app.evidence.runs import Evidence
+from slicewise.app.store import cache
+from slicewise.app.store.campaigns import RUN_COUNT, Campaign
+from slicewise.app.store.checks import load_refusals
 from slicewise.app.store.runs import first_solves
 from slicewise.optimizer.arrays import Bools, Floats, Ints
 from slicewise.optimizer.runs.table import Cell, RunTable
 from slicewise.optimizer.values import ScheduleSpec, Strategy
-
-if TYPE_CHECKING:
-    from slicewise.app.evidence.runs import Evidence
 
 Document = dict[str, Any]
 INSIGHTS = "insights"
@@ -22,6 +22,7 @@ _OPTIONS, _UNSOLVED, _SIBLINGS = 12, 200, 4
 
 
 def _some(count: int, most: int = _POINTS) -> Ints:
+    """Returns up to `most` evenly spaced indices below `count`."""
     return np.unique(np.linspace(0, count - 1, min(count, most)).astype(int))
 
 
@@ -45,11 +46,11 @@ def _siblings(campaign: Campaign) -> list[Campaign]:
         other
         for other in Campaign.all(campaign.database)[::-1]
         if other.id != campaign.id
-        and (other.prover_key, other.settings.replay) == (campaign.prover_key, campaign.settings.replay)
+        and (other.prover.key, other.settings.replay) == (campaign.prover.key, campaign.settings.replay)
     )
-    return [
-        other for other in alike if other.settings.can_train and [p.digest or p.name for p in other.training] == own
-    ][:_SIBLINGS]
+    return [other for other in alike if other.can_train and [p.digest or p.name for p in other.training] == own][
+        :_SIBLINGS
+    ]
 
 
 def _cactus(name: str, times: Floats) -> Document:
@@ -58,8 +59,8 @@ def _cactus(name: str, times: Floats) -> Document:
     return {"name": name, "solved": (shown + 1).tolist(), "seconds": seconds[shown].tolist()}
 
 
-def _map(evidence: "Evidence", rows: Ints, solve: Floats) -> Document:
-    """On problems that are solved, from the easiest to the hardest."""
+def _map(evidence: Evidence, rows: Ints, solve: Floats) -> Document:
+    """Returns the heat map of these strategies' times on solved problems, from the easiest to the hardest."""
     table = evidence.table
     share = np.isfinite(solve).sum(axis=0) / np.maximum((table.state != Cell.UNKNOWN).sum(axis=0), 1)
     order = np.lexsort((solve.min(axis=0), -share))[: np.count_nonzero(share)]
@@ -74,7 +75,10 @@ def _map(evidence: "Evidence", rows: Ints, solve: Floats) -> Document:
 
 
 def _importance(strategies: Sequence[Strategy], known: Bools, solved: Bools) -> list[Document]:
-    """Each option's share of the variance in how far strategies do better than others on the same problems."""
+    """Returns each option's share of the variance in skill, and its best value.
+
+    A strategy's skill is its solves per run, less those of the average strategy on the same problems.
+    """
     runs = known.sum(axis=1)
     surplus = solved.sum(axis=1) - known @ (solved.sum(axis=0) / np.maximum(known.sum(axis=0), 1)).astype(np.float32)
     skill, weights = surplus / np.maximum(runs, 1), runs / (runs + 20)
@@ -97,12 +101,13 @@ def _solve_times(table: RunTable) -> Floats:
     return np.where((table.state == Cell.SOLVED) & table.trusted()[:, None], table.time, np.inf)
 
 
-def build_insights(evidence: "Evidence", spec: ScheduleSpec) -> None:
+def build_insights(evidence: Evidence, spec: ScheduleSpec) -> None:
+    """Stores the data of the dashboard's charts in the cache."""
     campaign, table = evidence.campaign, evidence.table
     # They show other campaigns too, so any new run makes them stale.
-    version = count_all_runs(campaign.database) - campaign.run_count() + evidence.run_count
+    version = campaign.database.scalar(RUN_COUNT) - campaign.run_count() + evidence.run_count
     solve, known = _solve_times(table), (table.state != Cell.UNKNOWN) & table.trusted()[:, None]
-    solved, refusals = np.isfinite(solve), campaign.refusals()
+    solved, refusals = np.isfinite(solve), load_refusals(campaign, campaign.prover.name)
     leaders = np.argsort(-solved.sum(axis=1), kind="stable")[
         : min(np.count_nonzero(solved.any(axis=1)), _MAP_STRATEGIES)
     ]
@@ -128,4 +133,4 @@ def build_insights(evidence: "Evidence", spec: ScheduleSpec) -> None:
         ],
         "soundness": evidence.soundness(),
     }
-    campaign.store_schedule(spec.budget, INSIGHTS, version, document)
+    cache.put(campaign, INSIGHTS, spec.budget, version, document)

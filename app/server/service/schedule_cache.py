@@ -1,108 +1,123 @@
-"""Stored schedules, kept in memory. While a campaign trains, they are served as they are and rebuilt behind."""
+"""Stored schedules, kept in memory. While a campaign trains, stale ones are served while new ones are built."""
 
 import math
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from slicewise.app.schedules.cache import BuiltSchedule, awaits_controls, stored_spec
-from slicewise.app.schedules.per_problem import Chooser, Features, can_choose, selector_kind, selector_spec
+from slicewise.app.schedules.per_problem import Features, PerProblem, can_choose
+from slicewise.app.schedules.stored import (
+    BuiltSchedule,
+    awaits_controls,
+    selector_kind,
+    selector_spec,
+    static_kind,
+    static_spec,
+)
 from slicewise.app.server.service.builder import Builder, BuildRequest
 from slicewise.app.server.service.insights import INSIGHTS
-from slicewise.app.store.campaigns import Campaign, count_all_runs
+from slicewise.app.store.cache import cached, cached_budgets
+from slicewise.app.store.campaigns import RUN_COUNT, Campaign
+from slicewise.app.store.checks import count_bans
 from slicewise.app.store.database import Database
 from slicewise.optimizer.errors import NoScheduleError, UnavailableError
 from slicewise.optimizer.values import ScheduleSpec
 
 _NEAR = 2.0  # a schedule for a budget within this factor may stand in
-_REST_SECONDS = 3.0  # between rebuilds of one thing
+_REST_SECONDS = 3.0  # between two rebuilds of the same entry
 _KINDS: dict[str, Callable[[ScheduleSpec], str]] = {
-    "static": lambda spec: spec.kind,
-    "selector": lambda spec: selector_kind(spec.cores),
+    "static": static_kind,
+    "selector": selector_kind,
     "insights": lambda _: INSIGHTS,
 }
 
 
 class Served(NamedTuple):
+    """An entry of the cache, as a client gets it."""
+
     value: Any
-    runs: int  # that it rests on
-    provisional: bool  # a newer or better fitting one is on its way
+    runs: int  # how many it was built from
+    provisional: bool  # it is from fewer runs or for a nearby budget, and the right one is being built
 
 
 class Pending(Exception):
-    """The caller is to wait for the build, and then ask again with `built` set."""
+    """Raised when there is nothing to serve yet. The caller waits for `build`, and asks again with `built` set."""
 
     def __init__(self, build: Future[None]) -> None:
         self.build = build
 
 
 class ScheduleCache:
+    """Serves the store's cache from memory, and orders what is missing or stale from a `Builder`.
+
+    With `wait`, a method raises `Pending` rather than serve a provisional entry.
+    """
+
     def __init__(self, database: Database) -> None:
-        self._database, self._builder = database, Builder(database.url)
-        self.start, self.stop = self._builder.start, self._builder.stop
+        self._database = database
+        self.builder = Builder(database.url)
         self._load = lru_cache(maxsize=256)(self._read)
-        self._load_selector = lru_cache(maxsize=16)(self._read)
-        self._ordered: dict[BuildRequest, float] = {}
+        self._load_selector = lru_cache(maxsize=16)(self._read)  # these are much larger
+        self._ordered: dict[BuildRequest, float] = {}  # when each recent rebuild was ordered
 
-    def _read(self, job: BuildRequest, runs: int, faults: int) -> tuple[Any, int]:
-        """`runs` and `faults` are for the cache, as either may have replaced what is stored."""
-        campaign = Campaign.named(self._database, job.name)
-        row = campaign.stored_schedule(job.spec.budget, _KINDS[job.product](job.spec), even_stale=True)
+    def _read(self, request: BuildRequest, runs: int, bans: int) -> tuple[Any, int]:
+        """`runs` and `bans` only make part of the memory key, since a change in either may replace the entry."""
+        campaign = Campaign.named(self._database, request.name)
+        row = cached(campaign, _KINDS[request.product](request.spec), request.spec.budget, even_stale=True)
         if row is None:
-            raise NoScheduleError(f"campaign {job.name} has changed; ask again")
-        if job.product == "selector":
-            return Chooser.of(row.document, row.arrays), row.runs
-        return BuiltSchedule.of(row.document) if job.product == "static" else row.document, row.runs
+            raise NoScheduleError(f"campaign {request.name} has changed; ask again")
+        if request.product == "selector":
+            return PerProblem.of(row.document, request.spec.budget, row.arrays), row.runs
+        return BuiltSchedule.of(row.document) if request.product == "static" else row.document, row.runs
 
-    def _refresh(self, job: BuildRequest) -> None:
+    def _rebuild_later(self, request: BuildRequest) -> None:
         now = time.monotonic()
-        if now - self._ordered.get(job, -math.inf) > _REST_SECONDS:
-            self._ordered = {key: at for key, at in list(self._ordered.items()) if now - at <= _REST_SECONDS} | {
-                job: now
-            }
-            self._builder.order(job, urgent=False)
+        recent = {key: at for key, at in list(self._ordered.items()) if now - at <= _REST_SECONDS}
+        if request not in recent:
+            self._ordered = recent | {request: now}
+            self.builder.order(request, urgent=False)
 
     def _serve(self, campaign: Campaign, product: Any, spec: ScheduleSpec, wait: bool, built: bool) -> Served:
-        job, load = (
-            BuildRequest(campaign.name, campaign.created, product, spec),
-            self._load_selector if product == "selector" else self._load,
-        )
-        faults, versions = campaign.fault_count(), campaign.stored_versions(_KINDS[product](spec))
-        fresh = versions.get(spec.budget) == (
-            count_all_runs(self._database) if product == "insights" else campaign.run_count()
-        )
-        if fresh or (built and spec.budget in versions):
-            return Served(*load(job, versions[spec.budget], faults), provisional=not fresh)
+        request = BuildRequest(campaign.name, campaign.created, product, spec)
+        load = self._load_selector if product == "selector" else self._load
+        bans = count_bans(campaign)
+        stored = cached_budgets(campaign, _KINDS[product](spec))
+        runs = self._database.scalar(RUN_COUNT) if product == "insights" else campaign.run_count()
+        if spec.budget in stored and (built or stored[spec.budget] == runs):
+            return Served(*load(request, stored[spec.budget], bans), provisional=stored[spec.budget] != runs)
         if built:
             raise NoScheduleError(f"the prover of campaign {campaign.name} has changed, so nothing can be checked")
-        nearest = min(versions, key=lambda budget: abs(math.log(budget / spec.budget)), default=math.inf)
-        hurried = self._builder.busy or not campaign.finished or product == "insights"
+        nearest = min(stored, key=lambda budget: abs(math.log(budget / spec.budget)), default=math.inf)
+        hurried = self.builder.busy or not campaign.finished or product == "insights"
         if not wait and hurried and 1 / _NEAR <= nearest / spec.budget <= _NEAR:
-            self._refresh(job)
-            stand_in = job._replace(spec=ScheduleSpec(nearest, spec.cores, spec.objective))
-            return Served(*load(stand_in, versions[nearest], faults), provisional=True)
-        if not (build := self._builder.order(job, urgent=True)):
+            self._rebuild_later(request)
+            stand_in = request._replace(spec=replace(spec, budget=nearest))
+            return Served(*load(stand_in, stored[nearest], bans), provisional=True)
+        if not (build := self.builder.order(request, urgent=True)):
             raise UnavailableError("too many schedules are being built; ask again later")
         raise Pending(build)
 
     def static(self, campaign: Campaign, spec: ScheduleSpec, wait: bool, built: bool) -> Served:
-        job = BuildRequest(campaign.name, campaign.created, "static", stored_spec(campaign, spec))
-        served = self._serve(campaign, "static", job.spec, wait, built)
+        """Serves the schedule for all problems."""
+        request = BuildRequest(campaign.name, campaign.created, "static", static_spec(campaign, spec))
+        served = self._serve(campaign, "static", request.spec, wait, built)
         if awaits_controls(campaign, served.value):
-            if not built and (build := self._builder.order(job, urgent=True)):
+            if not built and (build := self.builder.order(request, urgent=True)):
                 raise Pending(build)
             self._load.cache_clear()
-            served = self._serve(campaign, "static", job.spec, wait, built)
-        return served._replace(value=served.value.scaled(spec.budget, campaign.setup.grid, spec.slowness))
+            served = self._serve(campaign, "static", request.spec, wait, built)
+        return served._replace(value=served.value.scaled(spec.budget, campaign.prover.grid, spec.slowness))
 
     def own(self, campaign: Campaign, features: Features, spec: ScheduleSpec, wait: bool, built: bool) -> Served | None:
-        """None where the static schedule is the one to use."""
+        """Serves the schedule for a problem with these features. Returns None where the static one is to be used."""
         if not can_choose(campaign, features, spec):
             return None
         served = self._serve(campaign, "selector", selector_spec(campaign, spec), wait, built)
-        return served._replace(value=served.value.deliver(campaign, features, spec)) if served.value else None
+        return served._replace(value=served.value.whole(campaign, features, spec)) if served.value else None
 
     def insights(self, campaign: Campaign, built: bool) -> Served:
+        """Serves the data of the dashboard's charts."""
         return self._serve(campaign, "insights", ScheduleSpec(campaign.settings.budget), False, built)

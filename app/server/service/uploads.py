@@ -16,7 +16,6 @@ from typing import IO, Any
 from slicewise.app.store.creation import is_name
 from slicewise.optimizer.errors import InputError, NotFoundError, TakenError, TooLargeError
 from slicewise.prover_runner.problems.files import read_problem_text
-from slicewise.prover_runner.problems.languages.tptp.tokenizer import TptpSyntaxError
 from slicewise.prover_runner.problems.sets.discovery import is_problem
 from slicewise.prover_runner.problems.untrusted import ConfinedReader, UnsafeError, check_relative, screen
 
@@ -71,7 +70,7 @@ def _screened(folder: Path, links: Iterable[Path]) -> dict[str, Any]:
             screen(read_problem_text(path)[0])
         except UnsafeError as error:
             raise UnsafeError(f"{path.relative_to(folder)}: {error}") from error
-        except (TptpSyntaxError, InputError) as error:
+        except InputError as error:
             skipped[path] = str(error)
             path.unlink()
     problems = [path for path in files if is_problem(path.name) and path not in skipped]

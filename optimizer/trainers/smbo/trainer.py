@@ -98,7 +98,7 @@ class Smbo(Trainer[SmboOptions]):
                 tried.add(strategy)
             else:
                 tried.discard(strategy)
-        return tried | table.banned
+        return tried | table.banned.keys()
 
     def _untried(self, strategies: Sequence[Strategy]) -> list[Strategy]:
         tried = self._tried()

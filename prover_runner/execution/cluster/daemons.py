@@ -5,7 +5,8 @@ import logging
 import os
 import signal
 import socket
-from collections.abc import Callable, Coroutine
+import tempfile
+from collections.abc import Callable, Coroutine, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -16,7 +17,9 @@ from distributed.comm import get_local_address_for, parse_address
 from distributed.system import MEMORY_LIMIT
 
 from slicewise.prover_runner.execution.cluster.credentials import Cluster, security
-from slicewise.prover_runner.execution.cluster.workshop import Workshop
+from slicewise.prover_runner.execution.cluster.worker import WorkerService
+from slicewise.prover_runner.processes.cores import core_count
+from slicewise.prover_runner.provers.base import Prover
 
 # Dask always opens a plain HTTP port. It gets no routes, and stays on loopback.
 _HTTP = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
@@ -63,8 +66,10 @@ def run_scheduler(host: str, port: int, credentials: Path, started: Callable[[st
     _until_signalled(serve())
 
 
-def run_worker(cluster: Cluster, workshop: Workshop, host: str | None, port: int, say: Callable[[str], None]) -> None:
-    """Serves `workshop` until the process is signalled, and rejoins the cluster whenever it loses the scheduler.
+def serve_runs(
+    cluster: Cluster, service: WorkerService, host: str | None, port: int, say: Callable[[str], None]
+) -> None:
+    """Serves `service` until the process is signalled, and rejoins the cluster whenever it loses the scheduler.
 
     It listens on `host` and `port`. Without a `host` it uses the address that leads to the scheduler, where Dask
     would listen on all interfaces.
@@ -79,25 +84,25 @@ def run_worker(cluster: Cluster, workshop: Workshop, host: str | None, port: int
             port=port,
             protocol="tls",
             security=tls,
-            nthreads=workshop.cores,
+            nthreads=service.cores,
             memory_limit=0,  # Dask does not see the provers' memory
-            resources=dict.fromkeys(workshop.offers(), workshop.cores),
-            local_directory=str(workshop.folder),
+            resources=dict.fromkeys(service.offers(), service.cores),
+            local_directory=str(service.folder),
             death_timeout=10,
             **_HTTP,
         )
-        worker.workshop = workshop
+        worker.service = service
         try:
             await worker
-            say(f"Joined {cluster.address} with {workshop.cores} cores, for {', '.join(workshop.offers())}.")
+            say(f"Joined {cluster.address} with {service.cores} cores, for {', '.join(service.offers())}.")
             ended = asyncio.ensure_future(worker.finished())
             while not (await asyncio.wait([ended], timeout=_RETRY_SECONDS))[0]:
-                workshop.release_expired()
+                service.release_expired()
             say("The scheduler has gone.")
         except (OSError, RuntimeError) as error:
             say(f"Cannot join {cluster.address}: {error.__cause__ or error}")
         finally:
-            workshop.release_expired(0)
+            service.release_expired(0)
             await worker.close(timeout=2, executor_wait=False)
 
     async def serve() -> None:
@@ -106,3 +111,19 @@ def run_worker(cluster: Cluster, workshop: Workshop, host: str | None, port: int
             await asyncio.sleep(_RETRY_SECONDS)
 
     _until_signalled(serve())
+
+
+def run_worker(
+    cluster: Cluster,
+    provers: Sequence[Prover],
+    jobs: int | None,
+    memory_mb: int | None,
+    host: str | None,
+    port: int,
+    say: Callable[[str], None],
+) -> None:
+    """Offers these provers to the cluster. By default it uses all the cores and memory of the allocation."""
+    cores = jobs or core_count()
+    with tempfile.TemporaryDirectory(prefix="slicewise-") as folder:
+        service = WorkerService(provers, cores, memory_mb or allocated_memory_mb(cores), Path(folder), say)
+        serve_runs(cluster, service, host, port, say)

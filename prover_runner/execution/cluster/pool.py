@@ -16,11 +16,11 @@ from typing import Any
 from slicewise.optimizer.errors import SlicewiseError, UnavailableError
 from slicewise.optimizer.values import Strategy, Trial
 from slicewise.prover_runner.execution.cluster.credentials import Cluster
-from slicewise.prover_runner.execution.cluster.workshop import Contract, Parcel, between_tasks, on_worker
+from slicewise.prover_runner.execution.cluster.worker import Manifest, RunSettings, between_tasks, on_worker
 from slicewise.prover_runner.execution.executors import Executor, TrialResult
 from slicewise.prover_runner.pins import while_unchanged
 from slicewise.prover_runner.problems.problem import Problem
-from slicewise.prover_runner.problems.reader import ProblemReader
+from slicewise.prover_runner.problems.rewriting import packed
 from slicewise.prover_runner.provers.base import Prover
 
 _BATCH_SECONDS = 2.0  # the sum of the limits in a batch, or twice this while the queue is long; most runs end sooner
@@ -30,7 +30,7 @@ _RENEWAL_SECONDS = 3
 _FAILURES = 5  # failed batches in a row for each core, after which a worker is refused
 
 Waiting = tuple[Trial, Future[TrialResult]]
-Packed = tuple[Parcel, Mapping[str, bytes]]  # a problem, with the content of each of its files
+PackedProblem = tuple[Manifest, Mapping[str, bytes]]  # a problem, with the content of each of its files
 
 
 @dataclass
@@ -74,11 +74,11 @@ class DaskPool(Executor):
     """
 
     def __init__(
-        self, cluster: Cluster, contract: Contract, pack: Callable[[int], Packed], say: Callable[[str], None]
+        self, cluster: Cluster, settings: RunSettings, pack: Callable[[int], PackedProblem], say: Callable[[str], None]
     ) -> None:
         logging.getLogger("distributed").setLevel(logging.CRITICAL)
         self._cluster = cluster
-        self._contract = contract
+        self._settings = settings
         self._packer = pack
         self._say = say
         self._parcel = cache(lambda problem: self._pack(problem)[0])
@@ -93,7 +93,7 @@ class DaskPool(Executor):
         self._tracker = _start_thread(self._track_workers)
         _start_thread(self._renew_leases)
 
-    def _pack(self, problem: int) -> Packed:
+    def _pack(self, problem: int) -> PackedProblem:
         try:
             return self._packer(problem)
         except SlicewiseError as error:
@@ -147,9 +147,9 @@ class DaskPool(Executor):
             self._closed.wait(_POLL_SECONDS)
 
     def _tell_all(self, method: str) -> None:
-        """Calls a `Workshop` method on every worker, without waiting for a free thread there. Errors are ignored."""
+        """Calls a `WorkerService` method on every worker, without waiting for a free thread. It ignores errors."""
         with suppress(Exception):
-            message = partial(self._client.run, between_tasks, method, self._contract, on_error="ignore")
+            message = partial(self._client.run, between_tasks, method, self._settings, on_error="ignore")
             self._client.sync(message, callback_timeout=_RENEWAL_SECONDS)
 
     def _renew_leases(self) -> None:
@@ -157,7 +157,7 @@ class DaskPool(Executor):
             self._tell_all("renew")
 
     def _call(self, worker: _Worker, method: str, *arguments: Any) -> Any:
-        """Calls a `Workshop` method on one worker, and waits for its result while the worker is there."""
+        """Calls a `WorkerService` method on one worker, and waits for its result while the worker is there."""
         # Inside a partial, Dask does not search the arguments for futures.
         work = partial(on_worker, method, *arguments)
         task = worker.client.submit(work, key=f"{method}-{uuid.uuid4().hex}", workers=[worker.address])
@@ -177,7 +177,7 @@ class DaskPool(Executor):
     def _admit(self, worker: _Worker) -> None:
         """Offers the campaign to a new worker, and starts to feed its cores if it accepts."""
         try:
-            worker.slowness = self._call(worker, "accept", self._contract)
+            worker.slowness = self._call(worker, "accept", self._settings)
         except Exception as error:
             self._refuse(worker, error)
             return
@@ -216,7 +216,7 @@ class DaskPool(Executor):
 
     def _run(self, worker: _Worker, batch: list[Waiting]) -> None:
         self._send_files(worker, {trial.problem for trial, _ in batch})
-        results = self._call(worker, "run", self._contract, [(t, self._parcel(t.problem)) for t, _ in batch])
+        results = self._call(worker, "run", self._settings, [(t, self._parcel(t.problem)) for t, _ in batch])
         worker.runs += len(batch)
         worker.failures = 0
         for (trial, future), result in zip(batch, results, strict=True):
@@ -255,7 +255,7 @@ def cluster_pool(
     problems: Sequence[Problem],
     memory_mb: int,
     calibration: float | None,
-    processor: str,
+    processor: str | None,
     say: Callable[[str], None],
 ) -> DaskPool:
     """Returns an executor that runs trials of `prover` on the training `problems`, on the workers of a cluster.
@@ -263,11 +263,10 @@ def cluster_pool(
     `plain` is as for `TrialRunner`, and `memory_mb` limits each run. Times are scaled to the machine on which
     `calibrate` gave `calibration`, and whose model of CPU is `processor`. `say` prints messages for the user.
     """
-    reader = ProblemReader()
 
-    def pack(position: int) -> Packed:
+    def pack(position: int) -> PackedProblem:
         problem = problems[position]
-        files = while_unchanged(problem.pins, lambda: reader.packed(problem))
-        return Parcel(problem.digest, problem.shuffle, list(files)), files
+        files = while_unchanged(problem.pins, lambda: packed(problem))
+        return Manifest(problem.digest, problem.shuffle, list(files)), files
 
-    return DaskPool(cluster, Contract(prover.name, prover.key, plain, memory_mb, calibration, processor), pack, say)
+    return DaskPool(cluster, RunSettings(prover.name, prover.key, plain, memory_mb, calibration, processor), pack, say)

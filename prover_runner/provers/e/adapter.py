@@ -12,7 +12,7 @@ from slicewise.optimizer.strategies.space import Option, Space
 from slicewise.optimizer.values import Outcome, Status, Strategy
 from slicewise.prover_runner.problems.problem import Problem
 from slicewise.prover_runner.processes.jobs import Finished, Supervisors
-from slicewise.prover_runner.provers.base import Listed, Needs, Portfolio, Prover
+from slicewise.prover_runner.provers.base import Needs, Portfolio, PortfolioSlice, Prover
 from slicewise.prover_runner.provers.e import options as table
 from slicewise.prover_runner.provers.e.strings import COMPOSED, decode, encode
 from slicewise.prover_runner.provers.option_table import matching, read_pairs
@@ -105,7 +105,7 @@ class EProver(Prover):
         self, needs: Needs, problems: Sequence[Problem], budget: float, supervisors: Supervisors
     ) -> tuple[list[Portfolio], float]:
         (default,), _ = super().portfolios(needs, problems, budget, supervisors)
-        slices = [Listed({"auto": "schedule"}, budget)]
+        slices = [PortfolioSlice({"auto": "schedule"}, budget)]
         return [Portfolio("auto-schedule", slices, default.problems, _SHORTEST_AUTO_SCHEDULE), default], 0.0
 
     def plain_settings(self, needs: Needs) -> list[Mapping[str, str]]:

@@ -13,7 +13,7 @@ from slicewise.optimizer.values import Goal, Schedule, Status, Strategy
 from slicewise.prover_runner.problems.files import SMT_SUFFIX
 from slicewise.prover_runner.problems.problem import Problem
 from slicewise.prover_runner.processes.jobs import Finished, Job, Supervisors
-from slicewise.prover_runner.provers.base import Listed, Needs, Portfolio, Prover
+from slicewise.prover_runner.provers.base import Needs, Portfolio, PortfolioSlice, Prover
 from slicewise.prover_runner.provers.option_table import read_pairs
 from slicewise.prover_runner.provers.output import Answer, last_lines, szs_answer, szs_word
 from slicewise.prover_runner.provers.vampire import options as table
@@ -149,11 +149,11 @@ class Vampire(Prover):
         command = self.with_problem(self._command(False, *mode, "-t", "1D"), str(problem.path))
         return supervisors.run(Job(command, problem.root, seconds, output_bytes=2**21))
 
-    def _slice(self, line: str, seconds: float) -> Listed:
+    def _slice(self, line: str, seconds: float) -> PortfolioSlice:
         """The slice that a portfolio printed as `line`. If it gives LRS no horizon, the horizon is its length."""
         settings = self.parse_strategy(line)
         horizon = {"stl": f"{round(seconds / self.grid)}d"} if settings["sa"] == "lrs" else {}
-        return Listed(horizon | settings, seconds, line)
+        return PortfolioSlice(horizon | settings, seconds, line)
 
     def portfolios(
         self, needs: Needs, problems: Sequence[Problem], budget: float, supervisors: Supervisors
@@ -173,7 +173,7 @@ class Vampire(Prover):
         if needs.goal is Goal.ANY:
             # Sets of theorems often hide non-theorems. The search would be slow to try the model builder on them,
             # because it tries new strategies on provable problems.
-            found.append(Portfolio(None, [Listed({"sa": "fmb"}, budget)], []))
+            found.append(Portfolio(None, [PortfolioSlice({"sa": "fmb"}, budget)], []))
         return found, spent
 
     def reading_arguments(self, strategies: Sequence[Strategy]) -> list[str]:
@@ -193,10 +193,10 @@ class Vampire(Prover):
         texts = [*table.PLAIN, *(table.PLAIN_FOR_ARITHMETIC if needs.arithmetic else []), *table.PLAIN_FOR_MODELS]
         return [read_pairs(text) for text in texts]
 
-    def skipping(self, unsound: Sequence[str], sound: Sequence[str]) -> list[str]:
+    def settings_to_skip(self, unsound: Sequence[str], sound: Sequence[str]) -> list[str]:
         return own_modes.distinguishing_settings(unsound, sound)
 
-    def skipped_for(self, line: str, skipped: Sequence[str]) -> str | None:
+    def skip_reason(self, line: str, skipped: Sequence[str]) -> str | None:
         settings = own_modes.skippable_settings(line)
         return next((setting for setting in _forbidden_settings(skipped) if setting in settings), None)
 

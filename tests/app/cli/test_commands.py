@@ -240,7 +240,7 @@ def test_bad_input_exits_with_2_and_the_cause(arguments, message):
 
 
 def test_help_loads_no_heavy_library():
-    program = "import sys, app.cli.main; print({'numpy', 'sqlalchemy', 'pydantic'} & set(sys.modules))"
+    program = "import sys, slicewise.app.cli.main; print({'numpy', 'sqlalchemy', 'pydantic'} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout == "set()\n"
 
 

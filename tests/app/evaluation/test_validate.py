@@ -9,8 +9,8 @@ from support import (
     write,
 )
 
-from slicewise.app.campaign import run as campaigns
 from slicewise.app.cli.display import evaluation_lines
+from slicewise.app.evaluation.validate import validate
 from slicewise.app.system.progress import Watcher
 from slicewise.optimizer.errors import InputError
 
@@ -19,14 +19,10 @@ def test_validate_leaves_out_copies_and_does_not_call_trained_families_held_out(
     family = Path(small.training[0].family).name
     copy = write(tmp_path / "new/copy.p", f"% a\nfof(goal,conjecture,{family}( 0 )). /* moved */ fof(other,axiom,q).")
     with pytest.raises(InputError, match="trained on all of these problems, or on copies"):
-        campaigns.validate(small, Watcher(), (copy,))
+        validate(small, Watcher(), (copy,))
     fresh = write(tmp_path / "new/fresh.p", "% a\nfof(h, axiom, q).\nfof(g, conjecture, w(0)).")
-    assert next(evaluation_lines(campaigns.validate(small, Watcher(), (copy, fresh)))).startswith(
-        "Held out, 1 problems"
-    )
-    result = campaigns.validate(
-        small, Watcher(), (fresh, write(tmp_path / f"new/{family}/7.p", "% a\nfof(g, conjecture, v)."))
-    )
+    assert next(evaluation_lines(validate(small, Watcher(), (copy, fresh)))).startswith("Held out, 1 problems")
+    result = validate(small, Watcher(), (fresh, write(tmp_path / f"new/{family}/7.p", "% a\nfof(g, conjecture, v).")))
     assert (result["problems"], result["of_trained_families"]) == (2, 1)
     assert "Held out" not in "".join(evaluation_lines(result))
 

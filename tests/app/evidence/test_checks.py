@@ -6,12 +6,13 @@ import subprocess
 from support import needs_vampire, trained, write
 
 from slicewise.app.campaign.report import details
-from slicewise.app.campaign.run import validate
 from slicewise.app.cli.display import evaluation_lines
+from slicewise.app.evaluation.validate import validate
 from slicewise.app.evidence import checks as checking
-from slicewise.app.prove.plan import Prove
-from slicewise.app.schedules.cache import deliver, spec_of
+from slicewise.app.prove.plan import ProofPlan
+from slicewise.app.schedules.cache import static_schedule
 from slicewise.app.schedules.export import Export
+from slicewise.app.schedules.stored import spec_of
 from slicewise.app.store.records import Check
 from slicewise.app.system.progress import Watcher
 from slicewise.optimizer.values import Goal, Status
@@ -88,14 +89,14 @@ def test_a_schedule_that_had_no_controls_gets_them_when_the_files_are_back(tmp_p
         patch.setattr(checking.SoundnessChecker, "_check", lambda *_: (Check(), 0.0))
         campaign = trained([problems], stand_in(tmp_path, ["broken", "plain"]), 0.5, 0.5)
     with campaign.database.writing() as connection:
-        connection.exec_driver_sql("DELETE FROM checks")
+        connection.exec_driver_sql("DELETE FROM soundness_checks")
     problems.rename(tmp_path / "away")
-    unchecked = deliver(campaign, spec_of(campaign, 0.3))
+    unchecked = static_schedule(campaign, spec_of(campaign, 0.3))
     assert not unchecked.checked and "mode=broken" in {found.name for found in unchecked.schedule.strategies}
     (tmp_path / "away").rename(problems)
     for budget in (0.3, 0.5):  # the second was stored before the ban
-        delivery = deliver(campaign, spec_of(campaign, budget))
-        assert delivery.checked and {found.name for found in delivery.schedule.strategies} == {"mode=plain"}
+        built = static_schedule(campaign, spec_of(campaign, budget))
+        assert built.checked and {found.name for found in built.schedule.strategies} == {"mode=plain"}
 
 
 def test_a_slice_is_skipped_by_the_setting_that_fewest_others_have():
@@ -119,9 +120,9 @@ def test_controls_find_the_unsound_slice_of_casc_with_no_block_list_and_no_bundl
     assert any("uwa=alasca_can_abstract" in entry["slice"] for entry in result["evaluation"]["left_out"])
     assert not any(contender["solved"] for contender in result["evaluation"]["contenders"].values())
 
-    schedule = deliver(campaign).schedule
+    schedule = static_schedule(campaign).schedule
     assert schedule.portfolio is None and not any("alasca_can" in found.name for found in schedule.strategies)
-    assert Prove(campaign, spec_of(campaign), True, None, None).run(files[0])["status"] is Status.TIMEOUT
+    assert ProofPlan(campaign, spec_of(campaign), True).prove(files[0])["status"] is Status.TIMEOUT
     script = write(tmp_path / "s.sh", Export.of(campaign, schedule).text("sh"))
     assert subprocess.run(["sh", script, files[0]], capture_output=True).returncode == 1
     unchecked = prover.baselines(Needs(), 5)["casc"]
@@ -130,9 +131,9 @@ def test_controls_find_the_unsound_slice_of_casc_with_no_block_list_and_no_bundl
 
 @needs_vampire
 def test_a_sound_slice_that_is_skipped_with_the_unsound_ones_is_named():
-    skipped_for = load_prover("vampire").skipped_for
-    assert skipped_for("ott+21_1:2_alasca=on:uwa=alasca_main", ()) == "uwa=alasca_main"
-    assert [skipped_for("dis+10_1:2_av=off", skipped) for skipped in ((), ["av=off"])] == [None, "av=off"]
+    skip_reason = load_prover("vampire").skip_reason
+    assert skip_reason("ott+21_1:2_alasca=on:uwa=alasca_main", ()) == "uwa=alasca_main"
+    assert [skip_reason("dis+10_1:2_av=off", skipped) for skipped in ((), ["av=off"])] == [None, "av=off"]
 
 
 @needs_vampire

@@ -9,8 +9,8 @@ import pytest
 from script_samples import FALSE_GOAL, THEOREM, TWO_GOALS, script_of, shell
 from support import BOTH_PROVERS, SLICEWISE, document, needs_vampire, slicewise, trained, write
 
-from slicewise.app.prove.plan import Prove
-from slicewise.app.schedules.cache import spec_of
+from slicewise.app.prove.plan import ProofPlan
+from slicewise.app.schedules.stored import spec_of
 from slicewise.app.store.campaigns import Campaign
 from slicewise.app.store.database import Database
 from slicewise.optimizer.errors import InputError
@@ -50,7 +50,7 @@ def home(tmp_path_factory):
 
 
 def prove(campaign, path, conjectures=None):
-    return Prove(campaign, spec_of(campaign), True, None, conjectures).run(path)
+    return ProofPlan(campaign, spec_of(campaign), True, None, conjectures).prove(path)
 
 
 PIPES = ['cat "$1" | "${@:2}" -', 'cat "$1" | "${@:2}" /dev/stdin', '"${@:2}" /dev/stdin <"$1"', '"${@:2}" <(cat "$1")']

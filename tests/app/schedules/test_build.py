@@ -19,7 +19,8 @@ from support import (
 from slicewise.app.campaign.create import import_draft
 from slicewise.app.campaign.report import schedule_document
 from slicewise.app.cli.display import schedule_lines
-from slicewise.app.schedules.cache import deliver, spec_of
+from slicewise.app.schedules.cache import static_schedule
+from slicewise.app.schedules.stored import spec_of
 from slicewise.app.store.creation import create
 from slicewise.app.store.database import Database
 from slicewise.optimizer.values import Goal
@@ -29,9 +30,9 @@ from slicewise.prover_runner.provers.registry import load_prover
 
 def test_a_longer_budget_keeps_what_a_shorter_schedule_solves(tmp_path, monkeypatch):
     campaign = trained([fake_problems(tmp_path / "set", ["a", "b"] * 12)], fake_prover(tmp_path, ["a", "b"]), 0.2, 1.5)
-    short = deliver(campaign)
-    monkeypatch.setattr("slicewise.optimizer.scheduling.static.Learner.beats_incumbents", lambda _: False)
-    long = deliver(campaign, spec_of(campaign, 5))
+    short = static_schedule(campaign)
+    monkeypatch.setattr("slicewise.optimizer.scheduling.static.StaticLearner.beats_incumbents", lambda _: False)
+    long = static_schedule(campaign, spec_of(campaign, 5))
     assert short.learned and (long.mode, long.head_budget, long.schedule.portfolio) == ("default", 0.2, None)
     seconds = [(part.strategy, part.seconds) for part in long.schedule.slices]
     assert seconds[:2] == [(part.strategy, part.seconds) for part in short.schedule.slices]
@@ -40,8 +41,11 @@ def test_a_longer_budget_keeps_what_a_shorter_schedule_solves(tmp_path, monkeypa
 
 def test_from_ten_seconds_the_mode_to_beat_for_e_is_its_own_schedule(tmp_path):
     campaign = trained([write(tmp_path / "a.p", "fof(a, conjecture, p | ~p).")], "e", 10, 0.05)
-    assert [deliver(campaign, spec_of(campaign, budget)).mode for budget in (5, 10)] == ["default", "auto-schedule"]
-    assert deliver(campaign).schedule.portfolio == "auto-schedule"
+    assert [static_schedule(campaign, spec_of(campaign, budget)).mode for budget in (5, 10)] == [
+        "default",
+        "auto-schedule",
+    ]
+    assert static_schedule(campaign).schedule.portfolio == "auto-schedule"
     prover = load_prover("e")
     own = prover.command(prover.space(Needs()).strategy({"auto": "schedule"}))
     assert prover.for_seconds(own, 12.5)[-2:] == ["--auto-schedule", "--cpu-limit=12"]
@@ -52,7 +56,7 @@ def test_a_run_set_with_gaps_says_what_is_on_record(tmp_path):
     sparse = replace(full, runs=full.runs.where(full.runs.problem % 3 == full.runs.strategy))
     draft = import_draft(saved(sparse, tmp_path / "set"), None, Goal.ANY)
     assert draft.setup.notes == ["60 of 90 cells have no run, and stay unknown."]
-    shown = schedule_document(deliver(create(Database(os.environ["SLICEWISE_DB"]), "n", draft)))
+    shown = schedule_document(static_schedule(create(Database(os.environ["SLICEWISE_DB"]), "n", draft)))
     assert "solve 24 of the 30 problems" in next(schedule_lines(shown))
 
 

@@ -19,6 +19,7 @@ def page():
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
         page.set_default_timeout(90_000)
+        expect.set_options(timeout=90_000)
         page.faults, page.urls = [], []
         page.on("pageerror", lambda error: page.faults.append(error))
         page.on("request", lambda request: page.urls.append(request.url))

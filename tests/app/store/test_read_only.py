@@ -58,7 +58,7 @@ def test_a_campaign_can_be_used_and_nothing_is_stored(tmp_path):
     problems, folder = fake_problems(tmp_path / "set", ["a", "b", "c"] * 8), Path(os.environ["SLICEWISE_DB"]).parent
     arguments = ["--prover", fake_prover(tmp_path, list("abcd")), "--budget", 0.2, "--train-time", 2, "--eval-time", 0]
     trained = document("optimize", problems, *arguments, "--name", "n")
-    execute(folder / "test.db", "DELETE FROM checks")
+    execute(folder / "test.db", "DELETE FROM soundness_checks")
     writable = shutil.copytree(folder, tmp_path / "copy") / "test.db"
     protect_all(folder)
     before = files_of(folder)

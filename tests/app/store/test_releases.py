@@ -9,13 +9,15 @@ from support import fake_problems, fake_prover
 from slicewise.app.campaign import run as campaigns
 from slicewise.app.campaign.report import details, schedule_document
 from slicewise.app.cli.display import evaluation_lines
-from slicewise.app.schedules.cache import deliver, spec_of
+from slicewise.app.schedules.cache import static_schedule
+from slicewise.app.schedules.stored import spec_of
+from slicewise.app.store.cache import cached_budgets
 from slicewise.app.store.campaigns import Campaign
 from slicewise.app.store.database import Database
 from slicewise.app.store.listing import list_strategies
 from slicewise.app.store.runs import load_runs
 from slicewise.app.system.progress import Watcher
-from slicewise.app.training.driver import Resources
+from slicewise.app.training.resources import Resources
 from slicewise.prover_runner.provers.registry import load_prover
 
 
@@ -36,11 +38,11 @@ def test_a_store_of_release_3bd8253_opens_whole_and_resumes(tmp_path):
     assert before["schedule"]["slices"] and before["soundness"]["banned"][0]["strategy"] == "mode=liar"
     assert "were not checked" in "".join(evaluation_lines(before["evaluation"]))
     assert [entry["name"] for entry in list_strategies(campaign, 0, 9) if entry["fault"]] == ["mode=liar"]
-    assert list(campaign.stored_versions("coverage on 1")) == [0.2]
+    assert list(cached_budgets(campaign, "coverage on 1")) == [0.2]
 
     assert not before["schedule"]["checked"]
-    assert schedule_document(deliver(campaign))["schedule"] == before["schedule"] | {"checked": True}
-    assert deliver(campaign, spec_of(campaign, 2)).schedule.portfolio == "default" and campaign.current("listings")
+    assert schedule_document(static_schedule(campaign))["schedule"] == before["schedule"] | {"checked": True}
+    assert static_schedule(campaign, spec_of(campaign, 2)).schedule.portfolio == "default" and campaign.listings
 
     campaign = campaigns.drive(campaign, Resources(1), Watcher(), train_time=3)
     after, kept = details(campaign), load_runs(campaign)

@@ -4,21 +4,20 @@ import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from alembic import command
 from alembic.autogenerate import compare_metadata
-from alembic.config import Config
 from alembic.migration import MigrationContext
 from support import document, saved, slicewise, specialist_run_set, write
 
 from slicewise.app.campaign.create import import_draft
 from slicewise.app.prove.launch_cache import versions
-from slicewise.app.schedules.cache import stored_schedule
+from slicewise.app.schedules.stored import stored_schedule
 from slicewise.app.store import schema
 from slicewise.app.store.backends import backend_for
 from slicewise.app.store.campaigns import Campaign
 from slicewise.app.store.creation import create
-from slicewise.app.store.database import MIGRATIONS, Database
+from slicewise.app.store.database import Database
 from slicewise.app.store.listing import list_runs
+from slicewise.app.store.migrate import upgrade
 from slicewise.app.store.orders import remove
 from slicewise.app.store.records import Totals
 from slicewise.app.store.runs import RunLog, first_solves, insert_runs, load_runs
@@ -48,14 +47,11 @@ def test_migrations_give_the_schema(database):
 
 
 def test_what_the_first_release_stored_opens_whole(url):
-    settings = Config()
-    settings.set_main_option("script_location", str(MIGRATIONS))
     part = {"strategy": {"name": "s", "options": {}, "origin": "given"}, "seconds": 2, "gain": 1, "extrapolated": False}
     delivery = {"schedule": {"budget": 2, "slices": [part], "portfolio": None}, "learned": True, "soundness": {}}
     chosen, setup = {"budget": 2, "goal": "any"}, {"feature_names": ["size"], "incumbents": []}
     with backend_for(url).engine.begin() as connection:
-        settings.attributes["connection"] = connection
-        command.upgrade(settings, "0001")
+        upgrade(connection, "0001")
         for values in (
             f"campaigns VALUES (1, 'old', NULL, '{json.dumps(chosen)}', '{json.dumps(setup)}', true, 0, NULL)",
             "problems VALUES (1, 0, 'p', 'f', false, '[7]', NULL, NULL, NULL, NULL)",

@@ -1,6 +1,7 @@
 import threading
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import numpy as np
 from support import specialist_run_set, strategy
@@ -54,7 +55,7 @@ def test_search_finds_what_the_starting_strategy_lacks():
         return Outcome(Status.PROVED, 0.01) if solved else Outcome(Status.TIMEOUT, trial.limit)
 
     table, _ = train(space, [space.strategy({})], np.zeros((120, 1)), outcome_of, 150)
-    scheduled = [part.strategy for part in learn_slices(table, Frame(1, 0.1), 1, seed=0)]
+    scheduled = [part.strategy for part in learn_slices(table, Frame(1, 0.1), seed=0)]
     assert any(found.options["c"] == found.options["f"] == "on" for found in scheduled)
     assert any(found.origin is Origin.SEARCH for found in table.strategies)
     assert all(table.longest_limit(found) > 0 for found in scheduled)
@@ -77,7 +78,7 @@ def test_planning_overlaps_with_runs_and_the_train_time_holds():
         def tick(self, executor):
             pass
 
-        plans_ahead = True
+        trainer = SimpleNamespace(plans_ahead=True)
 
         def plan(self, told, spent):
             if told:

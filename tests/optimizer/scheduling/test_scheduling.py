@@ -20,7 +20,7 @@ def test_a_lead_on_one_family_alone_does_not_replace_the_portfolio(families, rep
     table = table_of(rows + [("new", p, "proved" if p < 20 else "gave_up", 0.1, 1) for p in range(120)], 120)
     table.families = families
     frame = Frame(1, 0.1, [Incumbent([Slice(strategy("old"), 1)], range(120))])
-    assert bool(learn_slices(table, frame, 1, seed=0)) == replaced
+    assert bool(learn_slices(table, frame, seed=0)) == replaced
 
 
 NEVER = 99
@@ -85,7 +85,7 @@ def test_slices_lie_on_the_grid_and_cover_each_kind(budget):
     run_set = specialist_run_set()
     table = RunTable(run_set.features)
     table.add(run_set.runs)
-    slices = learn_slices(table, Frame(budget, 0.1), 10, seed=0)
+    slices = learn_slices(table, Frame(budget, 0.1), seed=0)
     assert {part.strategy.options["kind"] for part in slices} == {"0", "1", "2"}
     assert all(round(part.seconds * 10, 6).is_integer() for part in slices)
     assert budget - 0.1 < sum(part.seconds for part in slices) <= budget + 1e-9
@@ -96,4 +96,4 @@ def test_the_portfolio_is_replaced_only_on_clear_evidence(problems, replaced):
     rows = [("new", problem, "proved", 0.1, 1) for problem in range(problems)]
     rows += [("old", problem, "proved" if problem % 3 else "timeout", 0.1, 1) for problem in range(problems)]
     frame = Frame(1, 0.1, [Incumbent([Slice(strategy("old"), 1)], range(problems))])
-    assert bool(learn_slices(table_of(rows, problems), frame, 1, seed=0)) == replaced
+    assert bool(learn_slices(table_of(rows, problems), frame, seed=0)) == replaced

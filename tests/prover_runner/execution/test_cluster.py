@@ -20,7 +20,7 @@ from slicewise.optimizer.values import Outcome, Status, Trial
 from slicewise.prover_runner.execution.calibration import calibrate, processor
 from slicewise.prover_runner.execution.cluster.credentials import Cluster, create_credentials, credentials_path
 from slicewise.prover_runner.execution.cluster.pool import cluster_pool
-from slicewise.prover_runner.execution.cluster.workshop import Contract, Parcel, Workshop
+from slicewise.prover_runner.execution.cluster.worker import Manifest, RunSettings, WorkerService
 from slicewise.prover_runner.execution.runner import Runner
 from slicewise.prover_runner.problems.reader import ProblemReader
 from slicewise.prover_runner.provers.base import Needs
@@ -34,7 +34,7 @@ def listening(daemon):
 
 def test_a_campaign_survives_the_death_of_a_worker_the_server_and_the_database(examples):
     progress, runs = survive(examples, rounds=1)
-    assert progress["prover_seconds"] > 0.8 * progress["train_time"] and all(run[-1] for run in runs)
+    assert progress["prover_seconds"] > 0.8 * progress["train_time"] and all(run.host for run in runs)
 
 
 def test_workers_are_admitted_by_credentials_and_binary(tmp_path, examples):
@@ -68,19 +68,19 @@ def test_workers_are_admitted_by_credentials_and_binary(tmp_path, examples):
 def test_a_slow_worker_gets_more_time_and_reports_less(tmp_path):
     prover = load_prover("e")
     with Runner(prover, 1000) as runner:
-        contract = Contract("e", prover.key, strategy("--auto"), 1000, calibrate(runner) / 4, processor())
+        settings = RunSettings("e", prover.key, strategy("--auto"), 1000, calibrate(runner) / 4, processor())
         hard = (runner.scratch / "calibration.p").read_bytes()
-    workshop = Workshop([prover], 1, 1000, tmp_path, print)
-    slowness = workshop.accept(contract)
-    workshop.receive({"hard.p": hard})
-    (result,) = workshop.run(contract, [(Trial(0, strategy(""), 0.05), Parcel("digest", 0, ["hard.p"]))])
-    workshop.release(contract)
+    service = WorkerService([prover], 1, 1000, tmp_path, print)
+    slowness = service.accept(settings)
+    service.receive({"hard.p": hard})
+    (result,) = service.run(settings, [(Trial(0, strategy(""), 0.05), Manifest("digest", 0, ["hard.p"]))])
+    service.release(settings)
     assert slowness > 1.5 and result.outcome.status is Status.TIMEOUT and result.trial.limit == 0.05
     assert (
         result.outcome.raw_seconds == pytest.approx(result.outcome.seconds * slowness)
         and result.outcome.seconds >= 0.05
     )
-    assert workshop.missing(["hard.p", "other.p"]) == ["other.p"]
+    assert service.missing(["hard.p", "other.p"]) == ["other.p"]
 
 
 def test_the_compose_files_commands_run_as_plain_processes(postgres):
@@ -115,11 +115,11 @@ def test_the_compose_files_commands_run_as_plain_processes(postgres):
 def test_the_axioms_of_a_proof_come_back_from_a_worker(tmp_path, monkeypatch):
     prover = load_prover("e")
     monkeypatch.setattr(prover, "outcome", lambda _: Outcome(Status.PROVED, 0.1, "Theorem", axioms=("a", "b")))
-    contract = Contract("e", prover.key, strategy("--auto"), 1000, None, processor())
-    workshop = Workshop([prover], 1, 1000, tmp_path, print)
-    workshop.receive({"a.p": b"fof(a, axiom, p)."})
-    results = workshop.run(contract, [(Trial(0, strategy(""), 5), Parcel("digest", 0, ["a.p"]))])
-    workshop.release(contract)
+    settings = RunSettings("e", prover.key, strategy("--auto"), 1000, None, processor())
+    service = WorkerService([prover], 1, 1000, tmp_path, print)
+    service.receive({"a.p": b"fof(a, axiom, p)."})
+    results = service.run(settings, [(Trial(0, strategy(""), 5), Manifest("digest", 0, ["a.p"]))])
+    service.release(settings)
     (result,) = deserialize(*serialize(results))
     assert result.outcome.axioms == ("a", "b") and result.outcome.host
 

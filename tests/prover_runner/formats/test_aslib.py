@@ -11,7 +11,7 @@ from slicewise.optimizer.errors import InputError
 from slicewise.optimizer.runs.table import STATUSES, Runs
 from slicewise.optimizer.values import Goal, Status
 from slicewise.prover_runner.formats.aslib import read_aslib
-from slicewise.prover_runner.formats.aslib_export import FILES, write_aslib
+from slicewise.prover_runner.formats.aslib.export import FILES, write_aslib
 from slicewise.prover_runner.formats.run_sets import RunSet
 
 RUNS = ["'a,1.p',1,s1,0.2,ok", "b.p,1,s1,3.5,ok", "c.p,1,s1,4,not_applicable"]

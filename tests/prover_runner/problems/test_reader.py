@@ -16,7 +16,7 @@ from slicewise.prover_runner.problems.examples import algebra, puzzles
 from slicewise.prover_runner.problems.languages.tptp.features import features, summarise
 from slicewise.prover_runner.problems.languages.tptp.scanner import scan
 from slicewise.prover_runner.problems.languages.tptp.tokenizer import TptpSyntaxError
-from slicewise.prover_runner.problems.quick_read import glance
+from slicewise.prover_runner.problems.quick_read import quick_read
 from slicewise.prover_runner.problems.reader import ProblemReader
 from slicewise.prover_runner.problems.sets.discovery import collect, find_problems
 from slicewise.prover_runner.provers.registry import load_prover
@@ -207,4 +207,4 @@ def test_the_quick_read_agrees_with_the_reader_or_declines(tmp_path, text, ordin
     write(tmp_path / "Axioms/A.ax", "fof(a,axiom,p).")
     write(tmp_path / "Axioms/C.ax", "fof(a,conjecture,p).")
     path = write(tmp_path / "Problems/a.p", text)
-    assert glance(path).root == ProblemReader().read(path).root if ordinary else glance(path) is None
+    assert quick_read(path).root == ProblemReader().read(path).root if ordinary else quick_read(path) is None

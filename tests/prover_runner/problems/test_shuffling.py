@@ -4,6 +4,7 @@ from support import BOTH_PROVERS, write
 from slicewise.optimizer.values import Status
 from slicewise.prover_runner.execution.runner import Runner
 from slicewise.prover_runner.problems.reader import ProblemReader
+from slicewise.prover_runner.problems.rewriting import permuted
 from slicewise.prover_runner.provers.base import Needs
 from slicewise.prover_runner.provers.registry import load_prover
 
@@ -27,7 +28,7 @@ def test_shuffling_keeps_the_answer(tmp_path, name, goal, status):
 def test_a_permuted_copy_differs_by_seed_and_has_the_same_features(examples, tmp_path):
     reader = ProblemReader()
     problem = reader.read(examples / "SET001+1.p")
-    copies = [reader.read(reader.permuted(problem.shuffled(seed), tmp_path).path) for seed in (1, 2, 1)]
+    copies = [reader.read(permuted(problem.shuffled(seed), tmp_path).path) for seed in (1, 2, 1)]
     assert problem.digest != copies[0].digest == copies[2].digest != copies[1].digest
     assert all(
         copy.features | {"included_formulas": 0} == problem.features | {"included_formulas": 0} for copy in copies

@@ -7,8 +7,9 @@ import pytest
 from support import needs_vampire, trained, write
 
 from slicewise.app.campaign.starters import changed_slices, find_starters
-from slicewise.app.prove.plan import Prove
-from slicewise.app.schedules.cache import spec_of
+from slicewise.app.prove.plan import ProofPlan
+from slicewise.app.schedules.stored import spec_of
+from slicewise.app.store.checks import load_refusals
 from slicewise.optimizer.values import Goal
 from slicewise.prover_runner.execution.runner import Runner
 from slicewise.prover_runner.problems.reader import ProblemReader
@@ -83,7 +84,7 @@ def test_each_slice_of_the_portfolios_is_imported_unchanged_or_named(tmp_path):
     with Runner(prover, 1000) as runner:
         portfolios, _ = prover.portfolios(needs, [problem], 2, runner.supervisors)
     space = prover.space(needs)
-    found = find_starters([], portfolios, prover, space)
+    found = find_starters([], portfolios, prover, space, [0])
     assert [listing.name for listing in found.listings] == ["casc", "smtcomp", "induction", "casc_sat", "default"]
     named = {entry["slice"]: entry["without"] for entry in changed_slices(found.listings)}
     slices = [part for listing in found.listings[:4] for part in listing.slices]
@@ -99,5 +100,5 @@ def test_each_slice_of_the_portfolios_is_imported_unchanged_or_named(tmp_path):
 def test_a_problem_that_needs_a_fixed_option_to_parse_is_trained_on_and_proved(tmp_path):
     text = "tff(g, conjecture, $let([a: $int, b: $int], [a, b] := [1, 2], $less(a, b)))."
     campaign = trained([write(tmp_path / "a.p", text)], "vampire", 0.3, 0.3, fix=["newcnf=on"])
-    assert not campaign.refusals()
-    assert Prove(campaign, spec_of(campaign), True, None, None).run(tmp_path / "a.p")["szs"] == "Theorem"
+    assert not load_refusals(campaign, "vampire")
+    assert ProofPlan(campaign, spec_of(campaign), True).prove(tmp_path / "a.p")["szs"] == "Theorem"

@@ -17,7 +17,7 @@ def _size(features: Features) -> tuple[float | None, ...]:
     return tuple(features[name] for name in _SIZE)
 
 
-def are_copies(
+def are_duplicates(
     problems: Sequence[Problem], others: Sequence[Features], load: Callable[[int], Problem | None]
 ) -> list[bool]:
     """Returns, for each of `problems`, whether it duplicates one of the problems whose features are in `others`.

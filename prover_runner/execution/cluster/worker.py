@@ -24,7 +24,7 @@ _LEASE_SECONDS = 30  # a campaign whose coordinator has been silent this long is
 
 
 @dataclass(frozen=True)
-class Contract:
+class RunSettings:
     """The prover and the settings with which a worker makes a campaign's runs."""
 
     prover_name: str
@@ -32,11 +32,11 @@ class Contract:
     plain: Strategy  # as for `TrialRunner`
     memory_mb: int
     calibration: float | None  # the result of `calibrate` on the machine to which the campaign's times refer
-    processor: str  # that machine's model of CPU
+    processor: str | None  # that machine's model of CPU
     number: int = field(default_factory=lambda: uuid.uuid4().int)  # tells campaigns with equal settings apart
 
 
-class Parcel(NamedTuple):
+class Manifest(NamedTuple):
     """Tells a worker which of its files make up a problem."""
 
     digest: str
@@ -54,7 +54,7 @@ class _Lease:
     renewed: float  # by `time.monotonic`
 
 
-class Workshop:
+class WorkerService:
     """Makes the runs that coordinators send to one worker. `DaskPool` calls its methods through Dask.
 
     `memory_mb` is for all the `cores` together, `folder` receives the problem files, and `say` prints messages.
@@ -68,48 +68,48 @@ class Workshop:
         self._provers = {prover.key: prover for prover in provers}
         self._memory_mb_per_core = max(memory_mb // cores, 1)
         self._say = say
-        self._leases: dict[Contract, _Lease] = {}
+        self._leases: dict[RunSettings, _Lease] = {}
         self._lock = threading.Lock()
 
     def offers(self) -> list[str]:
         """The name and short hash of each prover that this worker has."""
         return [f"{prover.name} {key[:12]}" for key, prover in self._provers.items()]
 
-    def renew(self, contract: Contract) -> None:
-        if lease := self._leases.get(contract):
+    def renew(self, settings: RunSettings) -> None:
+        if lease := self._leases.get(settings):
             lease.renewed = time.monotonic()
 
-    def release(self, contract: Contract) -> None:
+    def release(self, settings: RunSettings) -> None:
         """Ends a campaign's lease, and kills its remaining runs."""
-        if lease := self._leases.pop(contract, None):
+        if lease := self._leases.pop(settings, None):
             lease.runner.__exit__()
 
     def release_expired(self, seconds: float = _LEASE_SECONDS) -> None:
         """Ends the leases that have not been renewed for this long."""
-        for contract, lease in list(self._leases.items()):
+        for settings, lease in list(self._leases.items()):
             if time.monotonic() - lease.renewed >= seconds:
-                self.release(contract)
+                self.release(settings)
 
-    def _lease(self, contract: Contract) -> _Lease:
+    def _lease(self, settings: RunSettings) -> _Lease:
         """The campaign's lease. Making a new one times this machine."""
         with self._lock:
-            if not (lease := self._leases.get(contract)):
-                runner = Runner(self._provers[contract.prover_key], min(contract.memory_mb, self._memory_mb_per_core))
+            if not (lease := self._leases.get(settings)):
+                runner = Runner(self._provers[settings.prover_key], min(settings.memory_mb, self._memory_mb_per_core))
                 factor = 1.0
-                if contract.calibration and (seconds := calibrate(runner)):
-                    factor = slowness(seconds, contract.calibration, contract.processor == processor())
-                trials = TrialRunner(runner, contract.plain)
-                lease = self._leases[contract] = _Lease(runner, trials, factor, time.monotonic())
+                if settings.calibration and (seconds := calibrate(runner)):
+                    factor = slowness(seconds, settings.calibration, settings.processor == processor())
+                trials = TrialRunner(runner, settings.plain)
+                lease = self._leases[settings] = _Lease(runner, trials, factor, time.monotonic())
             return lease
 
-    def accept(self, contract: Contract) -> float:
+    def accept(self, settings: RunSettings) -> float:
         """Returns how many times slower this machine is than the campaign's. Raises if it lacks the prover binary."""
-        if contract.prover_key not in self._provers:
-            wanted = f"{contract.prover_name} {contract.prover_key[:12]}"
+        if settings.prover_key not in self._provers:
+            wanted = f"{settings.prover_name} {settings.prover_key[:12]}"
             reason = f"the campaign's prover binary is {wanted}, and this worker has {', '.join(self.offers())}"
             self._say(f"Refused: {reason}.")
             raise InputError(reason)
-        return self._lease(contract).slowness
+        return self._lease(settings).slowness
 
     def missing(self, names: Sequence[str]) -> list[str]:
         """Which of these files the worker has not yet received."""
@@ -122,14 +122,14 @@ class Workshop:
             draft.write_bytes(content)
             draft.replace(self.folder / name)
 
-    def run(self, contract: Contract, batch: Sequence[tuple[Trial, Parcel]]) -> list[TrialResult]:
+    def run(self, settings: RunSettings, batch: Sequence[tuple[Trial, Manifest]]) -> list[TrialResult]:
         """Runs the trials in turn. Limits and times are in the campaign's seconds, and are scaled for this machine."""
-        lease = self._lease(contract)
+        lease = self._lease(settings)
         results = []
         for trial, (digest, shuffle, files) in batch:
             path = self.folder / files[-1]
             smtlib = path.suffix == SMT_SUFFIX
-            problem = Problem(path, self.folder, digest, {}, None, False, str(self.folder), shuffle, is_smtlib=smtlib)
+            problem = Problem(path, self.folder, digest, library=str(self.folder), shuffle=shuffle, is_smtlib=smtlib)
             scaled = replace(trial, limit=trial.limit * lease.slowness)
             result = lease.trials.run(scaled, problem)
             if outcome := result.outcome:
@@ -142,10 +142,10 @@ class Workshop:
 
 
 def on_worker(method: str, *arguments: Any) -> Any:
-    """A Dask task that calls a method of the worker's `Workshop`."""
-    return getattr(get_worker().workshop, method)(*arguments)
+    """A Dask task that calls a method of the worker's `WorkerService`."""
+    return getattr(get_worker().service, method)(*arguments)
 
 
-def between_tasks(method: str, contract: Contract, dask_worker: Any) -> None:
+def between_tasks(method: str, settings: RunSettings, dask_worker: Any) -> None:
     """As `on_worker`, for `Client.run`, which does not wait for a free thread."""
-    getattr(dask_worker.workshop, method)(contract)
+    getattr(dask_worker.service, method)(settings)

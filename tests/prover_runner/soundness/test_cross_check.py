@@ -6,7 +6,7 @@ from slicewise.prover_runner.execution.runner import Runner
 from slicewise.prover_runner.problems.reader import ProblemReader
 from slicewise.prover_runner.provers.base import Needs
 from slicewise.prover_runner.provers.registry import load_prover
-from slicewise.prover_runner.soundness.examiner import Examiner
+from slicewise.prover_runner.soundness.cross_check import CrossChecker
 
 _CHAIN = "fof(a, axiom, p(c)). fof(idle, axiom, r(d)). fof(b, axiom, ![X]: (p(X) => q(X))). fof(g, conjecture, {})."
 
@@ -28,9 +28,9 @@ def test_a_proof_is_confirmed_from_the_axioms_that_it_used(tmp_path, name, file,
     prover, problem = load_prover(name), ProblemReader().read(write(tmp_path / file, text))
     suspect, witness = (prover.baselines(Needs(), 9, proof)["default"] for proof in (True, False))
     with Runner(prover, 1000) as runner:
-        finding = Examiner(runner).recheck(suspect, problem, Status.PROVED, [witness], (9, 9))
+        finding = CrossChecker(runner).recheck(suspect, problem, Status.PROVED, [witness], (9, 9))
         assert (finding.confirmed, finding.premises) == (True, 2)
-        assert Examiner(runner).control(suspect, problem, [witness], (9, 9)) is None
+        assert CrossChecker(runner).control(suspect, problem, [witness], (9, 9)) is None
 
 
 @pytest.mark.parametrize("name", BOTH_PROVERS)
@@ -40,7 +40,9 @@ def test_contradictory_hypotheses_are_confirmed_and_a_false_proof_is_disproved(t
     false = read(write(tmp_path / "b.p", _CHAIN.format("q(d)")))
     suspect, witness = (prover.baselines(Needs(), 9, proof)["default"] for proof in (True, False))
     with Runner(prover, 1000) as runner:
-        assert Examiner(runner).control(suspect, vacuous, [witness], (9, 9)).confirmed
+        assert CrossChecker(runner).control(suspect, vacuous, [witness], (9, 9)).confirmed
         liar = ["sh", "-c", "echo '% SZS status Theorem'"]
-        assert Examiner(runner).recheck(liar, false, Status.PROVED, [witness] * 2, (9, 9)).disproved
-        assert not Examiner(runner).recheck(liar, false, Status.PROVED, [witness], (9, 9)).disproved  # one against one
+        assert CrossChecker(runner).recheck(liar, false, Status.PROVED, [witness] * 2, (9, 9)).disproved
+        assert (
+            not CrossChecker(runner).recheck(liar, false, Status.PROVED, [witness], (9, 9)).disproved
+        )  # one against one

@@ -16,10 +16,10 @@ from functools import lru_cache
 from slicewise.optimizer.values import Status
 from slicewise.prover_runner.execution.runner import Runner
 from slicewise.prover_runner.pins import while_unchanged
+from slicewise.prover_runner.problems import rewriting
 from slicewise.prover_runner.problems.files import SMT_SUFFIX
 from slicewise.prover_runner.problems.languages.statements import Role, Statement
 from slicewise.prover_runner.problems.problem import Problem
-from slicewise.prover_runner.problems.reader import ProblemReader
 
 Command = Sequence[str]
 Limits = tuple[float, float]
@@ -46,7 +46,7 @@ class Finding:
         return self.contradicting >= 2 and not self.agreeing
 
 
-class Examiner:
+class CrossChecker:
     """Cross-checks answers with a runner's prover. Threads may share it. `seconds` is the CPU time spent so far.
 
     In its methods, `suspect` is a command that prints proofs, `witnesses` are commands to try in order, and `limits`
@@ -62,7 +62,7 @@ class Examiner:
 
     def _read(self, digest: str) -> list[Statement]:
         problem = self._problems[digest]
-        return while_unchanged(problem.pins, lambda: ProblemReader().statements(problem))
+        return while_unchanged(problem.pins, lambda: rewriting.statements(problem))
 
     def _statements_of(self, problem: Problem) -> list[Statement]:
         self._problems[problem.digest] = problem
