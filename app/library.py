@@ -126,7 +126,7 @@ class Search:
         frame = self._task.frame
         table = deepcopy(self._table)
         table.add(Runs.of(made_runs(self._untold)))
-        review_answers(table).apply(table)
+        review_answers(table)
         return _schedule(
             table,
             _frame(budget or frame.budget, frame.grid, cores),

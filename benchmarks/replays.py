@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from slicewise.app.comparison.trainers.cells import Case, Score
+from slicewise.app.comparison.trainers.cells import Case, CaseScore
 from slicewise.app.comparison.trainers.contest import fill
 from slicewise.app.comparison.trainers.replayed import ReplayedContest
 from slicewise.app.comparison.trainers.report import Document
@@ -25,7 +25,7 @@ def results_of(run_set: Path) -> Path:
     return Path(__file__).parent / "results" / run_set.resolve().name
 
 
-def run(contest: ReplayedContest, cases: Iterable[Case], folder: Path) -> dict[Case, Score]:
+def run(contest: ReplayedContest, cases: Iterable[Case], folder: Path) -> dict[Case, CaseScore]:
     return fill(contest, cases, folder, core_count(), Watcher())
 
 

@@ -36,7 +36,7 @@ class SchedulingSettings:
 
     strategies: int = _bounded(200, 1, 300)  # the most strategies that are candidates
     problems: int = _bounded(8000, 1, 12_000)  # the most problems that the schedule is fitted to
-    horizon_scale: float = _bounded(1.0, 0.1, 1e9)  # multiplies the horizons; a huge value judges at the true budget
+    horizon_scale: float = _bounded(1.0, 0.1, 1e9)  # multiplies the horizons; a huge value scores at the true budget
     # The share of its predicted hazard that an unseen cell counts with. At 1, many barely tried strategies would
     # together seem to solve anything.
     unseen_weight: float = _bounded(0.15, 0, 1)
@@ -53,7 +53,7 @@ class SmboSettings:
     rounds: int = _bounded(16, 1, 64)  # the most rounds that the train time is divided into
     limit_divisor: float = _bounded(1000.0, 1, 1e5)  # the first limit is sqrt(train time * budget) over this
     headroom: float = _bounded(1.5, 0, 100)  # the first limit's least ratio to the median problem's fastest solve
-    horizon: float = _bounded(32.0, 2, 1e9)  # the budget at which schedules are judged in training, in first limits
+    horizon: float = _bounded(32.0, 2, 1e9)  # the budget at which schedules are scored in training, in first limits
     runs_per_problem: float = _bounded(14.0, 1, 1000)  # a problem is admitted for each so many affordable runs
     admission_share: float = _bounded(0.4, 0.01, 1)  # the share of the train time over which problems are admitted
     draws: int = _bounded(8, 1, 32)  # posterior draws in a round; a schedule is built on each

@@ -1,4 +1,4 @@
-"""Documents as text. Lines are never wrapped, so that strategies and commands can be copied."""
+"""Renders the JSON documents as text. Lines are never wrapped, so that strategies and commands can be copied."""
 
 import json
 import shlex

@@ -11,7 +11,7 @@ from slicewise.optimizer.errors import InputError
 
 METHOD = "NAME[,OPTION=VALUE...]"
 
-Budget = Annotated[float, time_option("The time that the schedule gets for one problem.")]
+RequiredBudget = Annotated[float, time_option("The time that the schedule gets for one problem.")]
 Paths = Annotated[list[Path] | None, typer.Argument(help="TPTP or SMT-LIB files, folders, or .txt lists of them.")]
 Prover = Annotated[str | None, typer.Option(metavar="vampire|e|FILE.toml", help="The prover to tune.")]
 Replay = Annotated[Path | None, typer.Option(metavar="RUNSET", help="Train on recorded runs instead.")]
@@ -34,7 +34,7 @@ Memory = Annotated[int, typer.Option(min=1, metavar="MB", help="The memory limit
 
 
 def check_source(replay: Path | None, paths: list[Path] | None, prover: str | None, live: Iterable[object]) -> None:
-    """`live` holds the other options that only a real prover takes."""
+    """Requires either a replay, or problems and a prover. `live` has the options that a replay does not take."""
     if replay and (paths or prover or any(live)):
         raise InputError("--replay stands in for the problems and the prover, so it takes none of their options")
     if not replay and not (paths and prover):

@@ -39,7 +39,7 @@ application.add_typer(cluster.commands, name="cluster")
 
 
 class _Interrupted(BaseException):
-    """Unlike `KeyboardInterrupt`, Typer lets it through."""
+    """Raised on SIGINT and SIGTERM. Typer would swallow a `KeyboardInterrupt`."""
 
 
 def _interrupt(*_: object) -> None:

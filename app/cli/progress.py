@@ -69,7 +69,7 @@ class TerminalWatcher(Watcher):
 
 @contextmanager
 def busy(stage: str) -> Iterator[None]:
-    """For work that has no steps to count."""
+    """Shows the elapsed time of work that has no steps to count."""
     with Progress(
         TextColumn(stage),
         BarColumn(bar_width=20),

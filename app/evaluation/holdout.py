@@ -17,9 +17,9 @@ from slicewise.optimizer.statistics.splits import paired_interval
 from slicewise.optimizer.values import ANSWERS, Goal, Status
 from slicewise.prover_runner.execution.runner import Runner
 from slicewise.prover_runner.problems.problem import Problem
-from slicewise.prover_runner.soundness.cross_check import CrossChecker, Finding
+from slicewise.prover_runner.soundness.cross_check import CrossChecker, WitnessVotes
 
-Results = dict[int, dict[str, Attempt]]  # by problem and contender
+Attempts = dict[int, dict[str, Attempt]]  # by problem and contender
 _SHORTEST_DEFAULT_CAP = 120.0
 _RECHECK_SHARE = 0.01  # of the cap: the extra CPU time for confirming answers
 _LEAST_RECHECK_SECONDS = 10.0
@@ -68,13 +68,13 @@ def _race(
     cap: float,
     jobs: int,
     watcher: Watcher,
-) -> Results:
+) -> Attempts:
     """Runs all contenders on one problem after another, while `worst_case` more CPU seconds still fit in `cap`.
 
     The order is random but fixed, so the problems that are reached are a fair sample.
     """
     waiting = random.Random(0).sample(range(len(problems)), len(problems))
-    results: Results = {}
+    results: Attempts = {}
     committed = 0.0
     lock = threading.Lock()
 
@@ -120,13 +120,13 @@ def _suspect(problem: Problem, attempts: Mapping[str, Attempt], unlike_default: 
 
 def _recheck(
     suspects: Mapping[int, str],
-    results: Results,
+    results: Attempts,
     problems: Sequence[Problem],
     cross_checker: CrossChecker,
     checker: SoundnessChecker,
     budget: float,
     allowance: float,
-) -> dict[int, Finding]:
+) -> dict[int, WitnessVotes]:
     """Re-checks answers in random order, the default mode's last, until `allowance` CPU seconds are spent."""
     findings = {}
     plain = checker.plain_witnesses()
@@ -141,7 +141,7 @@ def _recheck(
     return findings
 
 
-def _conflict(problem: Problem, attempts: Mapping[str, Attempt], finding: Finding | None) -> dict[str, Any] | None:
+def _conflict(problem: Problem, attempts: Mapping[str, Attempt], finding: WitnessVotes | None) -> dict[str, Any] | None:
     claims = {
         side.value: [name for name, attempt in attempts.items() if attempt.outcome.status is side]
         for side in (Status.PROVED, Status.SATISFIABLE)

@@ -10,12 +10,12 @@ from slicewise.optimizer.errors import InputError
 from slicewise.optimizer.values import Conjectures
 from slicewise.prover_runner.problems.problem import Problem
 from slicewise.prover_runner.problems.reader import ProblemReader
-from slicewise.prover_runner.problems.sets.discovery import Collection, collect, describe_skipped, find_problems
+from slicewise.prover_runner.problems.sets.discovery import ProblemFiles, collect, describe_skipped, find_problems
 
 
 def read_problems(
     paths: Iterable[Path], watcher: Watcher, library: str | None = None, conjectures: Conjectures | None = None
-) -> Collection:
+) -> ProblemFiles:
     """Reads files, folders and lists of problems, and reports those that it has to skip."""
     files = find_problems(paths)
     watcher.begin("Reading problems", len(files))

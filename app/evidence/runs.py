@@ -47,10 +47,7 @@ class Evidence:
         """Decides anew which strategies are banned, and which problems are left out of the scoring."""
         table = self.table
         faults = {strategy: fault for strategy in table.strategies if (fault := self.fault_of(strategy))}
-        verdict = review_answers(table, self._headers, faults.keys())
-        self.conflicts = verdict.conflicts
-        verdict.apply(table)
-        table.banned |= faults
+        self.conflicts = review_answers(table, self._headers, faults)
         # A problem that only some provers refuse stays in for the others.
         refused = (set(load_refusals(self.campaign, prover.name)) for prover in self.campaign.provers)
         table.scored[list(set.intersection(*refused))] = False

@@ -28,9 +28,7 @@ class Steering:
 
     def review(self) -> Sequence[Conflict]:
         """Bans the strategies that others contradict, and returns the problems with contradictory answers."""
-        verdict = review_answers(self.trainer.table)
-        verdict.apply(self.trainer.table)
-        return verdict.conflicts
+        return review_answers(self.trainer.table)
 
     def tell(self, results: Sequence[TrialResult]) -> None:
         self.trainer.tell(Runs.of(made_runs(results)))

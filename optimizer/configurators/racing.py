@@ -9,7 +9,7 @@ from slicewise.optimizer.values import Strategy
 
 
 @dataclass(frozen=True)
-class Step:
+class RaceStep:
     """A configurator's request to run `strategy` on `problems`."""
 
     strategy: Strategy
@@ -18,7 +18,7 @@ class Step:
 
 
 # Searches for the strategy with the least mean cost. It yields steps, and is sent each step's costs, by problem.
-Configurator = Generator[Step, list[float], None]
+Configurator = Generator[RaceStep, list[float], None]
 
 
 def random_race(challengers: Iterator[Strategy], problems: Sequence[int], rng: np.random.Generator) -> Configurator:
@@ -31,13 +31,13 @@ def random_race(challengers: Iterator[Strategy], problems: Sequence[int], rng: n
     costs = list[float]()
     for challenger in challengers:
         if more := problems[len(costs) : len(costs) + 1]:
-            costs += yield Step(incumbent, more, incumbent)
+            costs += yield RaceStep(incumbent, more, incumbent)
         order = rng.permutation(len(costs)).tolist()
         challenger_costs = list[float]()
         cost_to_beat = 0.0
         while len(challenger_costs) < len(costs) and sum(challenger_costs) <= cost_to_beat:
             batch = order[len(challenger_costs) : 2 * len(challenger_costs) + 1]
-            challenger_costs += yield Step(challenger, [problems[index] for index in batch], incumbent)
+            challenger_costs += yield RaceStep(challenger, [problems[index] for index in batch], incumbent)
             cost_to_beat += sum(costs[index] for index in batch)
         if sum(challenger_costs) < cost_to_beat:
             incumbent = challenger

@@ -25,7 +25,7 @@ from smac.main.exceptions import ConfigurationSpaceExhaustedException
 from smac.model.random_forest import RandomForest
 from smac.runhistory import TrialValue
 
-from slicewise.optimizer.configurators.racing import Configurator, Step
+from slicewise.optimizer.configurators.racing import Configurator, RaceStep
 from slicewise.optimizer.strategies.pool import Pool
 from slicewise.optimizer.strategies.space import Source, Space
 from slicewise.optimizer.values import Origin, Strategy
@@ -180,8 +180,8 @@ def smac_search(
                     known[trial.config] = replace(nearest, origin=Origin.SEARCH)
                 strategy = known[trial.config]
                 incumbent = known.get(smac.intensifier.get_incumbent(), strategy)
-                [cost] = yield Step(strategy, [int(trial.instance)], incumbent)
+                [cost] = yield RaceStep(strategy, [int(trial.instance)], incumbent)
                 with _quietly():
                     smac.tell(trial, TrialValue(cost), save=False)
     while incumbent:  # SMAC has tried all of a small space
-        yield Step(incumbent, [], incumbent)
+        yield RaceStep(incumbent, [], incumbent)

@@ -44,16 +44,6 @@ class Trees(NamedTuple):
             np.concatenate(children).astype(np.int32),
         )
 
-    def leaves_of(self, features: Floats) -> Ints:
-        """Returns one problem's leaf in each tree, for trees that split on problem features alone."""
-        values = comparable(np.append(features, 0))
-        nodes = self.roots
-        while True:
-            below = self.children[nodes, (values[self.feature[nodes]] > self.threshold[nodes]).astype(int)]
-            if (below == nodes).all():
-                return nodes
-            nodes = below
-
 
 @njit(cache=True, nogil=True)
 def find_leaves(trees: Trees, cells: Inputs) -> Ints:

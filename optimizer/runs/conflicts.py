@@ -1,7 +1,7 @@
 """Finds problems with both a proof and a model, and decides which strategies to ban for it."""
 
 from collections import Counter
-from collections.abc import Sequence, Set
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -25,37 +25,26 @@ class Conflict:
     settled: bool  # whether bans remove the contradiction; if not, the problem is no longer scored
 
 
-@dataclass(frozen=True)
-class Verdict:
-    """The strategies to ban, each with the reason, and all conflicts."""
-
-    banned: dict[Strategy, str]
-    conflicts: list[Conflict]
-
-    def apply(self, table: RunTable) -> None:
-        """Replaces the table's bans and unscored problems by this verdict's."""
-        table.banned = dict(self.banned)
-        table.scored[:] = True
-        table.scored[[conflict.problem for conflict in self.conflicts if not conflict.settled]] = False
-
-
 def _disputed(answers: Ints, headers: Ints) -> Ints:
     proved = (answers == 1).any(axis=0) | (headers == 1)
     refuted = (answers == -1).any(axis=0) | (headers == -1)
     return np.flatnonzero(proved & refuted)
 
 
-def review_answers(table: RunTable, headers: Ints | None = None, distrusted: Set[Strategy] = frozenset()) -> Verdict:
-    """Finds the table's conflicts and the strategies to blame, without changing the table.
+def review_answers(
+    table: RunTable, headers: Ints | None = None, unsound: Mapping[Strategy, str] | None = None
+) -> list[Conflict]:
+    """Returns the table's conflicts, and sets its `banned` strategies and its `scored` problems anew.
 
-    `headers` has each problem's expected answer, as in `Conflict.header`. `distrusted` strategies are already known to
-    be unsound, so their answers are no evidence.
+    `headers` has each problem's expected answer, as in `Conflict.header`. `unsound` has the strategies that are known
+    to be so, with the reasons. They stay banned, and their answers are no evidence.
     """
+    unsound = unsound or {}
     headers = np.zeros(len(table.features), int) if headers is None else headers
     problems = _disputed(table.answer, headers)
     claims = table.answer[:, problems]
     headers = headers[problems]
-    trusted = np.array([strategy not in distrusted for strategy in table.strategies], bool)
+    trusted = np.array([strategy not in unsound for strategy in table.strategies], bool)
     answers = claims * trusted[:, None]
     proofs = (answers == 1).sum(axis=0)
     models = (answers == -1).sum(axis=0)
@@ -68,18 +57,20 @@ def review_answers(table: RunTable, headers: Ints | None = None, distrusted: Set
         f"in a clear minority on {SEVERAL_PROBLEMS} or more problems": outvoted.sum(axis=1) >= SEVERAL_PROBLEMS,
         "contradicted by a Status header and by another strategy": against_header.any(axis=1),
     }
-    banned = {table.strategies[row]: reason for reason, rows in reasons.items() for row in np.flatnonzero(rows)}
+    table.banned = {table.strategies[row]: reason for reason, rows in reasons.items() for row in np.flatnonzero(rows)}
+    table.banned |= unsound
     answers[np.logical_or.reduce(list(reasons.values()))] = 0
-    unsettled = set(_disputed(answers, headers).tolist())
+    unsettled = _disputed(answers, headers).tolist()
+    table.scored[:] = True
+    table.scored[problems[unsettled]] = False
 
     def claiming(column: int, answer: int) -> list[Strategy]:
         return [table.strategies[row] for row in np.flatnonzero(claims[:, column] == answer)]
 
-    conflicts = [
+    return [
         Conflict(int(problem), int(headers[column]), claiming(column, 1), claiming(column, -1), column not in unsettled)
         for column, problem in enumerate(problems)
     ]
-    return Verdict(banned, conflicts)
 
 
 def second_opinions(table: RunTable, conflicts: Sequence[Conflict], limit: float) -> dict[int, list[Trial]]:

@@ -67,7 +67,7 @@ class RunTable:
     """The results of all runs, as matrices with a row for each strategy and a column for each problem.
 
     `state` holds `Cell` values. `time` is the time of the fastest solve, or else the longest limit tried. `answer` is 1
-    for a proof, -1 for a model and 0 for neither. `banned` and `scored` are set by `conflicts.Verdict`.
+    for a proof, -1 for a model and 0 for neither. `banned` and `scored` are set by `review_answers`.
     """
 
     def __init__(

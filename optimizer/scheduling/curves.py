@@ -11,7 +11,7 @@ from slicewise.optimizer.runs.simulator import Slices, padded
 from slicewise.optimizer.scheduling.frame import Frame
 from slicewise.optimizer.scheduling.ordering import time_spent
 
-_JUDGED_TIMES = 12  # the points at which `expected_outcomes` evaluates the curves
+_EVALUATED_TIMES = 12  # the points at which `expected_outcomes` evaluates the curves
 _TRACE_RATIO = 1.7  # the ratio of successive times at which `trace` evaluates them
 # Solve times are clipped to these multiples of the longest time asked for, or single precision would overflow.
 _EARLIEST = 1e-4
@@ -42,7 +42,7 @@ class Curves(ABC):
 
     @abstractmethod
     def expected(self, rows: Sequence[int], times: Floats) -> Floats:
-        """Returns the curves to judge chosen slices by: the best estimate for the strategies `rows` at `times`."""
+        """Returns the curves to score chosen slices by: the best estimate for the strategies `rows` at `times`."""
 
     def spread(self, weights: Floats | Bools) -> Floats:
         """Turns weights of problems into weights of columns, shared equally among the worlds."""
@@ -125,7 +125,7 @@ def expected_outcomes(curves: Curves, schedules: Sequence[Slices], problems: Int
     if not seconds.any():
         return left, spent
     used, rows = np.unique(rows, return_inverse=True)
-    times = np.geomspace(seconds[seconds > 0].min() / 2, seconds.max(), _JUDGED_TIMES)
+    times = np.geomspace(seconds[seconds > 0].min() / 2, seconds.max(), _EVALUATED_TIMES)
     columns = np.arange(curves.worlds)[:, None] * len(curves.families) + problems
     failure = curves.expected(used.tolist(), times)[:, :, columns.ravel()]
     integrals = time_spent(failure, times)

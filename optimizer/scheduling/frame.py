@@ -32,7 +32,7 @@ class Frame:
     budget: float
     grid: float
     incumbents: Sequence[Incumbent] = ()  # the usual mode comes first, and within a mode the commonest kind
-    pace: float = 1.0  # a slice of t seconds is judged as if it lasted pace * t; see `shrunk`
+    pace: float = 1.0  # a slice of t seconds is scored as if it lasted pace * t; see `shrunk`
     cores: int = 1
 
     @cached_property
@@ -47,7 +47,7 @@ class Frame:
 
     @cached_property
     def times(self) -> Floats:
-        """The seconds at which each of `lengths` is judged."""
+        """The seconds at which each of `lengths` is scored."""
         return self.lengths * self.grid * self.pace
 
     @cached_property
@@ -74,7 +74,7 @@ class Frame:
         return self.filled([replace(new, gain=old.gain) for old, new in zip([*head, *rest], kept, strict=False)])
 
     def shrunk(self, horizon: float) -> "Frame":
-        """Returns a frame with the same slice lengths, judged as if the budget were at most `horizon` seconds."""
+        """Returns a frame with the same slice lengths, scored as if the budget were at most `horizon` seconds."""
         return replace(self, pace=min(horizon / self.budget, 1))
 
     def seconds(self, steps: int) -> float:

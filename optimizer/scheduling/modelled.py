@@ -15,7 +15,7 @@ from slicewise.optimizer.settings import DEFAULT_SCHEDULING, SchedulingSettings
 from slicewise.optimizer.values import Strategy
 
 # Runs show which strategies complement each other only up to their limits. Harder problems are assumed to be like the
-# solved ones, but slower. So each world judges a schedule as if its budget were one of these multiples of a typical
+# solved ones, but slower. So each world scores a schedule as if its budget were one of these multiples of a typical
 # run: the world's horizon.
 _HORIZONS = np.array([6, 12, 24, 64])
 

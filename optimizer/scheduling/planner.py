@@ -40,23 +40,23 @@ class Planner:
     """
 
     def __init__(self, curves: Curves, frame: Frame, credits: Floats, rng: np.random.Generator) -> None:
-        self._curves, self._frame, self._credits, self._rng = curves, frame, credits, rng
+        self.curves, self.frame, self._credits, self.rng = curves, frame, credits, rng
         self.everywhere = np.ones(len(curves.families), bool)
 
     @cached_property
     def _failure(self) -> Floats:
-        return self._curves.cautious(self._frame, self._frame.lengths)
+        return self.curves.cautious(self.frame, self.frame.lengths)
 
     def _room(self, strength: Strength) -> int:
-        return int(np.ceil(self._frame.steps / strength.extension))
+        return int(np.ceil(self.frame.steps / strength.extension))
 
     @cached_property
     def strength(self) -> Strength:
         """The regularisation by cross-validation. The default stays unless another leads by a standard error."""
-        if not self._curves.reach_budget:
+        if not self.curves.reach_budget:
             return Strength()
-        frame, curves = self._frame, self._curves
-        folds = folds_of(curves.families, FOLDS, self._rng)
+        frame, curves = self.frame, self.curves
+        folds = folds_of(curves.families, FOLDS, self.rng)
         left = np.zeros((len(_STRENGTHS), len(self.everywhere)))
         failure = np.ascontiguousarray(self._failure[:, :, -len(folds) :])  # one world, as they hardly differ here
         for (index, strength), fold in product(enumerate(_STRENGTHS), np.unique(folds)):
@@ -70,15 +70,15 @@ class Planner:
 
     def _left(self, rows: list[int], steps: Ints) -> Floats:
         """Returns each problem's chance of staying unsolved by these slices, interpolating between lengths."""
-        lengths = self._frame.lengths
+        lengths = self.frame.lengths
         positions = np.interp(steps, lengths, np.arange(len(lengths)))[:, None]
         failure = between(self._failure, np.array(rows, int)[:, None], positions, np.arange(self._failure.shape[2]))
-        return failure.prod(axis=0).reshape(self._curves.worlds, -1).mean(axis=0)
+        return failure.prod(axis=0).reshape(self.curves.worlds, -1).mean(axis=0)
 
     def most_solved(self, weights: Floats | Bools) -> list[Steps]:
         """Returns the slices for each core that solve the greatest weight. They are not yet ordered."""
-        frame, strength = self._frame, self.strength
-        task = self._failure, frame.lengths, self._room(strength), frame.cores, self._curves.spread(weights)
+        frame, strength = self.frame, self.strength
+        task = self._failure, frame.lengths, self._room(strength), frame.cores, self.curves.spread(weights)
         return [
             list(zip(lane, stretch(frame.lengths[list(lane.values())], frame.steps).tolist(), strict=True))
             for lane in allocate_lanes(*task, self._credits, strength.exponent)
@@ -88,9 +88,9 @@ class Planner:
     def _trace(self, slices: Steps) -> tuple[Floats, Floats]:
         """Returns each slice's failure chance and expected seconds, given that its strategy's earlier slices failed."""
         rows, steps = np.array(slices).T
-        seconds = steps * self._frame.grid
+        seconds = steps * self.frame.grid
         tried = dict[int, Floats]()
-        failure, spent = trace(self._curves, rows, seconds)
+        failure, spent = trace(self.curves, rows, seconds)
         for place, row in enumerate(rows.tolist()):
             before = tried.get(row, np.ones(1))
             tried[row] = np.minimum(before, failure[place] + 1e-9)
@@ -100,25 +100,25 @@ class Planner:
 
     def ordered(self, lanes: Sequence[Steps], weights: Floats | Bools) -> Steps:
         """Orders each core's slices for the least expected time, and merges them into one list by start time."""
-        columns = self._curves.spread(weights)
+        columns = self.curves.spread(weights)
         return interleave([[lane[i] for i in quickest_first(*self._trace(lane), columns)] for lane in lanes])
 
     def expected_time(self, slices: Steps) -> float:
         """Returns the seconds that the slices are expected to run one after another, summed over the problems."""
         failure, spent = self._trace(slices)
-        return float((reaching(failure, self._curves.spread(self.everywhere))[:-1] * spent).sum())
+        return float((reaching(failure, self.curves.spread(self.everywhere))[:-1] * spent).sum())
 
     def gains(self, slices: Steps) -> list[float]:
         """Returns the share of the problems that each slice adds to those listed before it."""
-        left = reaching(self._trace(slices)[0], self._curves.spread(self.everywhere)).sum(axis=1)
+        left = reaching(self._trace(slices)[0], self.curves.spread(self.everywhere)).sum(axis=1)
         return (-np.diff(left) / len(self.everywhere)).tolist()
 
     def plan(self, objective: Objective) -> Steps:
         """Returns the ordered schedule for `objective`. It is empty if no slice solves anything."""
         if objective is Objective.ANYTIME:
-            return staged(self._curves, self._frame, self._credits)
+            return staged(self.curves, self.frame, self._credits)
         covering = self.ordered(self.most_solved(self.everywhere), self.everywhere)
         if objective is Objective.COVERAGE or not covering:
             return covering
-        rivals = soonest(self._curves, self._frame), staged(self._curves, self._frame, self._credits)
+        rivals = soonest(self.curves, self.frame), staged(self.curves, self.frame, self._credits)
         return min(filter(None, (covering, *rivals)), key=self.expected_time)

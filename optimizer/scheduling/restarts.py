@@ -33,7 +33,7 @@ def _extended_to_budget(slices: Steps, frame: Frame) -> Steps:
 def staged(curves: Curves, frame: Frame, credits: Floats) -> Steps:
     """Returns an anytime schedule, built in stages that each about quadruple the total time.
 
-    Each stage solves the most of what the earlier ones leave. A strategy that comes back is judged by its chance given
+    Each stage solves the most of what the earlier ones leave. A strategy that comes back is scored by its chance given
     that its longest slice so far (`held`) has failed.
     """
     slices = Steps()

@@ -27,10 +27,10 @@ def shortest_first(seconds: Floats, total: float | None = None) -> Slices:
     return [(row, float(seconds[row] + spare)) for row in rows]
 
 
-def planner_for(scenario: Scenario, rng: np.random.Generator) -> tuple[Planner, Frame]:
-    """Returns a planner on the scenario's curves, and its frame, whose budget is the cutoff."""
-    frame = Frame(scenario.cutoff, scenario.cutoff / _STEPS)
-    return Planner(scenario.outlook, frame, np.zeros(len(scenario.strategies)), rng), frame
+def planner_for(scenario: Scenario, rng: np.random.Generator, steps: int = _STEPS) -> Planner:
+    """Returns a planner on the scenario's curves. Its budget is the cutoff, divided into so many `steps`."""
+    frame = Frame(scenario.cutoff, scenario.cutoff / steps)
+    return Planner(scenario.outlook, frame, np.zeros(len(scenario.strategies)), rng)
 
 
 class _Fixed(Scheduler[OptionsT]):
@@ -57,8 +57,8 @@ class Static(_Fixed[StaticOptions]):
     option_type = StaticOptions
 
     def fit(self) -> None:
-        planner, frame = planner_for(self.scenario, self.rng)
-        self.slices = [(row, steps * frame.grid) for row, steps in planner.plan(self.options.objective)]
+        planner = planner_for(self.scenario, self.rng)
+        self.slices = [(row, steps * planner.frame.grid) for row, steps in planner.plan(self.options.objective)]
         self.settings = asdict(planner.strength)
 
 

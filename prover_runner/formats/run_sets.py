@@ -46,7 +46,7 @@ class RunSet:
         """Returns all the runs as a table. Strategies and problems with contradictory answers are marked in it."""
         table = RunTable(self.features, goal, families=self.families)
         table.add(self.runs)
-        review_answers(table).apply(table)
+        review_answers(table)
         return table
 
     def split(self, holdout: float, seed: int) -> tuple[list[int], list[int]]:

@@ -1,4 +1,4 @@
-"""Finding the adapter for a `--prover` argument."""
+"""WitnessVotes the adapter for a `--prover` argument."""
 
 import shutil
 from collections.abc import Sequence

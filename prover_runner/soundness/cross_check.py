@@ -28,7 +28,7 @@ _PROOF_BYTES = 2**24
 
 
 @dataclass(frozen=True)
-class Finding:
+class WitnessVotes:
     """How many witnesses agreed with an answer, gave the opposite one, or gave none."""
 
     agreeing: int  # 0 or 1, since no more witnesses are run once one agrees
@@ -85,7 +85,7 @@ class CrossChecker:
             self.seconds += finished.seconds
         return self._runner.prover.outcome(finished).status, finished.output
 
-    def _ask(self, witnesses: Sequence[Command], problem: Problem, answer: Status, limit: float) -> Finding:
+    def _ask(self, witnesses: Sequence[Command], problem: Problem, answer: Status, limit: float) -> WitnessVotes:
         statuses = []
         for witness in witnesses:
             statuses.append(self._run(witness, problem, limit)[0])
@@ -93,7 +93,7 @@ class CrossChecker:
                 break
         contradicting = statuses.count(Status.SATISFIABLE if answer is Status.PROVED else Status.PROVED)
         silent = statuses.count(Status.TIMEOUT) + statuses.count(Status.GAVE_UP)
-        return Finding(statuses.count(answer), contradicting, silent)
+        return WitnessVotes(statuses.count(answer), contradicting, silent)
 
     def _check_core(
         self,
@@ -103,7 +103,7 @@ class CrossChecker:
         proof: str,
         witnesses: Sequence[Command],
         limits: Limits,
-    ) -> Finding | None:
+    ) -> WitnessVotes | None:
         """Runs the witnesses on the core of a proof. Returns None if the proof does not reveal a sufficient core."""
         used = {int(number) for number in _LABEL.findall(proof)}
         if not (used or "SZS output start" in proof):
@@ -118,7 +118,7 @@ class CrossChecker:
 
     def recheck(
         self, suspect: Command, problem: Problem, answer: Status, witnesses: Sequence[Command], limits: Limits
-    ) -> Finding:
+    ) -> WitnessVotes:
         """Cross-checks an `answer` that the suspect gave on the problem. A proof is found again, to get its core."""
         if answer is Status.PROVED:
             statements = self._statements_of(problem)
@@ -130,7 +130,7 @@ class CrossChecker:
 
     def control(
         self, suspect: Command, problem: Problem, witnesses: Sequence[Command], limits: Limits
-    ) -> Finding | None:
+    ) -> WitnessVotes | None:
         """Runs the suspect on a *control*: the problem without its goal, which is usually satisfiable.
 
         If the suspect refutes the control, returns the cross-check of that refutation. Returns None if it does not, or

@@ -54,7 +54,7 @@ def start(
 
 @commands.command()
 def status(
-    address: Annotated[str, typer.Argument(help="The scheduler's.")],
+    address: Annotated[str, typer.Argument(help="The address of the scheduler.")],
     credentials: Credentials = None,
     db: Db = None,
     as_json: Json = False,
@@ -67,7 +67,7 @@ def status(
 
 
 def worker(
-    address: Annotated[str, typer.Argument(help="The scheduler's.")],
+    address: Annotated[str, typer.Argument(help="The address of the scheduler.")],
     provers: Provers = None,
     binary: Binary = None,
     jobs: Annotated[int | None, typer.Option(min=1, max=1024, help="Default: the cores of the allocation.")] = None,

@@ -41,7 +41,7 @@ def _lines(document: display.Document) -> Iterator[str]:
 
 
 def compare(
-    budget: inputs.Budget,
+    budget: inputs.RequiredBudget,
     train_times: Annotated[
         list[float],
         typer.Option(

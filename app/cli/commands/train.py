@@ -45,7 +45,7 @@ def _show_result(campaign: "deferred.Campaign", as_json: bool) -> None:
 
 
 def optimize(
-    budget: inputs.Budget,
+    budget: inputs.RequiredBudget,
     train_time: Annotated[float, time_option("Prover CPU time to spend on training, over all cores.")],
     paths: inputs.Paths = None,
     prover: inputs.Prover = None,

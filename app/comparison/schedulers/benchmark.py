@@ -24,12 +24,12 @@ class Benchmark:
     scenario: Scenario  # of the problems that some strategy solves
     problems: Sequence[str]
     folds: Ints  # -1 for a problem that only trains
-    dropped: int
+    dropped: int  # the number of problems that were left out
     notes: Sequence[str]
 
 
 def find_benchmarks(paths: Sequence[Path]) -> list[Path]:
-    """A folder of ASlib scenarios stands for them all."""
+    """Returns the paths, with each folder of ASlib scenarios replaced by the scenarios in it."""
     found: list[Path] = []
     for path in paths:
         inside = sorted(filter(is_aslib, path.iterdir())) if path.is_dir() and not is_aslib(path) else []
@@ -38,7 +38,7 @@ def find_benchmarks(paths: Sequence[Path]) -> list[Path]:
 
 
 def load_benchmark(folder: Path, budget: float | None, folds: int | None, family: str | None, seed: int) -> Benchmark:
-    """A scenario keeps its own folds, unless `folds` or `family` asks for others."""
+    """Reads a scenario or a run set. A scenario keeps its own folds, unless `folds` or `family` asks for others."""
     aslib = read_aslib(folder, budget) if is_aslib(folder) else None
     run_set = aslib.run_set if aslib else read_run_set(folder)
     longest = aslib.cutoff if aslib else float(run_set.runs.limit.max())

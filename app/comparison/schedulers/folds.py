@@ -21,7 +21,7 @@ ORACLE, SINGLE_BEST = "oracle", "single-best"
 
 @dataclass
 class MethodScores:
-    """Of one method on one benchmark."""
+    """The results of one scheduler on one benchmark."""
 
     scores: Scores
     settings: dict[int, dict[str, Any]] = field(default_factory=dict)  # by fold
@@ -29,14 +29,15 @@ class MethodScores:
 
 
 def _oracle(test: Scenario) -> Scores:
-    """The fastest known solve, and no cost for features."""
+    """Scores the virtual best solver, which has each problem's fastest known solve and pays for no features."""
     ones = np.ones(len(test), int)
     return Scores(test.record.solve.min(axis=0), ones, ones, ones > 0)
 
 
 def _run(benchmarks: Sequence[Benchmark], seed: int, case: tuple[int, str, int]) -> MethodScores:
     index, method, fold = case
-    scenario, folds, started = benchmarks[index].scenario, benchmarks[index].folds, time.process_time()
+    scenario, folds = benchmarks[index].scenario, benchmarks[index].folds
+    started = time.process_time()
     if method == ORACLE:
         return MethodScores(_oracle(scenario.on(folds == fold)))
     with threadpool_limits(1):  # the cores are shared out by fold
@@ -48,6 +49,7 @@ def _run(benchmarks: Sequence[Benchmark], seed: int, case: tuple[int, str, int])
 def cross_validate(
     benchmarks: Sequence[Benchmark], methods: Sequence[str], seed: int, jobs: int, watcher: Watcher
 ) -> list[dict[str, MethodScores]]:
+    """Returns, for each benchmark, the scores of each method. A problem is scored by the fit without its fold."""
     results = [
         {
             method: MethodScores(Scores(*(np.zeros(len(b.folds), kind) for kind in (float, int, int, bool))))

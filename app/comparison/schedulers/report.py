@@ -32,13 +32,15 @@ def _decided(results: Results) -> Bools:
 
 
 def describe(benchmark: Benchmark, results: Results, seed: int) -> Document:
-    """On the problems that the record decides for every method, so that all figures are paired."""
-    cutoff, tested, decided = benchmark.scenario.cutoff, benchmark.folds >= 0, _decided(results)
+    """Returns one benchmark's figures. They use only the problems that the record decides for every method."""
+    cutoff, tested = benchmark.scenario.cutoff, benchmark.folds >= 0
+    decided = _decided(results)
     if not decided.any():
         raise InputError(f"{benchmark.name}: its runs are too sparse to decide any problem for all the methods")
     par10 = {method: result.scores.par10(cutoff)[decided] for method, result in results.items()}
     means = {method: float(values.mean()) for method, values in par10.items()}
-    best, span = min(means.keys() - {ORACLE}, key=lambda m: (means[m], m)), means[SINGLE_BEST] - means[ORACLE]
+    best = min(means.keys() - {ORACLE}, key=lambda method: (means[method], method))
+    span = means[SINGLE_BEST] - means[ORACLE]
     differences = np.array([values - par10[best] for values in par10.values()])
     differences[list(par10).index(ORACLE)] = 0
     p_values = permutation_test(differences, _PERMUTATIONS, np.random.default_rng(seed)).tolist()
@@ -69,7 +71,7 @@ def describe(benchmark: Benchmark, results: Results, seed: int) -> Document:
 
 
 def overall(scenarios: Sequence[Document]) -> Document:
-    """Means and sums over the scenarios."""
+    """Returns each method's means and sums over the scenarios."""
     if len(scenarios) == 1:
         return scenarios[0]["methods"]
     methods: Document = {}

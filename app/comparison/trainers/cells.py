@@ -14,13 +14,17 @@ from slicewise.optimizer.errors import InputError, SlicewiseError
 
 
 class Case(NamedTuple):
+    """One training of a comparison: a row of `cells.csv`."""
+
     method: str
     train_time: float
     seed: int
 
 
 @dataclass(frozen=True)
-class Score:
+class CaseScore:
+    """The held-out result of a `Case`, and what its training cost."""
+
     solved: int
     problems: int  # held out
     prover_seconds: float
@@ -32,11 +36,11 @@ class Score:
         return self.solved / self.problems
 
 
-_COLUMNS = [*Case._fields, *(field.name for field in fields(Score))]
-_CASE, _SCORE = TypeAdapter(Case), TypeAdapter(Score)
+_COLUMNS = [*Case._fields, *(field.name for field in fields(CaseScore))]
+_CASE, _SCORE = TypeAdapter(Case), TypeAdapter(CaseScore)
 
 
-def read_cells(path: Path) -> dict[Case, Score]:
+def read_cells(path: Path) -> dict[Case, CaseScore]:
     with path.open(newline="", encoding="utf-8-sig") as file:
         rows = csv.DictReader(file)
         try:
@@ -45,8 +49,11 @@ def read_cells(path: Path) -> dict[Case, Score]:
             raise InputError(f"{path}, line {rows.line_num}: expected {','.join(_COLUMNS)}") from error
 
 
-class Cells:
-    """`inputs` is what all cells share. A folder that was begun with others is refused."""
+class ScoreFile:
+    """The `cells.csv` in `folder`, open for appending. `scores` has the cells that are in it.
+
+    `inputs` describes what all cells share. A folder that was begun with other inputs is refused.
+    """
 
     def __init__(self, folder: Path, inputs: Mapping[str, Any]) -> None:
         folder.mkdir(parents=True, exist_ok=True)
@@ -71,7 +78,7 @@ class Cells:
         if not self._file.tell():
             self._writer.writeheader()
 
-    def add(self, case: Case, score: Score) -> None:
+    def add(self, case: Case, score: CaseScore) -> None:
         self.scores[case] = score
         self._writer.writerow(case._asdict() | asdict(score))
 

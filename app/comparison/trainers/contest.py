@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
 
-from slicewise.app.comparison.trainers.cells import Case, Cells, Score
+from slicewise.app.comparison.trainers.cells import Case, CaseScore, ScoreFile
 from slicewise.app.comparison.trainers.chart import coverage_chart
 from slicewise.app.comparison.trainers.report import Document, curve, lead, shortened
 from slicewise.app.system.progress import Watcher
@@ -13,15 +13,18 @@ from slicewise.prover_runner.processes.cores import core_count
 
 
 class Contest(Protocol):
-    def inputs(self) -> dict[str, Any]:
-        """What decides a cell's result, beside its case."""
+    """A way to train and score cases: on a replay, or with a real prover."""
 
-    def scores(self, cases: Sequence[Case], jobs: int) -> Iterator[tuple[Case, Score]]: ...
+    def inputs(self) -> dict[str, Any]:
+        """Returns, as JSON, everything apart from the case that affects a result."""
+
+    def scores(self, cases: Sequence[Case], jobs: int) -> Iterator[tuple[Case, CaseScore]]:
+        """Yields each case with its score as it finishes, using up to `jobs` cores."""
 
 
 @dataclass(frozen=True)
 class Design:
-    """The first method is set against the others, at their train times divided by each of `ratios`."""
+    """The cases of a comparison. The first method also runs at each train time divided by each of `ratios`."""
 
     methods: Sequence[str]
     train_times: Sequence[float]
@@ -33,9 +36,9 @@ class Design:
         return sorted({shortened(time, ratio) for time in self.train_times for ratio in ratios})
 
 
-def fill(contest: Contest, cases: Iterable[Case], folder: Path, jobs: int, watcher: Watcher) -> dict[Case, Score]:
-    """Each cell is saved as it finishes."""
-    with Cells(folder, contest.inputs()) as cells:
+def fill(contest: Contest, cases: Iterable[Case], folder: Path, jobs: int, watcher: Watcher) -> dict[Case, CaseScore]:
+    """Runs the cases that `folder` has no score for, saves each as it finishes, and returns all its scores."""
+    with ScoreFile(folder, contest.inputs()) as cells:
         missing = [case for case in dict.fromkeys(cases) if case not in cells.scores]
         total, done = sum(case.train_time for case in missing), 0.0
         watcher.say(f"{len(missing)} cells to run, with {total:g} prover seconds of training; saving to {cells.path}")

@@ -1,4 +1,4 @@
-"""Cells with a real prover. Each is a stored campaign, so an interrupted one goes on where it stopped."""
+"""ScoreFile with a real prover. Each is a stored campaign, so an interrupted one goes on where it stopped."""
 
 import hashlib
 import re
@@ -12,7 +12,7 @@ from typing import Any
 from slicewise.app.campaign.create import live_draft
 from slicewise.app.campaign.inputs import LiveInputs
 from slicewise.app.campaign.run import drive
-from slicewise.app.comparison.trainers.cells import Case, Score
+from slicewise.app.comparison.trainers.cells import Case, CaseScore
 from slicewise.app.evidence.problems import read_problems
 from slicewise.app.store.campaigns import Campaign
 from slicewise.app.store.creation import create
@@ -68,7 +68,7 @@ class LiveContest:
         settings = replace(self._settings, **case._asdict())
         return create(self._database, name, live_draft(self._database, settings, self._given, self._watcher))
 
-    def scores(self, cases: Sequence[Case], jobs: int) -> Iterator[tuple[Case, Score]]:
+    def scores(self, cases: Sequence[Case], jobs: int) -> Iterator[tuple[Case, CaseScore]]:
         for case in cases:
             started, campaign = time.monotonic(), self._campaign(case)
             if not campaign.finished:
@@ -77,4 +77,7 @@ class LiveContest:
             if not result or not result["problems"]:
                 raise InputError(f"campaign {campaign.name} has no held-out problem that the prover accepts")
             solved, seconds = result["contenders"]["schedule"]["solved"], round(totals.prover_seconds, 3)
-            yield case, Score(solved, result["problems"], seconds, totals.runs, round(time.monotonic() - started, 2))
+            yield (
+                case,
+                CaseScore(solved, result["problems"], seconds, totals.runs, round(time.monotonic() - started, 2)),
+            )

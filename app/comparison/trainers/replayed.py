@@ -1,4 +1,4 @@
-"""Cells on a replay. Their runs cost nothing to make again, so they stay out of the store."""
+"""ScoreFile on a replay. Their runs cost nothing to make again, so they stay out of the store."""
 
 import hashlib
 import time
@@ -10,7 +10,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from slicewise.app.campaign.create import check_run_set
-from slicewise.app.comparison.trainers.cells import Case, Score
+from slicewise.app.comparison.trainers.cells import Case, CaseScore
 from slicewise.app.store.records import ProverRecord
 from slicewise.app.store.settings import Settings
 from slicewise.app.system.parallel import in_processes
@@ -35,7 +35,7 @@ class _Counting(Steering):
 
 
 class ReplayedContest:
-    """A cell gives what `optimize --replay` does with the same method, train time and seed."""
+    """A `Contest` on recorded runs. A case gives the same result as `optimize --replay` with the same options."""
 
     def __init__(self, run_set: RunSet, settings: Settings, holdout: float) -> None:
         check_run_set(run_set, settings)
@@ -50,17 +50,17 @@ class ReplayedContest:
         settings = self._settings
         return {"runs": digest.hexdigest(), "budget": settings.budget, "goal": settings.goal, "holdout": self._holdout}
 
-    def score(self, case: Case) -> Score:
+    def score(self, case: Case) -> CaseScore:
         with threadpool_limits(1):  # the cores are shared out by cell
             return self._train_and_score(case)
 
-    def _train_and_score(self, case: Case) -> Score:
-        started, settings, method = time.monotonic(), self._settings, Method.parse(case.method)
+    def _train_and_score(self, case: Case) -> CaseScore:
+        started = time.monotonic()
+        settings, method = self._settings, Method.parse(case.method)
         training, held_out = self._run_set.split(self._holdout, case.seed)
-        table, frame = (
-            RunTable(self._run_set.features[training], settings.goal, [self._run_set.families[p] for p in training]),
-            Frame(settings.budget, ProverRecord.grid),
-        )
+        families = [self._run_set.families[problem] for problem in training]
+        table = RunTable(self._run_set.features[training], settings.goal, families)
+        frame = Frame(settings.budget, ProverRecord.grid)
         table.add(replace(Runs.of([]), strategies=self._pool.strategies))
         task = Task(frame, self._pool, [], [], case.train_time, case.seed, self._replay.recorded(training))
         steering = _Counting(method.start(task, table))
@@ -71,9 +71,9 @@ class ReplayedContest:
         slices = learn_slices(table, frame, case.seed, method.options.model, method.options.scheduling)
         statuses, _ = self._replay.simulate([slices], np.array(held_out))
         solved = sum(STATUSES[status] in settings.goal.statuses for status in statuses)
-        return Score(
+        return CaseScore(
             solved, len(held_out), round(table.seconds, 3), steering.runs, round(time.monotonic() - started, 2)
         )
 
-    def scores(self, cases: Sequence[Case], jobs: int) -> Iterator[tuple[Case, Score]]:
+    def scores(self, cases: Sequence[Case], jobs: int) -> Iterator[tuple[Case, CaseScore]]:
         return in_processes(self.score, cases, jobs)

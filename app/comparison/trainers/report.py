@@ -1,4 +1,4 @@
-"""What a comparison's cells show."""
+"""The statistics of a comparison of trainers."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from statistics import fmean
@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 from scipy.special import stdtrit
 
-from slicewise.app.comparison.trainers.cells import Case, Score
+from slicewise.app.comparison.trainers.cells import Case, CaseScore
 
 Document = dict[str, Any]
 
 
 def estimate(by_seed: Iterable[float]) -> Document:
-    """The mean with its 95% t interval, which one seed does not give."""
+    """Returns the mean and its 95% t interval. With one seed the interval is None."""
     values = np.array(list(by_seed))
     mean, count = float(values.mean()), len(values)
     width = float(stdtrit(count - 1, 0.975) * values.std(ddof=1) / np.sqrt(count)) if count > 1 else None
@@ -25,9 +25,12 @@ def shortened(train_time: float, ratio: float) -> float:
 
 
 def lead(
-    scores: Mapping[Case, Score], ours: str, theirs: Mapping[float, str], ratio: float, seeds: Sequence[int]
+    scores: Mapping[Case, CaseScore], ours: str, theirs: Mapping[float, str], ratio: float, seeds: Sequence[int]
 ) -> Document:
-    """Our coverage at T/ratio less theirs at T: paired by seed, and averaged over the train times T of `theirs`."""
+    """Estimates our coverage at T / ratio minus theirs at T, paired by seed and averaged over T.
+
+    `theirs` maps each train time T to the rival's method for it.
+    """
     return estimate(
         fmean(
             scores[Case(ours, shortened(time, ratio), seed)].coverage - scores[Case(method, time, seed)].coverage
@@ -37,8 +40,8 @@ def lead(
     )
 
 
-def curve(scores: Mapping[Case, Score], methods: Mapping[float, str], seeds: Sequence[int]) -> list[Document]:
-    """Coverage at each train time, by the method that `methods` names for it."""
+def curve(scores: Mapping[Case, CaseScore], methods: Mapping[float, str], seeds: Sequence[int]) -> list[Document]:
+    """Estimates the coverage at each train time. `methods` maps each time to the method to use for it."""
     return [
         {
             "train_time": time,

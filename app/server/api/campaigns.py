@@ -11,7 +11,7 @@ from fastapi import APIRouter, Query, Response
 from slicewise.app.campaign.inputs import LiveInputs, ProblemSelection
 from slicewise.app.campaign.report import overview
 from slicewise.app.server.api import models
-from slicewise.app.server.api.context import Name, Served, once_built
+from slicewise.app.server.api.context import GivenService, Name, once_built
 from slicewise.app.server.service.starting import start_campaign
 from slicewise.app.store import orders
 from slicewise.app.store.campaigns import Campaign
@@ -39,13 +39,13 @@ def _next(rows: list[dict[str, Any]], limit: int) -> int | None:
 
 
 @router.get("", response_model=models.Campaigns)
-def list_campaigns(service: Served) -> Any:
+def list_campaigns(service: GivenService) -> Any:
     return {"campaigns": [_overview(campaign) for campaign in Campaign.all(service.database)]}
 
 
 @router.post("", response_model=models.Overview, status_code=201)
-async def create_campaign(service: Served, new: models.NewCampaign) -> Any:
-    """Answers once the problems are read and the campaign is stored. Training goes on behind."""
+async def create_campaign(service: GivenService, new: models.NewCampaign) -> Any:
+    """Answers once the problems are read and the campaign is stored. Training continues in the background."""
     if new.prover not in service.provers:
         raise InputError(f"prover: this server offers {', '.join(service.provers) or 'none'}")
     folder = service.uploads.folder(new.problems)
@@ -68,7 +68,7 @@ async def create_campaign(service: Served, new: models.NewCampaign) -> Any:
 
 
 @router.get("/{name}", response_model=models.Details)
-def read_campaign(service: Served, name: Name) -> Any:
+def read_campaign(service: GivenService, name: Name) -> Any:
     campaign = Campaign.named(service.database, name)
     training, held_out = campaign.problem_counts()
     counts = {"training_problems": training, "held_out_problems": held_out}
@@ -76,51 +76,51 @@ def read_campaign(service: Served, name: Name) -> Any:
 
 
 @router.delete("/{name}", status_code=204)
-def delete_campaign(service: Served, name: Name) -> None:
+def delete_campaign(service: GivenService, name: Name) -> None:
     """Stops it, and removes it with its runs."""
     orders.remove(Campaign.named(service.database, name))
 
 
 @router.post("/{name}/pause", response_model=models.Overview)
-def pause_campaign(service: Served, name: Name) -> Any:
-    """Its driver stops within seconds, whether the server or a command line started it."""
+def pause_campaign(service: GivenService, name: Name) -> Any:
+    """Training stops within seconds, whether the server or a command line started it."""
     orders.pause(Campaign.named(service.database, name))
     return _overview(Campaign.named(service.database, name))
 
 
 @router.post("/{name}/resume", response_model=models.Overview)
-def resume_campaign(service: Served, name: Name) -> Any:
+def resume_campaign(service: GivenService, name: Name) -> Any:
     return _go_on(service, name, 0)
 
 
 @router.post("/{name}/extend", response_model=models.Overview)
-def extend_campaign(service: Served, name: Name, extension: models.Extension) -> Any:
+def extend_campaign(service: GivenService, name: Name, extension: models.Extension) -> Any:
     """Adds train time, and resumes it."""
     return _go_on(service, name, extension.train_time)
 
 
-def _go_on(service: Served, name: str, seconds: float) -> dict[str, Any]:
+def _go_on(service: GivenService, name: str, seconds: float) -> dict[str, Any]:
     orders.resume(Campaign.named(service.database, name), seconds)
     service.drivers.wake()
     return _overview(Campaign.named(service.database, name))
 
 
 @router.get("/{name}/progress", response_model=models.Progress)
-def read_progress(service: Served, name: Name) -> Any:
+def read_progress(service: GivenService, name: Name) -> Any:
     campaign = Campaign.named(service.database, name)
     document, progress = _overview(campaign), campaign.current("progress") or {}
     return document | (progress if document["state"] == "running" else {"estimates": progress.get("estimates", [])})
 
 
 @router.get("/{name}/insights", response_model=models.Insights)
-async def read_insights(service: Served, name: Name) -> Any:
+async def read_insights(service: GivenService, name: Name) -> Any:
     served = await once_built(lambda built: service.cache.insights(Campaign.named(service.database, name), built))
     return served.value | {"provisional": served.provisional}
 
 
 @router.get("/{name}/runs", response_model=models.RunPage, responses={200: {"content": {"text/csv": {}}}})
 def read_runs(
-    service: Served,
+    service: GivenService,
     name: Name,
     start: Start = 0,
     limit: Limit = 100,
@@ -141,6 +141,6 @@ def read_runs(
 
 
 @router.get("/{name}/strategies", response_model=models.StrategyPage)
-def read_strategies(service: Served, name: Name, start: Start = 0, limit: Limit = 100) -> Any:
+def read_strategies(service: GivenService, name: Name, start: Start = 0, limit: Limit = 100) -> Any:
     rows = list_strategies(Campaign.named(service.database, name), start, limit)
     return {"strategies": rows, "next": _next(rows, limit)}

@@ -1,4 +1,4 @@
-"""What the routes are given."""
+"""The parameters and helpers that the routes share."""
 
 import asyncio
 from collections.abc import Callable
@@ -11,19 +11,19 @@ from slicewise.app.server.api.models import PLAIN_TEXT
 from slicewise.app.server.service.schedule_cache import Pending
 from slicewise.app.server.service.service import Service
 
-Answer = TypeVar("Answer")
+Reply = TypeVar("Reply")
 
 
 async def _service(request: Request) -> Service:
     return request.app.state.service
 
 
-Served = Annotated[Service, Depends(_service)]
+GivenService = Annotated[Service, Depends(_service)]
 Name = Annotated[str, Path(max_length=100, pattern=PLAIN_TEXT, examples=["mine"])]
 
 
-async def once_built(ask: Callable[[bool], Answer]) -> Answer:
-    """Waits for a build without holding a thread, so that other requests never queue behind it."""
+async def once_built(ask: Callable[[bool], Reply]) -> Reply:
+    """Returns `ask(False)`, or `ask(True)` after the build that it needs. No thread is held during the wait."""
     try:
         return await run_in_threadpool(ask, False)
     except Pending as pending:

@@ -1,4 +1,4 @@
-"""The one error format."""
+"""Turning every exception into the API's JSON error format."""
 
 from http import HTTPStatus
 from typing import Any

@@ -1,4 +1,4 @@
-"""Who may ask, and how much they may send."""
+"""Access control for the server: its token, the checks of Host and Origin, and the limits on a request's size."""
 
 import hmac
 import ipaddress
@@ -38,13 +38,15 @@ def _is_loopback(host: str) -> bool:
 
 @dataclass(frozen=True)
 class Access:
+    """Which requests the server accepts."""
+
     token: str | None
-    names: frozenset[str]
-    any_address: bool  # a page cannot rebind a numeric address, as it can a name
+    names: frozenset[str]  # allowed in the Host header, beside loopback
+    any_address: bool  # whether any numeric address is allowed too; DNS rebinding works only with names
 
     @classmethod
     def of(cls, host: str, token: str | None, names: Sequence[str], *, protected: bool) -> "Access":
-        """The token is `protected` on its way by TLS, or by the operator's own means."""
+        """Checks the operator's options. `protected` says that TLS or a private network hides the token."""
         public = not _is_loopback(host)
         if (public or names) and not token:
             raise InputError(
@@ -63,6 +65,7 @@ class Access:
         return cls(token, frozenset(name.lower() for name in (*names, *own)), public)
 
     def refusal(self, scope: Scope, headers: Headers) -> tuple[int, str] | None:
+        """Returns the status and message with which to refuse a request, or None to accept it."""
         place = headers.get("host", "").lower()
         host = place.rpartition(":")[0] if ":" in place and not place.endswith("]") else place
         if not (_is_loopback(host) or host in self.names or (self.any_address and _address(host))):
@@ -82,20 +85,18 @@ class Access:
 
 
 class Guard:
+    """ASGI middleware that enforces `access` and the size limits, and adds the security headers."""
+
     def __init__(self, app: ASGIApp, access: Access, upload_bytes: int) -> None:
         self._app, self._access, self._upload_bytes = app, access, upload_bytes
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
-        headers, path, received = Headers(scope=scope), scope["path"], 0
-        limit = (
-            self._upload_bytes
-            if path == "/api/v1/problems"
-            else PROBLEM_BYTES
-            if path.endswith("/schedule")
-            else JSON_BYTES
-        )
+        headers, path = Headers(scope=scope), scope["path"]
+        received = 0
+        usual_limit = PROBLEM_BYTES if path.endswith("/schedule") else JSON_BYTES
+        limit = self._upload_bytes if path == "/api/v1/problems" else usual_limit
         too_large = 413, f"the body may have {limit} bytes"
         refusal = self._access.refusal(scope, headers) or (int(headers.get("content-length", 0)) > limit and too_large)
 

@@ -37,6 +37,8 @@ def registry_for(database: Database) -> CollectorRegistry:
 
 
 class Timing:
+    """ASGI middleware that records each operation's time until its response starts."""
+
     def __init__(self, app: ASGIApp, registry: CollectorRegistry) -> None:
         self._app = app
         self._seconds = Histogram(

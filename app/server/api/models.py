@@ -43,7 +43,7 @@ class ScheduleQuery(_Request):
     budget: Seconds | None = Field(None, description="Default: the campaign's.", examples=[30])
     cores: int = Field(1, ge=1, le=256)
     objective: Objective = Objective.COVERAGE
-    slowness: float = Field(1, ge=0.01, le=100, description="Of the machine that will run it.")
+    slowness: float = Field(1, ge=0.01, le=100, description="How many times slower the target machine is.")
     format: Literal["json", "vampire", "sh"] = "json"
     wait: bool = Field(False, description="Wait for a build rather than get a provisional schedule.")
 
@@ -79,7 +79,7 @@ class Contender(BaseModel):
     errors: int
     unconfirmed: list[str] | None = Field(None, description="Solved problems whose answer a re-check did not confirm.")
     not_rechecked: int | None = Field(None, description="Lone answers that were not re-checked.")
-    lead: float | None = Field(None, description="Of the schedule over it, as a share of the problems.")
+    lead: float | None = Field(None, description="The schedule's lead over it, as a share of the problems.")
     interval: tuple[float, float] | None = None
 
 
@@ -131,7 +131,7 @@ class Run(BaseModel):
     host: str | None
     reused: bool
     detail: str
-    unit: Unit = Field(description="Of `seconds`, `limit` and `raw_seconds`.")
+    unit: Unit = Field(description="The unit of `seconds`, `limit` and `raw_seconds`.")
     axioms: list[str] | None = Field(description="Those that its proof used, if they are known.")
 
 
@@ -170,7 +170,7 @@ class Schedule(BaseModel):
     per_problem: bool
     portfolio: str | None = Field(description="The prover's own portfolio, if training has not beaten it.")
     mode: str | None = Field(description="The prover's own mode, if its slices fill the schedule or its end.")
-    head_budget: float | None = Field(description="Of the shorter schedule that comes before those slices.")
+    head_budget: float | None = Field(description="The budget of a shorter schedule that runs before those.")
     checked: bool = Field(description="False until its strategies have passed controls from the training problems.")
     recorded: dict[str, int] | None = Field(description="For an import with gaps: what the slices solve on record.")
 

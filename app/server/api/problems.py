@@ -7,7 +7,7 @@ from fastapi.concurrency import run_in_threadpool
 from starlette.datastructures import UploadFile
 
 from slicewise.app.server.api import models
-from slicewise.app.server.api.context import Name, Served
+from slicewise.app.server.api.context import GivenService, Name
 from slicewise.app.server.service.uploads import MOST_FILES
 from slicewise.app.store.campaigns import Campaign
 from slicewise.optimizer.errors import InputError, TakenError
@@ -24,7 +24,7 @@ _FORM = {
 
 
 @router.get("", response_model=models.ProblemSets)
-def list_problem_sets(service: Served) -> Any:
+def list_problem_sets(service: GivenService) -> Any:
     return {"problems": service.uploads.summaries()}
 
 
@@ -34,7 +34,7 @@ def list_problem_sets(service: Served) -> Any:
     status_code=201,
     openapi_extra={"requestBody": {"required": True, "content": {"multipart/form-data": {"schema": _FORM}}}},
 )
-async def upload_problems(service: Served, request: Request) -> Any:
+async def upload_problems(service: GivenService, request: Request) -> Any:
     """Problems and their includes: files whose names are their relative paths, or zip and tar archives."""
     async with request.form(max_files=MOST_FILES) as form:  # FastAPI's own parsing stops at 1,000 files
         name, files = form.get("name"), [part for part in form.getlist("files") if isinstance(part, UploadFile)]
@@ -44,12 +44,12 @@ async def upload_problems(service: Served, request: Request) -> Any:
 
 
 @router.get("/{name}", response_model=models.ProblemSet)
-def read_problem_set(service: Served, name: Name) -> Any:
+def read_problem_set(service: GivenService, name: Name) -> Any:
     return service.uploads.summary(name)
 
 
 @router.delete("/{name}", status_code=204)
-def delete_problem_set(service: Served, name: Name) -> None:
+def delete_problem_set(service: GivenService, name: Name) -> None:
     for campaign in Campaign.all(service.database):
         if service.uploads.name_of(campaign.setup.library) == name:
             raise TakenError(f"campaign {campaign.name} needs these problems; delete it first")

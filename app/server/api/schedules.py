@@ -11,8 +11,8 @@ from slicewise.app.schedules.export import Export
 from slicewise.app.schedules.per_problem import Features
 from slicewise.app.schedules.stored import spec_of
 from slicewise.app.server.api import models
-from slicewise.app.server.api.context import Name, Served, once_built
-from slicewise.app.server.service import schedule_cache
+from slicewise.app.server.api.context import GivenService, Name, once_built
+from slicewise.app.server.service.schedule_cache import CachedEntry
 from slicewise.app.server.service.service import Service
 from slicewise.app.store.campaigns import Campaign
 from slicewise.optimizer.errors import InputError
@@ -27,7 +27,7 @@ def _spec(campaign: Campaign, query: models.ScheduleQuery) -> ScheduleSpec:
     return spec_of(campaign, query.budget, query.cores, query.objective, query.slowness)
 
 
-def _answer(campaign: Campaign, served: schedule_cache.Served, form: str) -> Any:
+def _answer(campaign: Campaign, served: CachedEntry, form: str) -> Any:
     if form == "json":
         totals, origin = campaign.totals(), {"built_from_runs": served.runs, "provisional": served.provisional}
         return schedule_document(served.value) | origin | {"runs": totals.runs, "prover_seconds": totals.prover_seconds}
@@ -45,7 +45,7 @@ def _static(service: Service, name: str, query: models.ScheduleQuery, built: boo
 
 
 @router.get("", response_model=models.Delivered, responses=_TEXT_TOO)
-async def read_schedule(service: Served, name: Name, query: Annotated[models.ScheduleQuery, Query()]) -> Any:
+async def read_schedule(service: GivenService, name: Name, query: Annotated[models.ScheduleQuery, Query()]) -> Any:
     """The schedule for all problems."""
     return await once_built(lambda built: _static(service, name, query, built))
 
@@ -67,7 +67,7 @@ def _measure(service: Service, name: str, includes: str | None, content: bytes) 
     openapi_extra={"requestBody": {"required": True, "content": {"text/plain": _PROBLEM}}},
 )
 async def schedule_problem(
-    service: Served, name: Name, query: Annotated[models.OwnScheduleQuery, Query()], request: Request
+    service: GivenService, name: Name, query: Annotated[models.OwnScheduleQuery, Query()], request: Request
 ) -> Any:
     """The schedule for the posted problem, which is measured and neither stored nor run."""
     campaign, features = await run_in_threadpool(_measure, service, name, query.includes, await request.body())

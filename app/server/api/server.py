@@ -19,7 +19,7 @@ from fastapi.staticfiles import StaticFiles
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from slicewise.app.server.api import campaigns, models, problems, schedules
-from slicewise.app.server.api.context import Served
+from slicewise.app.server.api.context import GivenService
 from slicewise.app.server.api.errors import DOCUMENTED, handle_errors
 from slicewise.app.server.api.guard import Access, Guard
 from slicewise.app.server.api.metrics import Timing, registry_for
@@ -32,13 +32,13 @@ _about = APIRouter(tags=["server"])
 
 
 @_about.get("/server", response_model=models.Server)
-def read_server(service: Served) -> Any:
+def read_server(service: GivenService) -> Any:
     return {"provers": list(service.provers), "methods": list(TRAINERS), "upload_bytes": service.uploads.limit_bytes}
 
 
 @_about.get("/workers", response_model=models.Workers)
-def list_workers(service: Served) -> Any:
-    """Those of the cluster, or else the server's own cores."""
+def list_workers(service: GivenService) -> Any:
+    """Lists the cluster's workers, or the server itself if it has no cluster."""
     if not (cluster := service.resources.cluster):
         own = {"name": "local", "host": socket.gethostname(), "cores": service.resources.jobs or core_count()}
         return {"cluster": False, "workers": [own | {"provers": list(service.provers)}]}
@@ -57,7 +57,7 @@ def application_for(service: Service, access: Access) -> FastAPI:
         for child in multiprocessing.active_children():
             child.kill()
 
-    # The usual pages about the API load their scripts from other sites.
+    # FastAPI's documentation pages are off, since they load their scripts from other sites.
     application = FastAPI(
         title="Slicewise",
         version=version("slicewise"),
@@ -107,7 +107,7 @@ class Certificate:
     key: Path | None  # None if it is in the chain's file
 
     def check(self) -> None:
-        """Uvicorn would fail only after the server is announced, and without naming a file."""
+        """Raises `InputError` for unusable files. Uvicorn would fail later, and without naming the file."""
         try:
             # The empty password stops OpenSSL from asking for one.
             ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(self.chain, self.key, password="")

@@ -35,7 +35,7 @@ _KINDS: dict[str, Callable[[ScheduleSpec], str]] = {
 }
 
 
-class Served(NamedTuple):
+class CachedEntry(NamedTuple):
     """An entry of the cache, as a client gets it."""
 
     value: Any
@@ -80,14 +80,14 @@ class ScheduleCache:
             self._ordered = recent | {request: now}
             self.builder.order(request, urgent=False)
 
-    def _serve(self, campaign: Campaign, product: Any, spec: ScheduleSpec, wait: bool, built: bool) -> Served:
+    def _serve(self, campaign: Campaign, product: Any, spec: ScheduleSpec, wait: bool, built: bool) -> CachedEntry:
         request = BuildRequest(campaign.name, campaign.created, product, spec)
         load = self._load_selector if product == "selector" else self._load
         bans = count_bans(campaign)
         stored = cached_budgets(campaign, _KINDS[product](spec))
         runs = self._database.scalar(RUN_COUNT) if product == "insights" else campaign.run_count()
         if spec.budget in stored and (built or stored[spec.budget] == runs):
-            return Served(*load(request, stored[spec.budget], bans), provisional=stored[spec.budget] != runs)
+            return CachedEntry(*load(request, stored[spec.budget], bans), provisional=stored[spec.budget] != runs)
         if built:
             raise NoScheduleError(f"the prover of campaign {campaign.name} has changed, so nothing can be checked")
         nearest = min(stored, key=lambda budget: abs(math.log(budget / spec.budget)), default=math.inf)
@@ -95,12 +95,12 @@ class ScheduleCache:
         if not wait and hurried and 1 / _NEAR <= nearest / spec.budget <= _NEAR:
             self._rebuild_later(request)
             stand_in = request._replace(spec=replace(spec, budget=nearest))
-            return Served(*load(stand_in, stored[nearest], bans), provisional=True)
+            return CachedEntry(*load(stand_in, stored[nearest], bans), provisional=True)
         if not (build := self.builder.order(request, urgent=True)):
             raise UnavailableError("too many schedules are being built; ask again later")
         raise Pending(build)
 
-    def static(self, campaign: Campaign, spec: ScheduleSpec, wait: bool, built: bool) -> Served:
+    def static(self, campaign: Campaign, spec: ScheduleSpec, wait: bool, built: bool) -> CachedEntry:
         """Serves the schedule for all problems."""
         request = BuildRequest(campaign.name, campaign.created, "static", static_spec(campaign, spec))
         served = self._serve(campaign, "static", request.spec, wait, built)
@@ -111,13 +111,15 @@ class ScheduleCache:
             served = self._serve(campaign, "static", request.spec, wait, built)
         return served._replace(value=served.value.scaled(spec.budget, campaign.prover.grid, spec.slowness))
 
-    def own(self, campaign: Campaign, features: Features, spec: ScheduleSpec, wait: bool, built: bool) -> Served | None:
+    def own(
+        self, campaign: Campaign, features: Features, spec: ScheduleSpec, wait: bool, built: bool
+    ) -> CachedEntry | None:
         """Serves the schedule for a problem with these features. Returns None where the static one is to be used."""
         if not can_choose(campaign, features, spec):
             return None
         served = self._serve(campaign, "selector", selector_spec(campaign, spec), wait, built)
         return served._replace(value=served.value.whole(campaign, features, spec)) if served.value else None
 
-    def insights(self, campaign: Campaign, built: bool) -> Served:
+    def insights(self, campaign: Campaign, built: bool) -> CachedEntry:
         """Serves the data of the dashboard's charts."""
         return self._serve(campaign, "insights", ScheduleSpec(campaign.settings.budget), False, built)

@@ -1,4 +1,4 @@
-"""What a server does, apart from HTTP."""
+"""The server's state and background work, apart from HTTP."""
 
 import os
 from collections.abc import Sequence

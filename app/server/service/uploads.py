@@ -37,7 +37,10 @@ Named = tuple[str, IO[bytes]]
 
 
 def _members(name: str, file: IO[bytes]) -> Iterator[tuple[str, IO[bytes] | None, int]]:
-    """The entries of an archive, or else the file itself: name, content (none for a link), and bytes to pass it."""
+    """Yields the entries of an archive, or else the file itself.
+
+    Each is a name, the content (None for a link), and the bytes that must be unpacked even to skip the entry.
+    """
     if name.lower().endswith(".zip"):
         with zipfile.ZipFile(file) as archive:
             yield from ((entry.filename, archive.open(entry), 0) for entry in archive.infolist() if not entry.is_dir())
@@ -62,7 +65,7 @@ def _unreadable(folder: Path, problems: Iterable[Path]) -> dict[Path, str]:
 
 
 def _screened(folder: Path, links: Iterable[Path]) -> dict[str, Any]:
-    """Removes each file that cannot be read, as a prover must never see what was not screened."""
+    """Screens the files and returns the set's summary. Unreadable ones are deleted, so no prover sees them."""
     skipped = dict.fromkeys(links, "links are not followed")
     files = sorted(path for path in folder.rglob("*") if path.is_file())
     for path in files:
@@ -91,6 +94,8 @@ def _screened(folder: Path, links: Iterable[Path]) -> dict[str, Any]:
 
 
 class Uploads:
+    """The uploaded sets in the folder `root`. Each may unpack to `limit_bytes`."""
+
     def __init__(self, root: Path, limit_bytes: int) -> None:
         self._root, self.limit_bytes = root, limit_bytes
         self._reader = lru_cache(maxsize=8)(lambda folder, _: ConfinedReader(folder))
@@ -104,7 +109,7 @@ class Uploads:
         return Path(library).name if library and Path(library).parent == self._root else None
 
     def reader(self, name: str | None) -> tuple[ConfinedReader, Path]:
-        """For a posted problem, with the place where it is taken to lie."""
+        """Returns a reader for a posted problem that may include files of this set, and a path to read it under."""
         folder = self.folder(name) if name else None
         return self._reader(folder, folder and folder.stat().st_ctime_ns), (folder or Path("/")) / ".posted"
 
@@ -115,8 +120,9 @@ class Uploads:
         return [self.summary(path.parent.name) for path in sorted(self._root.glob(f"[!.]*/{_SUMMARY}"))]
 
     def _unpack(self, files: Iterable[Named], folder: Path) -> list[Path]:
-        """Returns the links, which are left out."""
-        room, count, links = self.limit_bytes, 0, []
+        """Writes the files and the contents of archives to `folder`. Returns the links, which are left out."""
+        room, count = self.limit_bytes, 0
+        links: list[Path] = []
         for name, file, size in (member for upload in files for member in _members(*upload)):
             check_relative(name)
             hidden = any(part.startswith(".") or part == "__MACOSX" for part in PurePosixPath(name).parts)

@@ -43,12 +43,12 @@ class _Learner:
         self._data = data
         self._probes = probes
         settings, frame = data.settings, data.frame
-        share = settings.opening_share if data.curves.reach_budget else settings.opening_share_on_short_runs
+        share = settings.opening_share if data.planner.curves.reach_budget else settings.opening_share_on_short_runs
         seconds = max(share * frame.budget, min(settings.shortest_opening, FEATURE_SHARE * frame.budget))
         short = replace(frame, budget=seconds)
         self._opening_budget = short.seconds(short.steps)
         credits = short.credits(data.strategies, len(data.folds), DEFAULT_SCHEDULING.portfolio_credit)
-        self._planner = Planner(data.curves, short, credits, data.rng)
+        self._planner = Planner(data.planner.curves, short, credits, data.planner.rng)
         self._usage = np.zeros((len(probes), len(data.strategies)))
 
     def _opening(self, members: Bools) -> Slices:
@@ -61,7 +61,7 @@ class _Learner:
         training = training & ~probed.solved if (training & ~probed.solved).any() else training
         settings = replace(data.settings, trees=trees)
         selector = grow_selector(
-            data.outlook.on(training), probed.features[training], data.frame.budget, settings, data.rng
+            data.outlook.on(training), probed.features[training], data.frame.budget, settings, data.planner.rng
         )
         return Learned(opening, self._opening_budget, selector, choice, self._usage[choice])
 
@@ -93,7 +93,7 @@ class _Learner:
             members = data.folds != fold
             static[fold] = data.static(members)
             opening = self._opening(members)
-            tested = data.rng.permutation(np.flatnonzero(data.solvable & ~members))[: settings.tests_per_fold]
+            tested = data.planner.rng.permutation(np.flatnonzero(data.solvable & ~members))[: settings.tests_per_fold]
             if not len(tested):
                 continue
             baseline = data.par10(*data.outcomes([static[fold]] * len(tested), tested))

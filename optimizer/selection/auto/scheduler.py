@@ -6,16 +6,15 @@ import numpy as np
 
 from slicewise.optimizer.arrays import Floats
 from slicewise.optimizer.runs.simulator import Slices
-from slicewise.optimizer.scheduling.frame import Frame
-from slicewise.optimizer.scheduling.planner import Planner
+from slicewise.optimizer.scheduling.planner import FOLDS
 from slicewise.optimizer.selection.auto.learning import learn_auto
 from slicewise.optimizer.selection.auto.validation import CrossValidation
 from slicewise.optimizer.selection.base import FEATURE_SHARE, Scheduler, SchedulerOptions
 from slicewise.optimizer.selection.scenario import Probed, Scenario
+from slicewise.optimizer.selection.static import planner_for
 from slicewise.optimizer.statistics.splits import folds_of
 
 _CHEAP_SHARE = 0.005  # of the cutoff: a feature step that takes less on average is always paid for
-_FOLDS = 5
 _STEPS = 40_000  # a scenario has no prover, so its grid is just fine enough not to matter
 
 
@@ -31,20 +30,15 @@ def _cheap_steps(scenario: Scenario) -> list[str]:
 
 class Auto(Scheduler[SchedulerOptions]):
     def fit(self) -> None:
-        scenario, outlook, rng = self.scenario, self.scenario.outlook, self.rng
-        frame = Frame(scenario.cutoff, scenario.cutoff / _STEPS)
-        planner = Planner(outlook, frame, np.zeros(len(scenario.strategies)), rng)
-        folds = folds_of(scenario.families, _FOLDS, rng)
-        self._data = CrossValidation(
-            scenario.strategies, outlook, outlook, frame, planner, folds, np.arange(len(folds)), rng
-        )
-
+        scenario = self.scenario
+        planner = planner_for(scenario, self.rng, _STEPS)
+        folds = folds_of(scenario.families, FOLDS, self.rng)
+        self._data = CrossValidation(scenario.strategies, planner, scenario.outlook, folds, np.arange(len(folds)))
         cheap = _cheap_steps(scenario)
         everything = [step.name for step in scenario.steps]
         choices = [cheap] if cheap == everything else [cheap, everything]
-        self._learned = learn_auto(
-            self._data, [scenario.probe(steps, FEATURE_SHARE * frame.budget) for steps in choices]
-        )
+        probes = [scenario.probe(steps, FEATURE_SHARE * scenario.cutoff) for steps in choices]
+        self._learned = learn_auto(self._data, probes)
         if self._learned:
             self.opening = self._learned.opening
             self.steps = choices[self._learned.feature_choice]

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from slicewise.optimizer.arrays import Floats, Ints
-from slicewise.optimizer.model.trees import Trees
+from slicewise.optimizer.model.base import Inputs
+from slicewise.optimizer.model.trees import Trees, comparable, find_leaves
 from slicewise.optimizer.runs.simulator import Slices
 from slicewise.optimizer.scheduling.curves import Outlook, trace
 from slicewise.optimizer.scheduling.frame import Frame
@@ -49,7 +50,10 @@ class Selector:
 
     def neighbours(self, features: Floats) -> tuple[Ints, Floats]:
         """Returns the training problems that share most leaves with a problem, and weights that sum to 1."""
-        leaves = self.trees.leaves_of(features)
+        nothing, first = np.zeros((1, 0), np.float32), np.zeros(1, int)  # these trees split on the features alone
+        (leaves,) = find_leaves(
+            self.trees, Inputs(nothing, comparable(np.append(features, 0))[None], nothing, first, first)
+        )
         sizes = self.ends[leaves] - np.where(leaves > 0, self.ends[leaves - 1], 0)
         places = np.repeat(self.ends[leaves] - sizes.cumsum(), sizes) + np.arange(sizes.sum())
         shared = np.bincount(self.members[places], np.repeat(1 / sizes, sizes)) ** self.settings.sharpness

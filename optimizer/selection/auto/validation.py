@@ -8,7 +8,7 @@ import numpy as np
 
 from slicewise.optimizer.arrays import Bools, Floats, Ints
 from slicewise.optimizer.runs.simulator import Slices
-from slicewise.optimizer.scheduling.curves import Curves, Outlook, expected_outcomes
+from slicewise.optimizer.scheduling.curves import Outlook, expected_outcomes
 from slicewise.optimizer.scheduling.frame import Frame
 from slicewise.optimizer.scheduling.planner import Planner
 from slicewise.optimizer.scheduling.static import StaticLearner
@@ -20,35 +20,25 @@ from slicewise.optimizer.values import Strategy
 
 @dataclass
 class CrossValidation:
-    """The training results, divided into folds. Arrays by problem follow the order of `curves`."""
+    """The training results, divided into folds. Arrays by problem follow the order of the planner's curves."""
 
     strategies: Sequence[Strategy]
-    curves: Curves  # for static schedules
+    planner: Planner  # makes the static schedules, and has the curves and the frame
     outlook: Outlook  # the same results, with one time and one chance for each cell
-    frame: Frame
-    planner: Planner  # for `curves` and `frame`
     folds: Ints
     originals: Ints  # a problem and its shuffled copies have the same number, and count as one
-    rng: np.random.Generator
     leads_the_prover: Callable[[Floats], bool] | None = None  # given the chances of failure, by world and problem
     settings: AutoSettings = field(default_factory=AutoSettings)
 
     @classmethod
     def of(cls, learner: StaticLearner) -> "CrossValidation":
-        curves, frame = learner.curves, learner.frame
-        rival = learner.leads_the_prover if frame.modes else None
-        outlook = curves.outlook(frame.budget)
-        return cls(
-            curves.strategies,
-            curves,
-            outlook,
-            frame,
-            learner.planner,
-            learner.folds,
-            learner.originals,
-            learner.rng,
-            rival,
-        )
+        rival = learner.leads_the_prover if learner.frame.modes else None
+        outlook = learner.curves.outlook(learner.frame.budget)
+        return cls(learner.curves.strategies, learner.planner, outlook, learner.folds, learner.originals, rival)
+
+    @property
+    def frame(self) -> Frame:
+        return self.planner.frame
 
     @cached_property
     def solvable(self) -> Bools:
@@ -92,4 +82,4 @@ class CrossValidation:
         if self.leads_the_prover is None:
             return True
         distinct = [list(longest_slices(slices).items()) for slices in schedules]
-        return self.leads_the_prover(expected_outcomes(self.curves, distinct, np.arange(len(schedules)))[0])
+        return self.leads_the_prover(expected_outcomes(self.planner.curves, distinct, np.arange(len(schedules)))[0])

@@ -17,7 +17,7 @@ LIST_SUFFIXES = (".txt", ".list", ".lst")
 
 
 @dataclass(frozen=True)
-class Collection:
+class ProblemFiles:
     """The result of reading a set of problem files."""
 
     problems: list[Problem]
@@ -70,7 +70,7 @@ def find_problems(paths: Iterable[Path]) -> list[Path]:
 
 def collect(
     files: Sequence[Path], progress: Callable[[int], None] = lambda _: None, reader: ProblemReader | None = None
-) -> Collection:
+) -> ProblemFiles:
     """Reads each file, and skips those that cannot be read. Raises `InputError` if all are skipped.
 
     `progress` is called after each file with the number done.
@@ -89,11 +89,11 @@ def collect(
         progress(done)
     if files and not problems:
         raise InputError("no problem could be read:\n" + "\n".join(describe_skipped(skipped)[:10]))
-    return Collection(problems, read, dict(skipped))
+    return ProblemFiles(problems, read, dict(skipped))
 
 
 def describe_skipped(skipped: dict[str, list[Path]]) -> list[str]:
-    """Returns a line for each cause in `Collection.skipped`, naming its first file unless the cause already does."""
+    """Returns a line for each cause in `ProblemFiles.skipped`, naming its first file unless the cause already does."""
     lines = []
     for cause, files in skipped.items():
         others = f" and {len(files) - 1} more" if len(files) > 1 else ""

@@ -8,8 +8,8 @@ PROOF, MODEL = "proved", "satisfiable"
 
 def verdict(answers, headers, distrusted=()):
     table = table_of([(name, problem, status, 1.0) for name, problem, status in answers], len(headers))
-    found = review_answers(table, np.array(headers), {strategy(name) for name in distrusted})
-    return sorted(banned.name for banned in found.banned), {c.problem: c.settled for c in found.conflicts}
+    found = review_answers(table, np.array(headers), {strategy(name): "known" for name in distrusted})
+    return sorted(s.name for s, why in table.banned.items() if why != "known"), {c.problem: c.settled for c in found}
 
 
 def test_agreement_raises_nothing():
@@ -44,5 +44,5 @@ def test_a_strategy_known_to_be_unsound_is_no_witness():
 def test_second_opinions_come_from_strategies_that_find_such_answers():
     rows = [("x", 0, PROOF, 1), ("finder", 1, MODEL, 1), ("done", 1, MODEL, 1), ("done", 0, "gave_up", 1)]
     table = table_of(rows, 2)
-    opinions = second_opinions(table, review_answers(table, np.array([-1, 0])).conflicts, 5)
+    opinions = second_opinions(table, review_answers(table, np.array([-1, 0])), 5)
     assert [(trial.problem, trial.strategy.name, trial.limit) for trial in opinions[0]] == [(0, "finder", 5)]
