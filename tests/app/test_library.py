@@ -1,6 +1,8 @@
 """The Python API, and a researcher's own methods."""
 
 import os
+import subprocess
+import sys
 
 import pandas as pd
 import pytest
@@ -68,3 +70,11 @@ def test_own_classes_are_loaded_by_name(tmp_path, monkeypatch):
     result = document("crossval", runs, "--method", "mine:First", "--folds", 2, "--jobs", 1, "--out", tmp_path / "out")
     assert result["methods"]["mine:First"]["solved"] == 16
     assert "subclass of slicewise.Scheduler" in slicewise("crossval", runs, "--method", "mine:Sweep", code=2).stderr
+
+
+def test_it_is_imported_beside_a_users_own_modules(tmp_path):
+    for name in ("app", "optimizer", "prover_runner", "migrations"):
+        write(tmp_path / f"{name}.py", "raise SystemExit('this belongs to the user')")
+    program = "from slicewise import *; from slicewise.app.deferred import *; Database()"
+    done = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")

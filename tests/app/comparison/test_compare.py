@@ -1,14 +1,14 @@
 import pytest
 from support import document, fake_problems, fake_prover, saved, slicewise, specialist_run_set
 
-from slicewise.app.comparison.trainers.cells import Case, Score, read_cells
+from slicewise.app.comparison.trainers.cells import Case, CaseScore, read_cells
 from slicewise.app.comparison.trainers.report import lead
 from slicewise.prover_runner.problems.examples import write_examples
 
 
 def test_the_lead_is_paired_by_seed_and_averaged_over_train_times():
     solved = {("a", 5): (52, 74), ("a", 20): (58, 80), ("b", 10): (50, 70), ("b", 40): (58, 78)}
-    scores = {Case(*key, seed): Score(row[seed], 100, 0, 0, 0) for key, row in solved.items() for seed in (0, 1)}
+    scores = {Case(*key, seed): CaseScore(row[seed], 100, 0, 0, 0) for key, row in solved.items() for seed in (0, 1)}
     result = lead(scores, "a", {10: "b", 40: "b"}, 2, [0, 1])
     assert result["mean"] == pytest.approx(0.02)  # 1 and 3 points
     assert result["interval"] == pytest.approx([0.02 - 0.12706, 0.02 + 0.12706], abs=1e-5)
@@ -38,11 +38,11 @@ def test_a_replayed_comparison_is_continued_and_agrees_with_optimize(tmp_path):
 
 
 def test_live_cells_start_empty_and_are_not_trained_twice(tmp_path):
-    problems = fake_problems(tmp_path / "problems", ["a", "b", "a b"] * 8)
+    problems = fake_problems(tmp_path / "problems", ["a", "b", "a b"] * 16)
     command = ["compare", problems, "--prover", fake_prover(tmp_path, ["a", "b"]), "--budget", "0.1"]
-    command += ["--train-time", "1", "--method", "random", "--method", "spider"]
+    command += ["--train-time", "1.5", "--method", "random", "--method", "spider"]
     result = document(*command, "--out", tmp_path / "out")
-    assert all(point["mean"] > 0 for [point] in result["methods"].values())
+    assert [point["mean"] for [point] in result["methods"].values()] == [1, 1]  # the default mode solves two thirds
     campaigns = document("status")["campaigns"]
     assert [document("status", campaign["name"])["reused_runs"] for campaign in campaigns] == [0, 0]
     calls = (tmp_path / "calls").read_text()

@@ -15,6 +15,14 @@ from slicewise.app.system.progress import Watcher
 from slicewise.optimizer.errors import InputError
 
 
+def test_validate_never_runs_a_problem_that_trained(tmp_path, small):
+    write(tmp_path / "calls", "")
+    result = validate(small, Watcher(), [tmp_path / "set"])
+    ran = {line.split()[1] for line in (tmp_path / "calls").read_text().splitlines()}
+    assert (result["problems"], result["of_trained_families"]) == (len(small.held_out), 0)
+    assert {path for path in ran if "/set/" in path} == {record.path for record in small.held_out}
+
+
 def test_validate_leaves_out_copies_and_does_not_call_trained_families_held_out(tmp_path, small):
     family = Path(small.training[0].family).name
     copy = write(tmp_path / "new/copy.p", f"% a\nfof(goal,conjecture,{family}( 0 )). /* moved */ fof(other,axiom,q).")

@@ -1,34 +1,100 @@
-"""A campaign's per-problem schedules."""
+"""A campaign's per-problem schedules, as `schedule`, `prove`, `validate` and a script run them."""
 
 import subprocess
+import time
 
-from support import (
-    document,
-    fake_prover,
-    slicewise,
-    write,
-)
+import pytest
+from support import document, fake_prover, slicewise, trained, write
+
+from slicewise.app.evaluation import contenders
+from slicewise.app.evaluation.validate import validate
+from slicewise.app.prove.plan import ProofPlan
+from slicewise.app.schedules.stored import spec_of
+from slicewise.app.store import cache
+from slicewise.app.system.progress import Watcher
+
+BUDGET = 0.3
 
 
-def test_each_kind_of_problem_gets_its_own_schedule(tmp_path):
-    """The budget holds one slice, and the size of a problem tells which."""
+@pytest.fixture(scope="module")
+def specialists(tmp_path_factory):
+    """The budget holds three slices. There are five kinds of problem, and the size of a problem tells its kind."""
+    home = tmp_path_factory.mktemp("auto")
     for index in range(90):
-        axioms = "".join(f"fof(a{n}, axiom, q{n}).\n" for n in range(index % 3 * 5))
-        write(tmp_path / f"set/p{index}.p", f"% {'abc'[index % 3]}\n{axioms}fof(c, conjecture, p{index}).\n")
-    prover = fake_prover(tmp_path, list("abc"))
-    write(prover, "grid = 0.2\n" + prover.read_text())
-    arguments = ["--budget", 0.2, "--train-time", 7, "--holdout", 0.1, "--method", "random,strategies=3,limit=0.15"]
-    contenders = document("optimize", tmp_path / "set", "--prover", prover, *arguments, "--name", "n")["evaluation"][
-        "contenders"
-    ]
-    assert contenders["auto"]["solved"] == 9 > contenders["schedule"]["solved"]
+        axioms = "".join(f"fof(a{n}, axiom, q{n}).\n" for n in range(index % 5 * 5))
+        write(home / f"set/p{index}.p", f"% {'abcde'[index % 5]}\n{axioms}fof(c, conjecture, p{index}).\n")
+    prover = fake_prover(home, list("abcde"))
+    write(prover, "grid = 0.1\n" + prover.read_text())
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SLICEWISE_DB", str(home / "db"))
+        method = "random,strategies=5,limit=0.05"
+        return home, trained([home / "set"], prover, BUDGET, 8, holdout=0.11, method=method, eval_time=0)
+
+
+@pytest.fixture
+def home(specialists, monkeypatch):
+    monkeypatch.setenv("SLICEWISE_DB", str(specialists[0] / "db"))
+    return specialists[0]
+
+
+@pytest.fixture
+def campaign(specialists):
+    return specialists[1]
+
+
+def calls_on(home, problem):
+    """Returns the modes that have run on a problem since this was last called."""
+    calls = [line.split() for line in (home / "calls").read_text().splitlines()]
+    write(home / "calls", "")
+    return [mode for mode, path in calls if path == str(problem)]
+
+
+def after_the_opening(home, campaign):
+    """Returns the opening's modes, and a problem that they do not solve, with the mode that does."""
+    opening = [found.options["mode"] for found in ProofPlan(campaign, spec_of(campaign)).first.schedule.strategies]
+    index = next(index for index, mode in enumerate("abcde") if mode not in opening)
+    return opening, home / f"set/p{index}.p", "abcde"[index]
+
+
+def test_validate_runs_auto_and_the_branching_script(home):
+    results = document("validate", "n", "--branch")
+    solved = {name: result["solved"] for name, result in results["contenders"].items()}
+    assert solved["auto"] == solved["branch"] == results["problems"] > solved["schedule"]
+
+
+def test_prove_runs_what_schedule_shows_and_its_opening_once(home, campaign):
+    opening, problem, mode = after_the_opening(home, campaign)
+    shown = document("schedule", "n", "--problem", problem)["schedule"]["slices"]
+    assert opening and [part["strategy"] for part in shown] == [f"mode={name}" for name in (*opening, mode)]
+    calls_on(home, problem)
+    for _ in range(2):  # the second starts from the cached launch
+        assert document("prove", "n", problem)["per_problem"]
+        assert calls_on(home, problem) == [*opening, mode]
+    assert not document("prove", "n", problem, "--static", "--cores", 2)["per_problem"]
+
+
+def test_validate_pays_for_the_opening_and_the_features(home, campaign, monkeypatch):
+    opening, problem, _ = after_the_opening(home, campaign)
+    fresh = write(home / "new.p", problem.read_text().replace("conjecture, p", "conjecture, new"))
+    assert validate(campaign, Watcher(), [fresh])["contenders"]["auto"]["solved"] == 1
+    assert calls_on(home, fresh).count(opening[0]) >= 2  # for `schedule`, and for `auto`
+
+    read_again = contenders.read_again
+    monkeypatch.setattr(contenders, "read_again", lambda problem: time.sleep(BUDGET) or read_again(problem))
+    assert validate(campaign, Watcher(), [fresh])["contenders"]["auto"]["solved"] == 0
+
+
+def test_a_script_branches_without_slicewise(home, tmp_path):
     slicewise("schedule", "n", "--format", "sh", "--branch", "-o", tmp_path / "rule.sh")
-    for index, mode in enumerate("abc"):
-        problem = tmp_path / f"set/p{index}.p"
-        (part,) = document("schedule", "n", "--problem", problem)["schedule"]["slices"]
-        assert part["strategy"] == f"mode={mode}"
-        assert subprocess.run(["sh", tmp_path / "rule.sh", problem], capture_output=True).returncode == 0
-    assert {document("prove", "n", tmp_path / f"set/p{index}.p")["per_problem"] for index in (0, 1)} >= {True}
-    both = document("schedule", "n", "--cores", 2)["schedule"]["slices"]
-    assert [(part["core"], part["start"]) for part in both] == [(0, 0), (1, 0)]
-    assert document("prove", "n", problem, "--cores", 3, "--static")["szs"] == "Theorem"
+    for index in range(5):
+        assert not subprocess.run(
+            ["sh", tmp_path / "rule.sh", home / f"set/p{index}.p"], capture_output=True
+        ).returncode
+
+
+def test_arrays_of_another_version_are_not_read(campaign):
+    cache.put(campaign, "test", 1, campaign.run_count(), {}, b"arrays")
+    assert cache.cached(campaign, "test", 1).arrays == b"arrays"
+    with campaign.database.writing() as connection:
+        connection.exec_driver_sql("UPDATE cache SET arrays_version = arrays_version + 1 WHERE kind = 'test'")
+    assert cache.cached(campaign, "test", 1) is None and not cache.cached_budgets(campaign, "test")

@@ -1,5 +1,4 @@
 import json
-import os
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 
@@ -14,6 +13,7 @@ from slicewise.app.schedules.stored import stored_schedule
 from slicewise.app.store import schema
 from slicewise.app.store.backends import backend_for
 from slicewise.app.store.campaigns import Campaign
+from slicewise.app.store.checks import load_checks, load_refusals
 from slicewise.app.store.creation import create
 from slicewise.app.store.database import Database
 from slicewise.app.store.listing import list_runs
@@ -23,18 +23,6 @@ from slicewise.app.store.records import Totals
 from slicewise.app.store.runs import RunLog, first_solves, insert_runs, load_runs
 from slicewise.optimizer.errors import InputError, SlicewiseError, UnavailableError
 from slicewise.optimizer.values import Goal, Outcome, ScheduleSpec, Status, Trial
-
-
-@pytest.fixture(params=["sqlite", "postgresql"])
-def url(request):
-    if request.param == "sqlite":
-        return os.environ["SLICEWISE_DB"]
-    return request.getfixturevalue("postgres").new_database()
-
-
-@pytest.fixture
-def database(url):
-    return Database(url)
 
 
 def test_migrations_give_the_schema(database):
@@ -64,6 +52,25 @@ def test_what_the_first_release_stored_opens_whole(url):
     assert campaign.totals() == Totals(1, 1.5, 1, {"proved": 1}) and campaign.problems[0].features == [7]
     assert load_runs(campaign).limit.tolist() == [1, 2]
     assert stored_schedule(campaign, ScheduleSpec(2)).schedule.slices[0].seconds == 2
+
+
+def test_a_campaigns_refusals_and_bans_move_to_its_prover(url):
+    chosen = {"budget": 2, "goal": "any", "prover": "vampire", "binary": "/v", "fix": ["av=off"], "forbid": []}
+    setup = {"feature_names": [], "incumbents": [], "grid": 0.1}
+    with backend_for(url).engine.begin() as connection:
+        upgrade(connection, "0001")
+        for values in (
+            f"campaigns VALUES (1, 'old', 'key', '{json.dumps(chosen)}', '{json.dumps(setup)}', true, 0, NULL)",
+            "problems VALUES (1, 0, 'p', 'f', false, '[]', NULL, NULL, NULL, 'unreadable')",
+            "problems VALUES (1, 1, 'q', 'g', true, '[]', NULL, NULL, NULL, NULL)",
+            "strategies VALUES (1, 0, 's', '{}', 'given', true, 'it lies')",
+        ):
+            connection.exec_driver_sql(f"INSERT INTO {values}")
+    campaign = Campaign.named(Database(url), "old")
+    prover = campaign.prover
+    assert (prover.name, prover.key, prover.grid, prover.choice.fix) == ("vampire", "key", 0.1, ["av=off"])
+    assert load_refusals(campaign, "vampire") == {0: "unreadable"} and campaign.setup.holdout == 0.5
+    assert load_checks(campaign)[campaign.strategies()[0]].fault == "it lies"
 
 
 def test_processes_may_meet_a_new_database_together(url):
