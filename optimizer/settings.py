@@ -60,7 +60,6 @@ class SmboSettings:
     # The mean factor on a strategy's unseen hazards in a draw. At 1, lucky untried strategies would fill every draw.
     mean_skill: float = _bounded(0.7, 0.1, 2)
     skill_shape: float = _bounded(1.5, 0.1, 100)  # the gamma shape of that factor
-    skill_shape_per_solve: float = _bounded(0.05, 0, 10)  # what each solve expected of its runs adds to that shape
     least_doubt: float = _bounded(0.1, 0, 1)  # the doubt that remains about a strategy that is in every draw
     exploration: float = _bounded(0.6, 0, 0.9)  # the share of an early round that probes new strategies
     probe_runs: float = _bounded(30.0, 1, 1000)  # the length of a new strategy's probe, in first limits

@@ -44,11 +44,11 @@ def plausible_stakes(
     need = np.zeros((strategies, problems), np.float32)
     seconds = np.zeros(strategies)
     count = np.zeros(strategies)
-    # The shape grows only slowly with the evidence, because skill on one problem says little about the next.
-    shape = settings.skill_shape + settings.skill_shape_per_solve * beliefs.evidence
+    # The spread of skill does not shrink with a strategy's runs, as skill on one problem says little about the next.
+    shape = settings.skill_shape
     left = 0.0
     for ranks in rng.permuted(spread_ranks(draws, problems, rng), axis=0):
-        failure = worlds.at(ranks, settings.mean_skill * rng.gamma(shape) / shape)
+        failure = worlds.at(ranks, settings.mean_skill * rng.gamma(shape, size=strategies) / shape)
         allocation = greedy(failure, frame.lengths, frame.steps, np.ones(problems), credits)
         members = list(allocation)
         need[members] += unsolved_without_each(failure, allocation) / draws
