@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numba import njit
 
 from slicewise.optimizer.arrays import Bools, Floats, Ints
 from slicewise.optimizer.runs.simulator import Slices, padded
@@ -49,6 +50,18 @@ class Curves(ABC):
         return np.tile(weights.astype(float), self.worlds) / self.worlds
 
 
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+def _log_logistic(needed: Floats, given: Floats, chance: Floats) -> Floats:
+    """Returns 1 - chance * given / (needed + given), by strategy, time and column."""
+    strategies, worlds, problems = needed.shape
+    failure = np.empty((strategies, given.shape[1], worlds, problems), np.float32)
+    for row, time, world in np.ndindex(failure.shape[:3]):
+        for problem in range(problems):
+            share = given[row, time] / (needed[row, world, problem] + given[row, time])
+            failure[row, time, world, problem] = np.float32(1) - chance[row, problem] * min(share, np.float32(1))
+    return failure.reshape(strategies, given.shape[1], worlds * problems)
+
+
 @dataclass
 class Outlook(Curves):
     """Curves from two matrices, by strategy and problem: with probability `chance`, a solve comes at about `time`.
@@ -86,14 +99,13 @@ class Outlook(Curves):
         """As `Curves.expected`, but `times` may also be a matrix with separate times for each of `rows`."""
         unit = np.float32(times.max())
         power = np.float32(1 / self.blur)
-        rows = list(rows)
-        scaled = np.hstack([self.time[rows] * np.float32(scale / unit) for scale in self.scales])
+        scaled = self.time[list(rows), None] * (np.array(self.scales, np.float32) / unit)[:, None]
         needed = np.clip(scaled, _EARLIEST, _LATEST) ** power
-        given = (times / unit).astype(np.float32) ** power
-        failure = needed[:, None, :] + given[..., None]
-        np.divide(given[..., None], failure, out=failure)
-        failure *= np.tile(self.chance[rows], self.worlds)[:, None, :]
-        return np.subtract(1, failure, out=failure)
+        given = np.empty((len(rows), times.shape[-1]), np.float32)
+        given[:] = (times / unit) ** power
+        return _log_logistic(
+            np.ascontiguousarray(needed, np.float32), given, np.ascontiguousarray(self.chance[list(rows)], np.float32)
+        )
 
     def solves_within(self, within: float | np.float32) -> Floats:
         """Returns the chance of a solve within so many seconds, by strategy and problem, without the blur."""

@@ -81,7 +81,10 @@ class Selector:
         units = min(self.settings.time_units, frame.steps)
         times = np.arange(1, units + 1) * frame.seconds(frame.steps) / units
         # A strategy that has failed for t seconds fails for u seconds with chance min(F(u) / F(t), 1).
-        failure = np.minimum((outlook.expected(rows.tolist(), times) + _LEAST_FAILURE) / tried[rows, None], 1)
+        failure = outlook.expected(rows.tolist(), times)
+        failure += _LEAST_FAILURE
+        for place in np.flatnonzero(tried[rows].min(axis=1) < 1):
+            failure[place] = np.minimum(failure[place] / tried[rows[place]], 1)
         shares = move_time(failure, left)
 
         rows, steps = rows[shares > 0], stretch(shares[shares > 0], frame.steps)
