@@ -13,7 +13,6 @@ from slicewise.app.evaluation.holdout import default_cap, evaluate, summarise
 from slicewise.app.evaluation.overlap import copies_of_training, families_of
 from slicewise.app.evidence.problems import StoredProblems, read_problems
 from slicewise.app.prove.plan import ProofPlan
-from slicewise.app.schedules.build_per_problem import build_rule
 from slicewise.app.schedules.cache import per_problem, static_schedule
 from slicewise.app.schedules.export import Export
 from slicewise.app.schedules.stored import spec_of
@@ -23,7 +22,7 @@ from slicewise.app.system.progress import Watcher
 from slicewise.app.training.driver import positions_in
 from slicewise.optimizer.errors import InputError
 from slicewise.optimizer.runs.table import STATUSES
-from slicewise.optimizer.values import Conjectures, ScheduleSpec
+from slicewise.optimizer.values import Branch, Conjectures, ScheduleSpec
 from slicewise.prover_runner.execution.replay import Replay
 from slicewise.prover_runner.formats.run_sets import RunSet, read_run_set
 from slicewise.prover_runner.problems.problem import Problem
@@ -89,14 +88,17 @@ def validate(
     cap: float | None = None,
     jobs: int | None = None,
     slices_too: bool = False,
-    branch_too: bool = False,
+    rule: Branch | None = None,
     shuffles: int = 0,
     conjectures: Conjectures | None = None,
 ) -> dict[str, Any] | None:
-    """Evaluates on `paths`, or else on the held-out problems, in `cap` CPU seconds. Returns None if there are none."""
+    """Evaluates on `paths`, or else on the held-out problems, in `cap` CPU seconds. Returns None if there are none.
+
+    With a `rule`, the script that follows it is a contender too.
+    """
     settings = campaign.settings
     spec = spec or spec_of(campaign)
-    if settings.replay and not (paths or shuffles or branch_too):
+    if settings.replay and not (paths or shuffles or rule):
         return validate_on_replay(campaign, read_run_set(Path(settings.replay)), spec)
     export = Export.of(campaign, static_schedule(campaign, spec, binary).schedule, binary)
     if spec.cores > core_count():
@@ -106,9 +108,6 @@ def validate(
     problems, families = _unseen_problems(campaign, paths, conjectures, watcher)
     if not problems:
         return None
-    rule = build_rule(campaign, spec, binary, watcher) if branch_too else None
-    if branch_too and not rule:
-        watcher.say("No rule shows a gain, so the --branch script is the plain schedule.")
     branch = Export.of(campaign, export.schedule, binary, rule) if rule else None
     extras = Extras(slices_too, shuffles, _warm_plan(campaign, spec, binary, problems[0]), branch)
     cap = cap or default_cap(settings.train_time, spec.budget * spec.cores) * (1 + shuffles)

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from slicewise.app.store.campaigns import Campaign
 from slicewise.app.store.records import ProblemRecord
 from slicewise.app.system.progress import Watcher
 from slicewise.optimizer.errors import InputError
@@ -11,6 +11,9 @@ from slicewise.optimizer.values import Conjectures
 from slicewise.prover_runner.problems.problem import Problem
 from slicewise.prover_runner.problems.reader import ProblemReader
 from slicewise.prover_runner.problems.sets.discovery import ProblemFiles, collect, describe_skipped, find_problems
+
+if TYPE_CHECKING:  # `features` needs no SQLAlchemy
+    from slicewise.app.store.campaigns import Campaign
 
 
 def read_problems(
@@ -28,7 +31,7 @@ def read_problems(
 class StoredProblems:
     """Reads a campaign's own problems again, with includes from the library that it was created with."""
 
-    def __init__(self, campaign: Campaign) -> None:
+    def __init__(self, campaign: "Campaign") -> None:
         self._name = campaign.name
         # The digest covers what several conjectures were taken to mean, so no problem is refused here for them.
         self._reader = ProblemReader(campaign.setup.library, campaign.settings.conjectures or Conjectures.ANY)

@@ -65,17 +65,21 @@ def validate(
     """Really run the exported schedule, the prover's default and its own portfolio."""
 
     campaign = deferred.open_campaign(db, name)
+    spec = deferred.spec_of(campaign, budget or campaign.settings.budget, cores, objective)
     with deferred.TerminalWatcher() as watcher:
+        rule = deferred.build_rule(campaign, spec, binary, watcher) if branch else None
+        if branch and not rule:
+            watcher.say("No rule shows a gain, so the --branch script is the plain schedule.")
         result = deferred.validate(
             campaign,
             watcher,
             tuple(paths or ()),
-            spec=deferred.spec_of(campaign, budget or campaign.settings.budget, cores, objective),
+            spec=spec,
             binary=binary,
             cap=eval_time,
             jobs=jobs,
             slices_too=slices,
-            branch_too=branch,
+            rule=rule,
             shuffles=shuffle,
             conjectures=conjectures,
         )
