@@ -17,6 +17,9 @@ from slicewise.app.comparison.trainers.live import LiveContest as LiveContest
 from slicewise.app.comparison.trainers.replayed import ReplayedContest as ReplayedContest
 from slicewise.app.evaluation.validate import validate as validate
 from slicewise.app.evidence.problems import read_problems as read_problems
+from slicewise.app.prove.launch_cache import remember as remember
+from slicewise.app.prove.launch_cache import repeat as repeat
+from slicewise.app.prove.launch_cache import versions as versions
 from slicewise.app.prove.plan import ProofPlan as ProofPlan
 from slicewise.app.schedules.build import build_static as build_static
 from slicewise.app.schedules.build_per_problem import build_auto as build_auto
@@ -44,3 +47,5 @@ from slicewise.prover_runner.execution.cluster.daemons import run_worker as run_
 from slicewise.prover_runner.formats.run_sets import read_run_set as read_run_set
 from slicewise.prover_runner.problems.examples import write_examples as write_examples
 from slicewise.prover_runner.problems.reader import ProblemReader as ProblemReader
+from slicewise.prover_runner.provers.registry import load_prover as load_prover
+from slicewise.prover_runner.provers.registry import offered_provers as offered_provers

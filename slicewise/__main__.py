@@ -2,15 +2,15 @@
 
 import sys
 
+from slicewise.app import deferred
 from slicewise.app.cli import display
-from slicewise.app.prove.launch_cache import repeat
 from slicewise.optimizer.values import ANSWERS, Status
 
 
 def main() -> None:
     opening_result = None
     try:
-        repeated = repeat(sys.argv[1:])
+        repeated = deferred.repeat(sys.argv[1:]) if sys.argv[1:2] == ["prove"] else None
     except KeyboardInterrupt:
         sys.exit(1)
     if repeated:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
 from functools import cached_property
+from itertools import groupby
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, Table, delete, func, insert, select, update
@@ -14,8 +15,13 @@ from slicewise.app.store.settings import Settings
 from slicewise.optimizer.errors import NotFoundError
 from slicewise.optimizer.values import Conjectures, Goal, Origin, Status, Strategy
 
-_CAMPAIGNS = select(*(column for column in schema.campaigns.c if column.name not in ("evaluation", "progress")))
-_PROVERS = select(*(column for column in schema.provers.c if column.name != "listings")).join(schema.campaigns)
+# A row for each prover of each campaign, without the large columns.
+_CAMPAIGNS = (
+    select(*(column for column in schema.campaigns.c if column.name not in ("evaluation", "progress")))
+    .add_columns(*(schema.provers.c[name].label(f"prover_{name}") for name in ("name", "key", "setup")))
+    .join_from(schema.campaigns, schema.provers)
+    .order_by(schema.campaigns.c.id, schema.provers.c.name)
+)
 
 
 def storable(text: str) -> str:
@@ -31,9 +37,10 @@ def prover_row(prover: ProverRecord) -> dict[str, Any]:
 class Campaign:
     """A handle on a stored campaign. Its attributes are as they were when it was loaded; `current` reads anew."""
 
-    def __init__(self, database: Database, row: Row[Any], provers: list[ProverRecord]) -> None:
+    def __init__(self, database: Database, rows: Sequence[Row[Any]]) -> None:
+        row = rows[0]
         self.database = database
-        self.provers = provers
+        self.provers = [ProverRecord.of(each.prover_name, each.prover_key, each.prover_setup) for each in rows]
         self.id: int = row.id
         self.name: str = row.name
         self.finished: bool = row.finished
@@ -50,12 +57,8 @@ class Campaign:
     def all(cls, database: Database, *conditions: ColumnElement[bool]) -> list["Campaign"]:
         """Returns the campaigns whose rows meet the conditions, oldest first."""
         with database.reading() as connection:
-            rows = connection.execute(_CAMPAIGNS.where(*conditions).order_by(schema.campaigns.c.id)).all()
-            provers: dict[int, list[ProverRecord]] = {}
-            for entry in connection.execute(_PROVERS.where(*conditions).order_by(schema.provers.c.name)):
-                provers.setdefault(entry.campaign_id, []).append(ProverRecord.of(entry.name, entry.key, entry.setup))
-        # A campaign with no prover was deleted between the two queries.
-        return [cls(database, row, provers[row.id]) for row in rows if row.id in provers]
+            rows = connection.execute(_CAMPAIGNS.where(*conditions)).all()
+        return [cls(database, list(own)) for _, own in groupby(rows, key=lambda row: row.id)]
 
     @classmethod
     def named(cls, database: Database, name: str) -> "Campaign":

@@ -10,7 +10,6 @@ from slicewise.app.cli.options import Binary, Credentials, Db, Json, Provers
 from slicewise.app.system.text import printable
 from slicewise.optimizer.errors import InputError
 from slicewise.prover_runner.execution.cluster.credentials import Cluster, create_credentials, credentials_path
-from slicewise.prover_runner.provers.registry import load_prover, offered_provers
 
 commands = typer.Typer(help="Set up the scheduler that workers join.", no_args_is_help=True)
 
@@ -84,6 +83,6 @@ def worker(
 
     if binary and len(provers or ()) != 1:
         raise InputError("--binary needs exactly one --prover")
-    if not (offered := [load_prover(name, binary) for name in offered_provers(provers or ())]):
+    if not (offered := [deferred.load_prover(name, binary) for name in deferred.offered_provers(provers or ())]):
         raise InputError("neither vampire nor eprover is on PATH; name a --prover")
     deferred.run_worker(Cluster.at(address, credentials), offered, jobs, memory, host, port, say)

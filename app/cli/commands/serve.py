@@ -13,7 +13,6 @@ from slicewise.app.cli import display
 from slicewise.app.cli.options import ClusterAddress, Credentials, Db, Jobs, Json, Provers
 from slicewise.app.training.resources import Resources
 from slicewise.optimizer.errors import InputError
-from slicewise.prover_runner.provers.registry import offered_provers
 from slicewise.prover_runner.text_files import read_text
 
 
@@ -57,7 +56,7 @@ def serve(
     resources = Resources.of(jobs, cluster, credentials)
     database = deferred.Database(db)
     database.check_writable()
-    service = deferred.Service(database, offered_provers(provers or ()), resources, upload_limit * 2**20)
+    service = deferred.Service(database, deferred.offered_provers(provers or ()), resources, upload_limit * 2**20)
     for number in (signal.SIGINT, signal.SIGTERM):  # the server stops, and then raises it again
         signal.signal(number, lambda *_: sys.exit(0))
     deferred.run_server(

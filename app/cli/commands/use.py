@@ -24,7 +24,6 @@ from slicewise.app.cli.options import (
     ObjectiveOption,
     time_option,
 )
-from slicewise.app.prove import launch_cache
 from slicewise.optimizer.errors import InputError
 from slicewise.optimizer.values import Goal, Objective
 
@@ -103,14 +102,14 @@ def prove(
     """Run the schedule on one problem. The exit status is 1 if it finds no answer that meets the campaign's goal."""
 
     database = deferred.Database(db)
-    before = launch_cache.versions(database.backend.paths)
+    before = deferred.versions(database.backend.paths)
     campaign = deferred.Campaign.named(database, name)
     spec = deferred.spec_of(campaign, budget, cores)
     if sys.stderr.isatty() and not deferred.is_ready(campaign, spec):
         typer.echo(f"Building and checking the schedule for {spec.budget:g} s, which is done once.", err=True)
     plan = deferred.ProofPlan(campaign, spec, static, binary, conjectures)
     if before and plan.first.schedule.slices:
-        launch_cache.remember(sys.argv[1:], plan.launch(plan.first), before)
+        deferred.remember(sys.argv[1:], plan.launch(plan.first), before)
     result = plan.prove(file, context.obj)
     display.show(result, as_json, display.proof_lines)
     raise typer.Exit(0 if result["solved"] else 1)
