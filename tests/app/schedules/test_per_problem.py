@@ -12,6 +12,7 @@ from slicewise.app.prove.plan import ProofPlan
 from slicewise.app.schedules.stored import spec_of
 from slicewise.app.store import cache
 from slicewise.app.system.progress import Watcher
+from slicewise.prover_runner.problems.quick_read import quick_read
 
 BUDGET = 0.3
 
@@ -67,9 +68,11 @@ def test_prove_runs_what_schedule_shows_and_its_opening_once(home, campaign):
     shown = document("schedule", "n", "--problem", problem)["schedule"]["slices"]
     assert opening and [part["strategy"] for part in shown] == [f"mode={name}" for name in (*opening, mode)]
     calls_on(home, problem)
-    for _ in range(2):  # the second starts from the cached launch
-        assert document("prove", "n", problem)["per_problem"]
-        assert calls_on(home, problem) == [*opening, mode]
+    assert document("prove", "n", problem)["per_problem"] and calls_on(home, problem) == [*opening, mode]
+
+    plan = ProofPlan(campaign, spec_of(campaign))
+    failed = plan.launch(plan.first).run(quick_read(problem), "p")  # as a cached launch does, before the store is open
+    assert plan.prove(problem, failed)["solved"] and calls_on(home, problem) == [*opening, mode]
     assert not document("prove", "n", problem, "--static", "--cores", 2)["per_problem"]
 
 
