@@ -1,4 +1,4 @@
-"""WitnessVotes where the problems of an evaluation overlap with those that a campaign trained on."""
+"""Finding where the problems of an evaluation overlap with those that a campaign trained on."""
 
 from collections.abc import Sequence
 from contextlib import suppress

@@ -2,17 +2,19 @@
 
 import tempfile
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from slicewise.app.evidence.prover import choice_of
+from slicewise.app.evidence.prover import choice_of, prover_of
 from slicewise.app.prove.launch import Launch
-from slicewise.app.schedules.cache import per_problem, static_schedule
+from slicewise.app.schedules.cache import per_problem, static_schedule, stored_selector
 from slicewise.app.schedules.export import Export
+from slicewise.app.schedules.stored import BuiltSchedule
 from slicewise.app.store.campaigns import Campaign
 from slicewise.optimizer.errors import InputError
-from slicewise.optimizer.values import ANSWERS, Conjectures, ScheduleSpec, Status
+from slicewise.optimizer.values import ANSWERS, Conjectures, Schedule, ScheduleSpec, Status
 from slicewise.prover_runner.problems.files import is_stream, read_stream
 from slicewise.prover_runner.problems.problem import Problem
 from slicewise.prover_runner.problems.quick_read import quick_read
@@ -47,16 +49,31 @@ class ProofPlan:
         self._spec = spec
         self._conjectures = conjectures or campaign.settings.conjectures
         self._choice = choice_of(campaign)
-        self.auto = None if static else per_problem(campaign, spec, binary)
-        first = self.auto.opening(campaign, spec) if self.auto else static_schedule(campaign, spec, binary)
-        self.first = Export.of(campaign, first.schedule, binary)  # the same for every problem
+        # Where a new selector cannot be stored, every call would have to build it again.
+        can_store = campaign.database.writable and (
+            not binary or prover_of(campaign, binary).key == campaign.prover.key
+        )
+        chooses = not static and (can_store or stored_selector(campaign, spec))
+        self.auto = per_problem(campaign, spec, binary) if chooses else None
+        first = (
+            self._whole(self.auto.opening(campaign, spec))
+            if self.auto
+            else static_schedule(campaign, spec, binary).schedule
+        )
+        self.first = Export.of(campaign, first, binary)  # the same for every problem
+
+    def _whole(self, stage: BuiltSchedule) -> Schedule:
+        """Raises a stage's time limit so that its last slice runs. Vampire starts none in the limit's last 0.1 s."""
+        prover = self._campaign.prover
+        return replace(stage.schedule, budget=round(stage.schedule.budget + prover.shortest_budget - prover.grid, 6))
 
     def stages(self, read: Callable[[], Problem]) -> Iterator[Export]:
         """Yields the schedules to run until one answers. It calls `read` for the features only if the first fails."""
         if self.first.schedule.slices:
             yield self.first
         if self.auto:
-            yield self.first.with_schedule(self.auto.own_slices(self._campaign, read().features, self._spec).schedule)
+            own = self.auto.own_slices(self._campaign, read().features, self._spec)
+            yield self.first.with_schedule(self._whole(own))
 
     def launch(self, export: Export, folder: Path | None = None) -> Launch:
         settings, schedule = self._campaign.settings, export.schedule

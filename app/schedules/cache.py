@@ -1,5 +1,7 @@
 """Getting a campaign's schedules: from the store if they are up to date, and otherwise by building them."""
 
+from typing import Any
+
 from slicewise.app.schedules.per_problem import PerProblem
 from slicewise.app.schedules.stored import (
     BuiltSchedule,
@@ -29,18 +31,27 @@ def static_schedule(
     return built.scaled(spec.budget, campaign.prover.grid, spec.slowness)
 
 
+def stored_selector(campaign: Campaign, spec: ScheduleSpec) -> Any:
+    """Returns the cache's row for the selector that serves `spec`, or None if that has not been built."""
+    spec = selector_spec(campaign, spec)
+    return cached(campaign, selector_kind(spec), spec.budget)
+
+
 def per_problem(campaign: Campaign, spec: ScheduleSpec, binary: str | None = None) -> PerProblem | None:
     """Returns None where the static schedule is the one to use."""
     if spec.objective is not Objective.COVERAGE:
         return None
-    spec = selector_spec(campaign, spec)
-    if entry := cached(campaign, selector_kind(spec), spec.budget):
-        return PerProblem.of(entry.document, spec.budget, entry.arrays)
+    if entry := stored_selector(campaign, spec):
+        return PerProblem.of(entry.document, entry.budget, entry.arrays)
     from slicewise.app.schedules.build_per_problem import build_auto  # noqa: PLC0415 (leaves the light path)
 
-    return build_auto(campaign, spec, binary)
+    return build_auto(campaign, selector_spec(campaign, spec), binary)
 
 
-def is_ready(campaign: Campaign, spec: ScheduleSpec) -> bool:
-    """Whether the static schedule for `spec` needs no building."""
-    return stored_schedule(campaign, static_spec(campaign, spec)) is not None
+def is_ready(campaign: Campaign, spec: ScheduleSpec, static: bool) -> bool:
+    """Whether `prove` has nothing to build. `static` is its option of that name."""
+    selector = None if static else stored_selector(campaign, spec)
+    if selector and selector.arrays:
+        return True
+    settled = static or selector or not campaign.database.writable
+    return bool(settled and stored_schedule(campaign, static_spec(campaign, spec)))

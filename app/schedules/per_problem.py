@@ -39,6 +39,7 @@ class PerProblem:
         """Returns the opening, with the same share of the budget that it had in training. It may have no slices."""
         grid = campaign.prover.grid
         steps = int(self.stored.schedule.budget * spec.budget / self.budget / grid + 1e-6)
+        steps = min(steps, int(spec.budget / grid + 1e-6) - 1)  # the problem's own slices get at least one
         if not (steps and self.stored.schedule.slices):
             return self.stored.with_slices(0, [], spec.slowness)
         return self.stored.scaled(round(steps * grid, 6), grid, spec.slowness)

@@ -92,7 +92,7 @@ def _convert_campaign(tables: Any, row: Any) -> None:
 
 def upgrade() -> None:
     _add_tables_and_columns()
-    op.execute("DELETE FROM cache WHERE arrays IS NOT NULL")  # selectors, which are rebuilt from the runs
+    op.execute("DELETE FROM cache WHERE kind LIKE 'selector%'")  # they are rebuilt from the runs
     metadata = sa.MetaData()
     metadata.reflect(op.get_bind())
     for row in op.get_bind().execute(metadata.tables["campaigns"].select()).all():

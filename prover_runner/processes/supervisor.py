@@ -1,4 +1,4 @@
-"""A small process that runs provers one at a time, under limits. All Linux-only calls are here.
+"""A small process that runs provers one at a time, under limits.
 
 `jobs.Supervisors` starts it as a script, with the name of the platform as its argument. On Linux it uses only the
 standard library, and elsewhere also psutil. Each line on stdin is a `Job` as JSON, with `memory_mb` added, and each

@@ -1,4 +1,4 @@
-"""WitnessVotes the adapter for a `--prover` argument."""
+"""Finding the adapter for a `--prover` argument."""
 
 import shutil
 from collections.abc import Sequence

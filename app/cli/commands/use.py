@@ -105,7 +105,7 @@ def prove(
     before = deferred.versions(database.backend.paths)
     campaign = deferred.Campaign.named(database, name)
     spec = deferred.spec_of(campaign, budget, cores)
-    if sys.stderr.isatty() and not deferred.is_ready(campaign, spec):
+    if sys.stderr.isatty() and not deferred.is_ready(campaign, spec, static):
         typer.echo(f"Building and checking the schedule for {spec.budget:g} s, which is done once.", err=True)
     plan = deferred.ProofPlan(campaign, spec, static, binary, conjectures)
     if before and plan.first.schedule.slices:

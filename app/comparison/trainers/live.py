@@ -1,4 +1,4 @@
-"""ScoreFile with a real prover. Each is a stored campaign, so an interrupted one goes on where it stopped."""
+"""Comparing trainers with a real prover. Each case is a stored campaign, so an interrupted one can be continued."""
 
 import hashlib
 import re

@@ -1,4 +1,4 @@
-"""ScoreFile on a replay. Their runs cost nothing to make again, so they stay out of the store."""
+"""Comparing trainers on a replay. Its runs cost nothing to make again, so they stay out of the store."""
 
 import hashlib
 import time

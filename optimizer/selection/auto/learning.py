@@ -14,7 +14,6 @@ from slicewise.optimizer.selection.auto.selector import Selector, longest_slices
 from slicewise.optimizer.selection.auto.validation import CrossValidation
 from slicewise.optimizer.selection.base import FEATURE_SHARE
 from slicewise.optimizer.selection.scenario import Probed
-from slicewise.optimizer.settings import DEFAULT_SCHEDULING
 
 _CLEAR_LEAD = 2.0  # standard errors, either way, at which the remaining folds are not needed
 
@@ -45,9 +44,9 @@ class _Learner:
         settings, frame = data.settings, data.frame
         share = settings.opening_share if data.planner.curves.reach_budget else settings.opening_share_on_short_runs
         seconds = max(share * frame.budget, min(settings.shortest_opening, FEATURE_SHARE * frame.budget))
-        short = replace(frame, budget=seconds)
+        short = replace(frame, budget=min(seconds, frame.seconds(frame.steps - 1)))
         self._opening_budget = short.seconds(short.steps)
-        credits = short.credits(data.strategies, len(data.folds), DEFAULT_SCHEDULING.portfolio_credit)
+        credits = short.credits(data.strategies, len(data.folds), data.portfolio_credit)
         self._planner = Planner(data.planner.curves, short, credits, data.planner.rng)
         self._usage = np.zeros((len(probes), len(data.strategies)))
 

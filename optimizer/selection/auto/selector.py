@@ -61,14 +61,20 @@ class Selector:
         problems = problems[np.argsort(-shared[problems], kind="stable")[: self.settings.neighbours]]
         return problems, (shared[problems] / shared[problems].sum()).astype(np.float32)
 
-    def _candidates(self, outlook: Outlook, weights: Floats, budget: float) -> Ints:
-        """Takes strategies in turn from two rankings: by the neighbours solved, and by those that few others solve."""
+    def _candidates(self, outlook: Outlook, weights: Floats, budget: float, busy: Sequence[int]) -> Ints:
+        """Takes strategies in turn from two rankings: by the neighbours solved, and by those that few others solve.
+
+        Those that are `busy` on other cores are left out, unless there are no others.
+        """
         solves = outlook.chance / (1 + outlook.time / np.float32(budget / 2))
         merits = solves @ weights, solves @ (weights / (solves.sum(axis=0) + 0.5))
         ranks = np.minimum(*(np.argsort(np.argsort(-merit)) for merit in merits))
-        return np.argsort(ranks, kind="stable")[: self.settings.candidates]
+        order = np.argsort(ranks, kind="stable")
+        return np.array(
+            ([row for row in order.tolist() if row not in busy] or order.tolist())[: self.settings.candidates]
+        )
 
-    def _one_core(self, outlook: Outlook, weights: Floats, frame: Frame, failed: Slices) -> Steps:
+    def _one_core(self, outlook: Outlook, weights: Floats, frame: Frame, failed: Slices, busy: Sequence[int]) -> Steps:
         """Shares out one core's time, given that the slices in `failed` do not solve the problem."""
         tried = np.ones((len(outlook.time), len(weights)), np.float32)
         if longest := longest_slices(failed):
@@ -77,7 +83,7 @@ class Selector:
         left = weights * (tried.prod(axis=0) + np.float32(1e-30))
         left /= left.sum()
 
-        rows = self._candidates(outlook, left.reshape(outlook.worlds, -1).sum(axis=0), frame.budget)
+        rows = self._candidates(outlook, left.reshape(outlook.worlds, -1).sum(axis=0), frame.budget, busy)
         units = min(self.settings.time_units, frame.steps)
         times = np.arange(1, units + 1) * frame.seconds(frame.steps) / units
         # A strategy that has failed for t seconds fails for u seconds with chance min(F(u) / F(t), 1).
@@ -101,8 +107,8 @@ class Selector:
         outlook = Outlook(self.time[problems].T, self.chance[problems].T, problems, settings.blur, settings.time_scales)
         columns = outlook.spread(weights).astype(np.float32)
         failed = list(opening)
-        lanes = []
+        lanes: list[Steps] = []
         for _ in range(frame.cores):
-            lanes.append(self._one_core(outlook, columns, frame, failed))
+            lanes.append(self._one_core(outlook, columns, frame, failed, [row for lane in lanes for row, _ in lane]))
             failed += [(row, steps * frame.grid) for row, steps in lanes[-1]]
         return interleave(lanes)

@@ -28,13 +28,15 @@ class CrossValidation:
     folds: Ints
     originals: Ints  # a problem and its shuffled copies have the same number, and count as one
     leads_the_prover: Callable[[Floats], bool] | None = None  # given the chances of failure, by world and problem
+    portfolio_credit: float = 0.0  # as in `SchedulingSettings`
     settings: AutoSettings = field(default_factory=AutoSettings)
 
     @classmethod
     def of(cls, learner: StaticLearner) -> "CrossValidation":
         rival = learner.leads_the_prover if learner.frame.modes else None
         outlook = learner.curves.outlook(learner.frame.budget)
-        return cls(learner.curves.strategies, learner.planner, outlook, learner.folds, learner.originals, rival)
+        credit = learner.settings.portfolio_credit
+        return cls(learner.curves.strategies, learner.planner, outlook, learner.folds, learner.originals, rival, credit)
 
     @property
     def frame(self) -> Frame:

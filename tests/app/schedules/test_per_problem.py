@@ -2,17 +2,23 @@
 
 import subprocess
 import time
+from dataclasses import replace
 
 import pytest
-from support import document, fake_prover, slicewise, trained, write
+from support import document, fake_prover, needs_vampire, slicewise, trained, write
 
 from slicewise.app.evaluation import contenders
 from slicewise.app.evaluation.validate import validate
 from slicewise.app.prove.plan import ProofPlan
-from slicewise.app.schedules.stored import spec_of
+from slicewise.app.schedules.cache import is_ready, per_problem
+from slicewise.app.schedules.per_problem import PerProblem
+from slicewise.app.schedules.stored import BuiltSchedule, spec_of
 from slicewise.app.store import cache
 from slicewise.app.system.progress import Watcher
+from slicewise.optimizer.values import Schedule, Slice
 from slicewise.prover_runner.problems.quick_read import quick_read
+from slicewise.prover_runner.provers.base import Needs
+from slicewise.prover_runner.provers.registry import load_prover
 
 BUDGET = 0.3
 
@@ -101,3 +107,26 @@ def test_arrays_of_another_version_are_not_read(campaign):
     with campaign.database.writing() as connection:
         connection.exec_driver_sql("UPDATE cache SET arrays_version = arrays_version + 1 WHERE kind = 'test'")
     assert cache.cached(campaign, "test", 1) is None and not cache.cached_budgets(campaign, "test")
+
+
+@pytest.mark.parametrize("budget", [0.1, 0.15, 0.19, 0.29, 0.5])
+def test_the_opening_leaves_time_for_the_problems_own_slices(campaign, budget):
+    auto, features = per_problem(campaign, spec_of(campaign)), campaign.features_of(campaign.held_out[0])
+    longest = replace(auto, stored=auto.stored.scaled(BUDGET, 0.1))
+    assert longest.own_slices(campaign, features, spec_of(campaign, budget)).schedule.slices
+
+
+def test_prove_builds_no_selector_that_it_cannot_store(campaign, monkeypatch):
+    assert is_ready(campaign, spec_of(campaign), False) and not is_ready(campaign, spec_of(campaign, cores=3), False)
+    monkeypatch.setattr(campaign.database, "writable", False)
+    assert ProofPlan(campaign, spec_of(campaign)).auto and not ProofPlan(campaign, spec_of(campaign, cores=3)).auto
+
+
+@needs_vampire
+def test_vampire_runs_a_stage_of_a_tenth_of_a_second(tmp_path, monkeypatch):
+    problem = write(tmp_path / "a.p", "fof(c, conjecture, p | ~p).")
+    campaign = trained([problem], "vampire", 1, 0.1)
+    default = load_prover("vampire").space(Needs()).strategy({})
+    opening = BuiltSchedule(Schedule(0.1, (Slice(default, 0.1),)), {default: 1}, {})
+    monkeypatch.setattr("slicewise.app.prove.plan.per_problem", lambda *_: PerProblem(opening, 1, b"no selector"))
+    assert ProofPlan(campaign, spec_of(campaign)).prove(problem)["solved"]

@@ -66,7 +66,11 @@ def test_a_campaigns_refusals_and_bans_move_to_its_prover(url):
             "strategies VALUES (1, 0, 's', '{}', 'given', true, 'it lies')",
         ):
             connection.exec_driver_sql(f"INSERT INTO {values}")
+        upgrade(connection, "0004")
+        no_gain = "(campaign_id, kind, budget, runs, document) VALUES (1, 'selector on 1', 2, 0, '{}')"
+        connection.exec_driver_sql(f"INSERT INTO deliveries {no_gain}")
     campaign = Campaign.named(Database(url), "old")
+    assert not campaign.rows(schema.cache)  # the verdict was of another `auto`
     prover = campaign.prover
     assert (prover.name, prover.key, prover.grid, prover.choice.fix) == ("vampire", "key", 0.1, ["av=off"])
     assert load_refusals(campaign, "vampire") == {0: "unreadable"} and campaign.setup.holdout == 0.5

@@ -75,6 +75,11 @@ def test_any_problem_gets_slices_that_fill_each_core(features, steps, cores):
     assert sum(length for _, length in slices) == steps * cores and all(0 < length <= steps for _, length in slices)
 
 
+def test_each_core_gets_other_strategies():
+    rows = [row for row, _ in SELECTOR.schedule([0, 0.5], [], BUDGET, GRID, cores=2)]
+    assert rows[0] == 0 and len(set(rows)) == len(rows) > 1
+
+
 def test_stored_arrays_have_names_and_give_the_same_choices():
     """A change to these names needs a new `ARRAYS_VERSION` in the store."""
     content = SELECTOR.to_bytes()
