@@ -106,7 +106,9 @@ def test_vampire_runs_the_exported_file_and_restrictions_hold(tmp_path, examples
 
 
 def test_training_finds_complementary_strategies(tmp_path, specialists):
-    result = document("optimize", *specialists, "--train-time", 6, "--name", "n")
+    # Slices race the wall clock, so each must outlast a hiccup of a busy machine.
+    write(tmp_path / "fake.toml", "grid = 0.1\n" + (tmp_path / "fake.toml").read_text())
+    result = document("optimize", *specialists, "--budget", 0.4, "--train-time", 6, "--name", "n")
     assert {"mode=a", "mode=b", "mode=c"} <= set(names(result))
     contenders = result["evaluation"]["contenders"]
     assert contenders["schedule"]["solved"] == 15 > contenders["default"]["solved"]

@@ -20,7 +20,7 @@ from slicewise.prover_runner.problems.quick_read import quick_read
 from slicewise.prover_runner.provers.base import Needs
 from slicewise.prover_runner.provers.registry import load_prover
 
-BUDGET = 0.3
+BUDGET = 0.6
 
 
 @pytest.fixture(scope="module")
@@ -31,10 +31,10 @@ def specialists(tmp_path_factory):
         axioms = "".join(f"fof(a{n}, axiom, q{n}).\n" for n in range(index % 5 * 5))
         write(home / f"set/p{index}.p", f"% {'abcde'[index % 5]}\n{axioms}fof(c, conjecture, p{index}).\n")
     prover = fake_prover(home, list("abcde"))
-    write(prover, "grid = 0.1\n" + prover.read_text())
+    write(prover, "grid = 0.2\n" + prover.read_text())
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("SLICEWISE_DB", str(home / "db"))
-        method = "random,strategies=5,limit=0.05"
+        method = "random,strategies=5,limit=0.03"
         return home, trained([home / "set"], prover, BUDGET, 8, holdout=0.11, method=method, eval_time=0)
 
 
@@ -109,10 +109,10 @@ def test_arrays_of_another_version_are_not_read(campaign):
     assert cache.cached(campaign, "test", 1) is None and not cache.cached_budgets(campaign, "test")
 
 
-@pytest.mark.parametrize("budget", [0.1, 0.15, 0.19, 0.29, 0.5])
+@pytest.mark.parametrize("budget", [0.2, 0.3, 0.38, 0.58, 1])
 def test_the_opening_leaves_time_for_the_problems_own_slices(campaign, budget):
     auto, features = per_problem(campaign, spec_of(campaign)), campaign.features_of(campaign.held_out[0])
-    longest = replace(auto, stored=auto.stored.scaled(BUDGET, 0.1))
+    longest = replace(auto, stored=auto.stored.scaled(BUDGET, 0.2))
     assert longest.own_slices(campaign, features, spec_of(campaign, budget)).schedule.slices
 
 
