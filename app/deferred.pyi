@@ -31,6 +31,7 @@ from slicewise.app.schedules.cache import static_schedule as static_schedule
 from slicewise.app.schedules.export import Export as Export
 from slicewise.app.schedules.per_problem import can_choose as can_choose
 from slicewise.app.schedules.stored import BuiltSchedule as BuiltSchedule
+from slicewise.app.schedules.stored import for_format as for_format
 from slicewise.app.schedules.stored import spec_of as spec_of
 from slicewise.app.server.api.guard import Access as Access
 from slicewise.app.server.api.server import Certificate as Certificate

@@ -76,6 +76,7 @@ class ScheduleSpec:
     cores: int = 1
     objective: Objective = Objective.COVERAGE
     slowness: float = 1.0  # how many times slower the target machine is than the one that trained
+    in_file: bool = False  # whether it must fit the prover's own schedule file, whose slices are coarser
 
 
 class Origin(StrEnum):
@@ -118,6 +119,11 @@ class Outcome:
     raw_seconds: float | None = None  # as a worker measured them, before they were scaled to the campaign's machine
     host: str | None = None
     axioms: tuple[str, ...] | None = None  # the names of those that a proof used, if they are known
+    parsing: float = 0.0  # further seconds, if the problem was parsed apart, for this run and those that follow it
+
+    @property
+    def cost(self) -> float:
+        return self.seconds + self.parsing
 
 
 @dataclass(frozen=True)

@@ -89,8 +89,8 @@ def live_draft(database: Database, settings: Settings, inputs: LiveInputs, watch
     with Runner(prover, settings.memory_mb) as runner:
         originals = {problem.path: runner.runnable(problem) for problem in training if not problem.shuffle}
         runnable = [originals[problem.path] for problem in training]
-        portfolios, seconds = prover.portfolios(needs, runnable, settings.budget, runner.supervisors)
         calibration = calibrate(runner)
+        portfolios, seconds = prover.portfolios(needs, runnable, settings.budget, runner.supervisors, calibration)
     starters = find_starters(given, portfolios, prover, space, list(split.training))
     sources = [campaign for campaign in campaigns if inputs.reuse and campaign.prover.key == prover.key]
     leaking -= {strategy.name for strategy in starters.strategies}
@@ -103,6 +103,7 @@ def live_draft(database: Database, settings: Settings, inputs: LiveInputs, watch
         prover.key,
         replace(choice, prover=source, binary=prover.binary),
         grid=prover.grid,
+        file_grid=prover.file_grid,
         shortest_budget=prover.shortest_budget,
         needs={name: value for name, value in asdict(needs).items() if name != "goal"},
         starters=list(range(len(starters.strategies))),

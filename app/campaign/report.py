@@ -57,7 +57,7 @@ def rule_document(rule: Branch | Schedule) -> dict[str, Any]:
 
 def schedule_document(built: BuiltSchedule) -> dict[str, Any]:
     schedule = built.schedule
-    facts = ("learned", "per_problem", "mode", "head_budget", "checked", "recorded")
+    facts = ("learned", "per_problem", "mode", "head_budget", "parsing", "checked", "recorded")
     document = vars(schedule) | {"slices": _slices(schedule)} | {name: getattr(built, name) for name in facts}
     return {"schedule": document, "soundness": built.soundness}
 
@@ -83,5 +83,6 @@ def details(campaign: Campaign) -> dict[str, Any]:
         "refused": [{"problem": campaign.training[column].name, "message": text} for column, text in refusals.items()],
         "first_failures": first_failures(campaign),
         **(schedule_document(built) if built else {}),
+        "growth": campaign.growth(),
         "evaluation": campaign.current("evaluation"),
     }

@@ -9,6 +9,8 @@ from slicewise.app.evaluation.validate import validate, validate_on_replay
 from slicewise.app.evidence.problems import StoredProblems
 from slicewise.app.evidence.prover import choice_of, prover_of
 from slicewise.app.schedules.cache import per_problem, static_schedule
+from slicewise.app.schedules.export import Export
+from slicewise.app.schedules.growth import store_growth
 from slicewise.app.schedules.stored import spec_of
 from slicewise.app.store.campaigns import Campaign
 from slicewise.app.store.settings import Settings
@@ -27,6 +29,7 @@ def _drive_replay(campaign: Campaign, settings: Settings, watcher: Watcher, run_
     campaign.reopen(settings)
     train_on_replay(campaign, run_set, watcher)
     static_schedule(campaign)
+    store_growth(campaign)
     campaign.finish(validate_on_replay(campaign, run_set, spec_of(campaign)))
 
 
@@ -54,7 +57,9 @@ def _drive_live(
 
     watcher.begin("Building the schedule", 1)
     static_schedule(campaign)
+    Export.as_file(campaign, spec_of(campaign))
     per_problem(campaign, spec_of(campaign))  # built now, so that `prove` never waits for it
+    store_growth(campaign)
     campaign.finish(validate(campaign, watcher, cap=cap, jobs=resources.jobs) if evaluates else None)
 
 

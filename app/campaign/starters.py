@@ -43,7 +43,7 @@ def find_starters(
     shortest = {portfolio.name: portfolio.shortest_budget for portfolio in portfolios}
     incumbents = []
     for listing in listings:
-        slices = [(part.position, part.seconds) for part in listing.slices if part.position is not None]
+        slices = [(part.position, part.designed_seconds) for part in listing.slices if part.position is not None]
         incumbents.append(IncumbentRecord(slices, listing.problems, listing.name, shortest[listing.name]))
     return Starters(strategies, incumbents, listings)
 

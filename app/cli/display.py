@@ -40,15 +40,18 @@ def _refused(refused: Sequence[Document], kind: str) -> Iterator[str]:
         yield f"The prover refuses {len(refused)} {kind} problems ({names}). The first: {refused[0]['message']}"
 
 
+def _resume_command(name: str) -> str:
+    return shlex.join(["slicewise", "resume", name, "--train-time", "DURATION"])
+
+
 def _kept_mode(name: str, schedule: Document, any_banned: bool) -> Iterator[str]:
     mode = f"the prover's own {schedule['mode']} mode" if schedule["mode"] else "the starting schedule"
     if head := schedule["head_budget"]:
-        then = f"the one for {head:g} s comes first, and that mode's slices fill the rest"
-    else:
-        then = "that is kept" + ", without the banned slices" * any_banned
-    yield f"Training has not shown a schedule for {schedule['budget']:g} s that beats {mode}, so {then}."
-    more = shlex.join(["slicewise", "resume", name, "--train-time", "DURATION"])
-    yield f"It takes more problems, or more time: {more}"
+        yield f"The evidence carries the learned slices for {head:g} s. Those of {mode} fill the rest."
+        return
+    kept = "that is kept" + ", without the banned slices" * any_banned
+    yield f"Training has not shown a schedule for {schedule['budget']:g} s that beats {mode}, so {kept}."
+    yield f"It takes more problems, or more time: {_resume_command(name)}"
 
 
 def caveat_lines(document: Document) -> Iterator[str]:
@@ -80,8 +83,9 @@ def schedule_lines(document: Document) -> Iterator[str]:
     schedule = document["schedule"]
     yield from caveat_lines(document)
     parallel = schedule["cores"] > 1
+    after = f", after about {schedule['parsing']:g} s of parsing" * bool(schedule["parsing"])
     whose = "This problem's schedule" if schedule["per_problem"] else "Schedule"
-    yield f"{whose} for {schedule['budget']:g} s" + f" on {schedule['cores']} cores" * parallel + ":"
+    yield f"{whose} for {schedule['budget']:g} s" + f" on {schedule['cores']} cores" * parallel + after + ":"
     rows = [
         (
             *(part["core"] + 1, f"{part['start']:g}") * parallel,
@@ -152,6 +156,16 @@ def evaluation_lines(evaluation: Document) -> Iterator[str]:
     yield from _conflicts(evaluation.get("conflicts", ()))
 
 
+def _growth_lines(name: str, growth: Document) -> Iterator[str]:
+    shares = ", ".join(f"{share:.1%}" for share in growth["coverage"])
+    yield f"Cross-validated coverage with a quarter, a half and all of the runs: {shares}."
+    gain = f"{100 * growth['gain']:+.1f} ± {100 * growth['error']:.1f} points for each doubling"
+    if growth["more_would_help"]:
+        yield f"More training should help ({gain}): {_resume_command(name)}"
+    else:
+        yield f"More training on these problems is unlikely to help much ({gain})."
+
+
 def campaign_lines(document: Document) -> Iterator[str]:
     reused = f", and {document['reused_runs']} reused" if document["reused_runs"] else ""
     checks = (
@@ -170,10 +184,18 @@ def campaign_lines(document: Document) -> Iterator[str]:
     if "schedule" in document:
         yield ""
         yield from schedule_lines(document)
+    if document["growth"]:
+        yield from ("", *_growth_lines(document["name"], document["growth"]))
     if document["evaluation"]:
         yield ""
         yield from evaluation_lines(document["evaluation"])
-    if "command" in document:
+    if document.get("file_is_coarser"):
+        yield from ("", "Run it with:", f"  slicewise prove {shlex.quote(document['name'])} PROBLEM")
+        yield from (
+            "Or run the best that the prover's own file can hold, without Slicewise:",
+            f"  {document['command']}",
+        )
+    elif "command" in document:
         yield from ("", "Run it with:", f"  {document['command']}")
     if document.get("library"):
         yield f"Set TPTP to the folder with the problem's includes. In training it was {document['library']}"

@@ -177,11 +177,11 @@ def evaluate(
         watcher.begin("Checking the prover's own modes", 1)
         checker = SoundnessChecker(evidence, runner)
         cross_checker = CrossChecker(runner)
-        own_modes, left_out = sound_modes(export, evidence, checker, jobs)
+        own_modes = sound_modes(export, evidence, checker, jobs)
         contenders = all_contenders(export, own_modes, checker.reading_arguments, runner, extras)
         results = _race(contenders, problems, len(contenders) * schedule.budget * schedule.cores, cap, jobs, watcher)
         watcher.begin("Confirming answers", 1)
-        unlike = own_modes.keys() - {"default"}
+        unlike = own_modes.commands.keys() - {"default"}
         if checker.default not in schedule.strategies:
             unlike.add("schedule")
         suspects = {i: name for i, attempts in results.items() if (name := _suspect(problems[i], attempts, unlike))}
@@ -211,7 +211,7 @@ def evaluate(
         "not_run": len(problems) - len(results),
         "refused": list(refused.values()),
         "conflicts": list(conflicts.values()),
-        "left_out": left_out,
+        "left_out": own_modes.left_out,
         "rechecked": len(findings),
         "recheck_seconds": cross_checker.seconds,
         "of_trained_families": sum(families[index] in trained for index in scored),

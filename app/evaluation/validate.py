@@ -109,7 +109,8 @@ def validate(
     if not problems:
         return None
     branch = Export.of(campaign, export.schedule, binary, rule) if rule else None
-    extras = Extras(slices_too, shuffles, _warm_plan(campaign, spec, binary, problems[0]), branch)
+    file = Export.as_file(campaign, spec, binary) if export.prover.file_grid else None
+    extras = Extras(slices_too, shuffles, _warm_plan(campaign, spec, binary, problems[0]), branch, file)
     cap = cap or default_cap(settings.train_time, spec.budget * spec.cores) * (1 + shuffles)
     watcher.say(f"Evaluating on {len(problems)} problems, in at most {cap:g} CPU seconds.")
     # The contenders race the wall clock, so there may be no more provers than cores, and no second evaluation.

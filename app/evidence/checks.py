@@ -11,6 +11,7 @@ from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cache, cached_property
+from itertools import islice
 
 import numpy as np
 
@@ -109,7 +110,7 @@ class SoundnessChecker:
 
     def _unusual(self, strategy: Strategy) -> set[object]:
         """Returns the options that a strategy changes. Two that share none cannot share the fault of one option."""
-        changed = [(name, value) for name, value in strategy.options.items() if value != self._defaults.get(name)]
+        changed = strategy.options.items() - self._defaults.items()
         return {*changed} if len(self._defaults) < _FEW_OPTIONS else {name for name, _ in changed}
 
     def witnesses(self, suspect: Strategy, column: int | None = None) -> list[Command]:
@@ -122,8 +123,8 @@ class SoundnessChecker:
         silent = np.zeros(len(table.strategies)) if column is None else table.answer[:, column] == 0
         order = np.lexsort((-np.count_nonzero(table.answer, axis=1), silent))
         others = (table.strategies[row] for row in order[table.trusted()[order]].tolist())
-        independent = [s for s in others if s not in (suspect, *self._plain) and not unusual & self._unusual(s)]
-        return self._commands([*(s for s in self._plain if s != suspect), *independent[:_OTHER_WITNESSES]])
+        independent = (s for s in others if s not in (suspect, *self._plain) and not unusual & self._unusual(s))
+        return self._commands([*(s for s in self._plain if s != suspect), *islice(independent, _OTHER_WITNESSES)])
 
     def _answers(self, strategy: Strategy) -> tuple[Ints, Ints]:
         """Returns the problems that a strategy has solved, rarest first, and how many others agree on each."""

@@ -43,10 +43,18 @@ def listings_of(
         exact = unrestricted if unrestricted and not part.line else Strategy(part.line or "", part.settings)
         options = None if derived and derived == unrestricted and not lost else exact.options
         position = positions[derived] if derived else None
-        return SliceRecord(exact.name, part.seconds, position, lost, options, prover.known_fault(part.settings))
+        return SliceRecord(
+            exact.name, part.seconds, position, lost, options, prover.known_fault(part.settings), part.designed
+        )
 
     return [
-        ModeListing(found.name, list(map(record, found.slices)), [problem_ids[i] for i in found.problems], found.haste)
+        ModeListing(
+            found.name,
+            list(map(record, found.slices)),
+            [problem_ids[i] for i in found.problems],
+            found.haste,
+            found.kind,
+        )
         for found in portfolios
         if found.name
     ]
@@ -64,7 +72,8 @@ def list_if_missing(campaign: Campaign, binary: str | None) -> None:
         return
     with Runner(prover, campaign.settings.memory_mb) as runner:
         problems = list(map(runner.runnable, present.values()))
-        portfolios, _ = prover.portfolios(needs_of(campaign), problems, campaign.settings.budget, runner.supervisors)
+        budget, calibration = campaign.settings.budget, campaign.prover.calibration
+        portfolios, _ = prover.portfolios(needs_of(campaign), problems, budget, runner.supervisors, calibration)
     campaign.listings = listings_of(portfolios, prover, list(present))
     if campaign.database.writable and prover.key == campaign.prover.key:
         campaign.change_prover(campaign.prover, listings=[asdict(listing) for listing in campaign.listings])
@@ -74,16 +83,35 @@ def _listings(evidence: Evidence, mode: str) -> list[ModeListing]:
     return [listing for listing in evidence.campaign.listings if listing.name == mode]
 
 
-def within_reach(evidence: Evidence, mode: str, spec: ScheduleSpec) -> ToCheck:
+def within_reach(evidence: Evidence, mode: str, spec: ScheduleSpec, as_designed: bool = False) -> ToCheck:
     """Returns the slices that a mode may start within the budget, apart from those known to be unsound."""
     found: dict[Strategy, Sequence[int] | None] = {}
     for listing in _listings(evidence, mode):
         slices = [part for part in listing.slices if not evidence.why_unsound(part)]
-        ends = np.cumsum([part.seconds for part in slices])
+        ends = np.cumsum([part.designed_seconds if as_designed else part.seconds for part in slices])
         columns = [evidence.campaign.columns[problem] for problem in listing.problems]
         for part in slices[: 1 + np.searchsorted(ends, listing.haste * spec.budget * spec.cores)]:
             found.setdefault(evidence.strategy_of(part), columns)
     return found
+
+
+def designed_slices(evidence: Evidence, mode: str, spec: ScheduleSpec) -> dict[str, list[tuple[Strategy, float]]]:
+    """Returns the sound slices within reach as their authors meant them, by kind of problem, the commonest first.
+
+    It is empty if the prover itself runs them so.
+    """
+    listings = [listing for listing in _listings(evidence, mode) if listing.slices]
+    if not any(part.designed for listing in listings for part in listing.slices):
+        return {}
+    reached = within_reach(evidence, mode, spec, as_designed=True)
+    return {
+        listing.kind: [
+            (replace(strategy, name=part.designed[0]) if part.designed else strategy, part.designed_seconds)
+            for part in listing.slices
+            if (strategy := evidence.strategy_of(part)) in reached
+        ]
+        for listing in listings
+    }
 
 
 def can_be_called(evidence: Evidence, mode: str, spec: ScheduleSpec) -> bool:

@@ -67,7 +67,7 @@ class Evidence:
         if any(check.fault for check in checks.values()):
             self.review()
 
-    def frame(self, budget: float, cores: int = 1) -> Frame:
+    def frame(self, budget: float, cores: int = 1, grid: float | None = None) -> Frame:
         """Returns what a schedule for this budget must fit, with the prover's own modes as the incumbents to beat."""
         prover = self.campaign.prover
         incumbents = []
@@ -79,8 +79,9 @@ class Evidence:
                     if self.strategies[position] not in self.table.banned
                 ]
                 columns = [self.campaign.columns[problem] for problem in record.problems]
-                incumbents.append(Incumbent(slices, columns, record.name or prover.portfolio or "default"))
-        return Frame(budget, prover.grid, incumbents, cores=cores)
+                mode = record.name or prover.portfolio or "default"
+                incumbents.append(Incumbent(slices, columns, mode, record.shortest_budget))
+        return Frame(budget, grid or prover.grid, incumbents, cores=cores)
 
     def strategy_of(self, part: SliceRecord) -> Strategy:
         """Returns a strategy that runs a slice of the prover's own modes exactly as the prover does."""

@@ -2,7 +2,6 @@
 
 import tempfile
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,17 +10,12 @@ from slicewise.app.evidence.prover import choice_of, prover_of
 from slicewise.app.prove.launch import Launch
 from slicewise.app.schedules.cache import per_problem, static_schedule, stored_selector
 from slicewise.app.schedules.export import Export
-from slicewise.app.schedules.stored import BuiltSchedule
 from slicewise.app.store.campaigns import Campaign
 from slicewise.optimizer.errors import InputError
-from slicewise.optimizer.values import ANSWERS, Conjectures, Schedule, ScheduleSpec, Status
+from slicewise.optimizer.values import ANSWERS, Conjectures, ScheduleSpec, Status
 from slicewise.prover_runner.problems.files import is_stream, read_stream
 from slicewise.prover_runner.problems.problem import Problem
 from slicewise.prover_runner.problems.quick_read import quick_read
-
-_PRINTING_SECONDS = (
-    30.0  # added to the limit: a schedule keeps to its budget by itself, and a proof must not be cut off
-)
 
 
 def read_in_full(path: Path, content: bytes | None, library: str | None, conjectures: Conjectures | None) -> Problem:
@@ -56,16 +50,11 @@ class ProofPlan:
         chooses = not static and (can_store or stored_selector(campaign, spec))
         self.auto = per_problem(campaign, spec, binary) if chooses else None
         first = (
-            self._whole(self.auto.opening(campaign, spec))
+            self.auto.opening(campaign, spec).schedule
             if self.auto
             else static_schedule(campaign, spec, binary).schedule
         )
         self.first = Export.of(campaign, first, binary)  # the same for every problem
-
-    def _whole(self, stage: BuiltSchedule) -> Schedule:
-        """Raises a stage's time limit so that its last slice runs. Vampire starts none in the limit's last 0.1 s."""
-        prover = self._campaign.prover
-        return replace(stage.schedule, budget=round(stage.schedule.budget + prover.shortest_budget - prover.grid, 6))
 
     def stages(self, read: Callable[[], Problem]) -> Iterator[Export]:
         """Yields the schedules to run until one answers. It calls `read` for the features only if the first fails."""
@@ -73,16 +62,18 @@ class ProofPlan:
             yield self.first
         if self.auto:
             own = self.auto.own_slices(self._campaign, read().features, self._spec)
-            yield self.first.with_schedule(self._whole(own))
+            yield self.first.with_schedule(own.schedule)
 
     def launch(self, export: Export, folder: Path | None = None) -> Launch:
         settings, schedule = self._campaign.settings, export.schedule
         return Launch(
             self._choice.prover,
             export.prover.binary,
-            export.command(True, folder),
-            cpu_seconds=schedule.cores * schedule.budget + _PRINTING_SECONDS,
-            memory_mb=schedule.cores * settings.memory_mb,
+            [] if export.runs_slices else export.command(True, folder),
+            export.timed_commands(proof=True) if export.runs_slices else [],
+            schedule.budget,
+            schedule.cores,
+            memory_mb=settings.memory_mb,
             goal=settings.goal,
             is_opening=self.auto is not None and export is self.first,
         )

@@ -9,7 +9,7 @@ from slicewise.app.evidence.prover import prover_of
 from slicewise.app.evidence.runs import Evidence
 from slicewise.app.schedules.build import build_until_sound, described, learner_for, nothing_solved
 from slicewise.app.schedules.per_problem import Features, PerProblem
-from slicewise.app.schedules.stored import BuiltSchedule, selector_kind
+from slicewise.app.schedules.stored import BuiltSchedule, grid_of, selector_kind
 from slicewise.app.store import cache
 from slicewise.app.store.campaigns import Campaign
 from slicewise.app.system.progress import Watcher
@@ -65,7 +65,7 @@ def build_auto(source: Campaign | Evidence, spec: ScheduleSpec, binary: str | No
 
 def build_rule(campaign: Campaign, spec: ScheduleSpec, binary: str | None, watcher: Watcher) -> Branch | None:
     """Builds the decision tree of a `--branch` script. Returns None if cross-validation shows no gain."""
-    if spec != ScheduleSpec(spec.budget, spec.cores):
+    if spec != ScheduleSpec(spec.budget, spec.cores, in_file=spec.in_file):
         raise InputError("--branch takes neither --objective nor --slowness")
     evidence = Evidence(campaign)
     with Runner(prover_of(campaign, binary), campaign.settings.memory_mb) as runner:
@@ -83,10 +83,10 @@ def build_with(
     campaign: Campaign, method: str, spec: ScheduleSpec, features: Features | None, binary: str | None
 ) -> tuple[BuiltSchedule, dict[str, object]]:
     """Fits the scheduler that `method` names. Returns its schedule for the problem, and the settings that it chose."""
-    if spec != ScheduleSpec(spec.budget):
+    if spec != ScheduleSpec(spec.budget, in_file=spec.in_file):
         raise InputError(f"--method {method} takes no --cores, --objective or --slowness")
     evidence = Evidence(campaign)
-    frame = evidence.frame(spec.budget)
+    frame = evidence.frame(spec.budget, grid=grid_of(campaign, spec))
     values = np.array([[(features or {}).get(name) for name in campaign.setup.feature_names]], float)
 
     def build() -> tuple[BuiltSchedule, dict[str, object]]:

@@ -6,6 +6,7 @@ from slicewise.app.schedules.per_problem import PerProblem
 from slicewise.app.schedules.stored import (
     BuiltSchedule,
     awaits_controls,
+    grid_of,
     selector_kind,
     selector_spec,
     spec_of,
@@ -28,7 +29,7 @@ def static_schedule(
         from slicewise.app.schedules.build import build_static  # noqa: PLC0415 (leaves the light path)
 
         built = build_static(campaign, rounded, binary, checked)
-    return built.scaled(spec.budget, campaign.prover.grid, spec.slowness)
+    return built.scaled(spec.budget, grid_of(campaign, spec), spec.slowness)
 
 
 def stored_selector(campaign: Campaign, spec: ScheduleSpec) -> Any:

@@ -7,13 +7,15 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from slicewise.app.evidence.prover import choice_of, needs_of, prover_of
+from slicewise.app.schedules.cache import static_schedule
+from slicewise.app.schedules.stored import script_runs_file
 from slicewise.app.store.campaigns import Campaign
 from slicewise.app.system.files import replace_file
 from slicewise.optimizer.errors import InputError
-from slicewise.optimizer.values import Branch, Conjectures, Schedule, Strategy
+from slicewise.optimizer.values import Branch, Conjectures, Schedule, ScheduleSpec, Strategy
 from slicewise.prover_runner.execution.runner import Runner
 from slicewise.prover_runner.provers.base import Prover
-from slicewise.prover_runner.scripts.shell import shell_script
+from slicewise.prover_runner.scripts.shell import Slicing, shell_script
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,12 @@ class Export:
         export.check((rule or schedule).strategies)
         return export
 
+    @classmethod
+    def as_file(cls, campaign: Campaign, spec: ScheduleSpec, binary: str | None = None) -> "Export":
+        """Returns the export of the static schedule in the prover's own form."""
+        spec = replace(spec, in_file=bool(campaign.prover.file_grid))
+        return cls.of(campaign, static_schedule(campaign, spec, binary).schedule, binary)
+
     def with_schedule(self, schedule: Schedule) -> "Export":
         self.check(schedule.strategies)
         return replace(self, schedule=schedule)
@@ -52,14 +60,22 @@ class Export:
                     raise InputError(f"{self.prover.binary} cannot run {strategy.name}: {fault}. {advice}")
         self._passed.update(new)
 
-    def text(self, form: str, conjectures: Conjectures | None = None) -> str:
-        """Returns a script if `form` is "sh", and otherwise the prover's own schedule file."""
-        if form == "sh":
-            several = (conjectures or self.campaign.settings.conjectures) is Conjectures.ANY
-            return shell_script(self.prover, needs_of(self.campaign), self.rule or self.schedule, several)
+    def _file_text(self, schedule: Schedule) -> str:
         choice = choice_of(self.campaign)
         restricted = {self.prover.setting(text.partition("=")[0], "")[0] for text in (*choice.fix, *choice.forbid)}
-        return self.prover.native_schedule(self.schedule, None if choice.space else restricted)
+        return self.prover.native_schedule(schedule, None if choice.space else restricted)
+
+    def text(self, form: str, conjectures: Conjectures | None = None) -> str:
+        """Returns a script if `form` is "sh", and otherwise the prover's own schedule file.
+
+        The schedule must have been asked for by `for_format`, with this form.
+        """
+        if form != "sh":
+            return self._file_text(self.schedule)
+        campaign = self.campaign
+        several = (conjectures or campaign.settings.conjectures) is Conjectures.ANY
+        slicing = Slicing(self._file_text if script_runs_file(campaign) else None, campaign.prover.parsing)
+        return shell_script(self.prover, needs_of(campaign), self.rule or self.schedule, several, slicing)
 
     def saved(self, folder: Path | None = None, form: str | None = None) -> Path:
         """Writes the file, by default in the prover's own form and beside the database. Its name holds its hash."""
@@ -79,6 +95,14 @@ class Export:
         """Whether `command` calls the prover's own portfolio, which chooses by the kind of problem as no file can."""
         return self.schedule.portfolio is not None and self.prover.export_format != "sh"
 
+    @property
+    def runs_slices(self) -> bool:
+        """Whether `prove` starts the slices itself, as the prover's file cannot hold such fine ones."""
+        return bool(self.prover.file_grid) and not self.schedule.portfolio
+
+    def timed_commands(self, proof: bool) -> list[tuple[list[str], float]]:
+        return [(self.prover.command(part.strategy, proof), part.seconds) for part in self.schedule.slices]
+
     def file_command(self, proof: bool, folder: Path | None = None, own_status: bool = True) -> list[str]:
         """Saves the schedule in `folder`, and returns the command that runs the file."""
         if self.rule:
@@ -86,7 +110,7 @@ class Export:
         return self.prover.schedule_command(self.saved(folder), self.schedule, proof, own_status)
 
     def command(self, proof: bool, folder: Path | None = None, own_status: bool = True) -> list[str]:
-        """Returns the best command to run the schedule, without the problem."""
+        """Returns one command that runs the schedule, without the problem. The schedule must fit the prover's file."""
         schedule = self.schedule
         if not self.bypasses_file:
             return self.file_command(proof, folder, own_status)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from slicewise.app.schedules.stored import BuiltSchedule
+from slicewise.app.schedules.stored import BuiltSchedule, grid_of
 from slicewise.app.store.campaigns import Campaign
 from slicewise.optimizer.errors import InputError
 from slicewise.optimizer.values import Objective, ScheduleSpec, Slice
@@ -37,7 +37,7 @@ class PerProblem:
 
     def opening(self, campaign: Campaign, spec: ScheduleSpec) -> BuiltSchedule:
         """Returns the opening, with the same share of the budget that it had in training. It may have no slices."""
-        grid = campaign.prover.grid
+        grid = grid_of(campaign, spec)
         steps = int(self.stored.schedule.budget * spec.budget / self.budget / grid + 1e-6)
         steps = min(steps, int(spec.budget / grid + 1e-6) - 1)  # the problem's own slices get at least one
         if not (steps and self.stored.schedule.slices):
@@ -49,7 +49,7 @@ class PerProblem:
         strategies = list(self.stored.longest_limits)
         opening = self.opening(campaign, spec).schedule
         left = round(spec.budget - opening.budget, 6)
-        grid = campaign.prover.grid
+        grid = grid_of(campaign, spec)
         # The selector works in the seconds of the machine that trained.
         failed = [(strategies.index(part.strategy), part.seconds / spec.slowness) for part in opening.slices]
         values = [features[name] for name in campaign.setup.feature_names]

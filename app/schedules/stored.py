@@ -14,6 +14,8 @@ from slicewise.optimizer.values import Objective, Origin, Schedule, ScheduleSpec
 _ANYTIME_BUDGETS = 16  # by default an anytime schedule lasts this many times the campaign's budget
 # Static schedules are built for these budgets times a power of ten, and stretched to the budgets between them.
 _ROUND_BUDGETS = (1, 1.2, 1.5, 1.8, 2, 2.5, 3, 3.6, 4, 4.5, 5, 6, 7, 8, 9, 10)
+_MOST_PARSING = 0.75  # of the budget
+_CHEAP_PARSING = 0.1  # of the shortest slice in a file
 _SELECTOR_RATIO = 4  # selectors are built for the campaign's budget times a power of this
 
 
@@ -27,7 +29,8 @@ class BuiltSchedule:
     learned: bool = True  # false if it only repeats one of the prover's own modes
     per_problem: bool = False
     mode: str | None = None  # the prover's own mode, if training has not beaten it at this budget
-    head_budget: float | None = None  # the budget of a shorter schedule that runs before that mode's slices
+    head_budget: float | None = None  # the seconds of the learned slices that run before that mode's
+    parsing: float = 0.0  # the part of the budget that the slices leave for parsing the problem, once
     recorded: dict[str, int] | None = None  # for an import with unknown cells: what its slices are known to solve
     checked: bool = False  # whether its strategies have passed controls, which need the problem files
 
@@ -60,8 +63,31 @@ class BuiltSchedule:
             return self
         from slicewise.optimizer.scheduling.frame import Frame  # noqa: PLC0415 (leaves the light path)
 
-        slices = Frame(budget, grid, cores=self.schedule.cores).filled(self.schedule.slices)
-        return self.with_slices(budget, slices, slowness)
+        parsing = parsing_within(budget, self.parsing * slowness, grid)
+        slices = Frame(budget - parsing, grid, cores=self.schedule.cores).filled(self.schedule.slices)
+        head = self.head_budget and round(self.head_budget * budget / self.schedule.budget, 6)
+        return replace(self, parsing=parsing, head_budget=head).with_slices(budget, slices, slowness)
+
+
+def parsing_within(budget: float, parsing: float, grid: float) -> float:
+    """Returns the whole steps of a budget that are left for parsing, in seconds."""
+    return round(min(round(parsing / grid), int(_MOST_PARSING * budget / grid)) * grid, 6)
+
+
+def grid_of(campaign: Campaign, spec: ScheduleSpec) -> float:
+    return (spec.in_file and campaign.prover.file_grid) or campaign.prover.grid
+
+
+def script_runs_file(campaign: Campaign) -> bool:
+    """A script parses the problem anew for each slice. Where that costs more than fine slices gain, it runs a file."""
+    prover = campaign.prover
+    return bool(prover.file_grid and prover.parsing > _CHEAP_PARSING * prover.file_grid)
+
+
+def for_format(campaign: Campaign, spec: ScheduleSpec, form: str) -> ScheduleSpec:
+    """Returns the request for a schedule that is shown or exported in this form."""
+    in_file = script_runs_file(campaign) if form == "sh" else form not in ("table", "json")
+    return replace(spec, in_file=in_file and bool(campaign.prover.file_grid))
 
 
 def check_budget(budget: float, shortest: float) -> None:
@@ -90,22 +116,22 @@ def static_spec(campaign: Campaign, spec: ScheduleSpec) -> ScheduleSpec:
     power = 10.0 ** math.floor(math.log10(budget))
     rounded = [round(times * power, 6) for times in _ROUND_BUDGETS] + [campaign.settings.budget]
     below = max(candidate for candidate in rounded if candidate <= budget)
-    return ScheduleSpec(max(below, campaign.prover.shortest_budget), spec.cores, spec.objective)
+    return replace(spec, budget=max(below, campaign.prover.shortest_budget), slowness=1.0)
 
 
 def selector_spec(campaign: Campaign, spec: ScheduleSpec) -> ScheduleSpec:
     """Returns the request whose stored selector serves `spec`. Its budget is within a factor of 2 of the one asked."""
     own = campaign.settings.budget
     nearest = own * _SELECTOR_RATIO ** round(math.log(spec.budget / spec.slowness / own, _SELECTOR_RATIO))
-    return ScheduleSpec(max(round(nearest, 6), campaign.prover.shortest_budget), spec.cores)
+    return ScheduleSpec(max(round(nearest, 6), campaign.prover.shortest_budget), spec.cores, in_file=spec.in_file)
 
 
 def static_kind(spec: ScheduleSpec) -> str:
-    return f"{spec.objective} on {spec.cores}"
+    return f"{spec.objective} on {spec.cores}" + " in a file" * spec.in_file
 
 
 def selector_kind(spec: ScheduleSpec) -> str:
-    return f"selector on {spec.cores}"
+    return f"selector on {spec.cores}" + " in a file" * spec.in_file
 
 
 def stored_schedule(campaign: Campaign, spec: ScheduleSpec) -> BuiltSchedule | None:

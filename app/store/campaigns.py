@@ -99,6 +99,10 @@ class Campaign:
         """Reads a column of the campaign's row."""
         return self.database.scalar(select(schema.campaigns.c[column]).where(schema.campaigns.c.id == self.id))
 
+    def growth(self) -> dict[str, Any] | None:
+        """Returns how coverage grew with the runs, if that was worked out when training last ended."""
+        return (self.current("progress") or {}).get("growth")
+
     def reopen(self, settings: Settings) -> None:
         """Marks the campaign as in training, with these settings and with its extension added to the train time.
 

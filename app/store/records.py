@@ -43,6 +43,11 @@ class SliceRecord:
     lost: Sequence[str] = ()  # the slice's settings that the derived strategy lacks
     options: Mapping[str, str] | None = None  # the slice's options, unless the derived strategy has the very same
     known_fault: str | None = None  # why the slice is known to be unsound
+    designed: Sequence[Any] | None = None  # as in `PortfolioSlice`
+
+    @property
+    def designed_seconds(self) -> float:
+        return self.designed[1] if self.designed else self.seconds
 
 
 @dataclass(frozen=True)
@@ -53,6 +58,7 @@ class ModeListing:
     slices: Sequence[SliceRecord]
     problems: Sequence[int]
     haste: float
+    kind: str = ""
 
     @classmethod
     def of(cls, document: Mapping[str, Any]) -> "ModeListing":
@@ -67,6 +73,8 @@ class ProverRecord:
     key: str | None = None  # the hash of the binary; runs are reused only between equal keys
     choice: ProverChoice | None = None
     grid: float = 0.01  # slices are multiples of this many seconds
+    file_grid: float | None = None  # the same in the prover's own schedule file, if it reads one
+    parsing: float = 0.0  # the seconds that a typical problem takes to parse, if the runs' times leave that out
     shortest_budget: float = 0.01
     needs: dict[str, bool] = field(default_factory=dict)  # the fields of `Needs`, apart from the goal
     starters: Sequence[int] = ()  # the strategies to try first

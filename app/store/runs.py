@@ -37,7 +37,7 @@ def _tally(database: Database, connection: Connection, campaign_id: int, runs: R
 
 def _details(outcome: Outcome, unit: Unit) -> tuple[Any, ...]:
     axioms = None if outcome.axioms is None else json.dumps(outcome.axioms)
-    return storable(outcome.detail), outcome.raw_seconds, outcome.host, unit.value, axioms
+    return storable(outcome.detail), outcome.raw_seconds, outcome.host, unit.value, axioms, outcome.parsing or None
 
 
 def insert_runs(
@@ -67,7 +67,8 @@ def insert_runs(
         values = (column[start : start + _CHUNK].tolist() for column in columns)
         rows = zip(repeat(campaign_id), range(first + start, first + count), *values)
         database.backend.insert_many(connection, schema.runs, list(map(add, rows, extras)))
-    _tally(database, connection, campaign_id, runs.where(np.arange(count) >= stored), reused, unit)
+    costs = replace(runs, seconds=runs.seconds + [outcome.parsing for outcome in outcomes]) if outcomes else runs
+    _tally(database, connection, campaign_id, costs.where(np.arange(count) >= stored), reused, unit)
 
 
 def load_runs(campaign: Campaign, numbers: range | None = None, unit: Unit = Unit.SECONDS) -> Runs:
@@ -90,7 +91,8 @@ def first_solves(campaign: Campaign, banned: Sequence[int]) -> Floats:
 
     `banned` holds the positions of the strategies whose answers do not count.
     """
-    spent = func.sum(case((_RUNS.reused, 0.0), else_=_RUNS.cost)).over(order_by=_RUNS.number).label("spent")
+    cost = _RUNS.cost + func.coalesce(_RUNS.parsing, 0.0)
+    spent = func.sum(case((_RUNS.reused, 0.0), else_=cost)).over(order_by=_RUNS.number).label("spent")
     own = campaign.owns(schema.runs), _RUNS.unit == Unit.SECONDS.value
     timed = select(_RUNS.problem, _RUNS.strategy, _RUNS.status, spent).where(*own).subquery()
     solving = timed.c.status.in_(sorted(campaign.settings.goal.statuses)), timed.c.strategy.not_in(banned)

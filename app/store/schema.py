@@ -4,7 +4,7 @@ from typing import Any
 
 from sqlalchemy import JSON, Boolean, Column, Double, ForeignKey, Integer, LargeBinary, MetaData, String, Table
 
-REVISION = "0005"
+REVISION = "0006"
 
 metadata = MetaData()
 
@@ -93,6 +93,7 @@ runs = _campaign_table(
     Column("host", String),
     Column("unit", String, nullable=False, server_default="seconds"),  # of the three costs
     Column("axioms", JSON(none_as_null=True)),
+    Column("parsing", Double),  # further seconds, where the problem was parsed for this run and those after it
     sqlite_with_rowid=False,
 )
 

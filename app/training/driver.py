@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from statistics import median
 
 from threadpoolctl import threadpool_limits
 
@@ -19,12 +20,20 @@ from slicewise.app.training.resources import Resources
 from slicewise.app.training.steering import Steering, made_runs
 from slicewise.optimizer.errors import InputError
 from slicewise.optimizer.runs.conflicts import Conflict
+from slicewise.optimizer.runs.table import Cell
 from slicewise.optimizer.strategies.pool import Pool
 from slicewise.optimizer.strategies.space import Source
 from slicewise.optimizer.trainers.base import Task
 from slicewise.optimizer.trainers.registry import Method
 from slicewise.optimizer.values import Strategy
-from slicewise.prover_runner.execution.executors import Executor, LocalPool, ReplayPool, TrialResult, refusal_of
+from slicewise.prover_runner.execution.executors import (
+    Executor,
+    LocalPool,
+    ReplayPool,
+    TrialResult,
+    TrialRunner,
+    refusal_of,
+)
 from slicewise.prover_runner.execution.replay import Replay
 from slicewise.prover_runner.execution.runner import Runner
 from slicewise.prover_runner.formats.run_sets import RunSet
@@ -37,6 +46,8 @@ _FEW_BUILT_IN = 50  # up to this many built-in strategies are all tried; among m
 _SCREENING_SECONDS = 2.0  # soundness checks during training may cost this much,
 _SCREENING_SHARE = 0.01  # and this share of the train time spent
 _REFUSAL_SECONDS = 0.2  # for a run that only shows whether the prover accepts a problem
+_LEAST_PARSING_LIMIT = 1.0  # seconds; a problem that takes longer than this and the budget to parse is left out
+_PARSING_SAMPLE = 4  # so many problems may replace the stored time of parsing
 _MOST_MESSAGES = 5  # refusals are no longer announced after this many
 
 
@@ -54,6 +65,8 @@ class _StoredSteering(Steering):
         self._runs = campaign.totals().runs
         self._spent = campaign.totals().prover_seconds
         self._said: set[str] = set()
+        self._parsing: dict[int, float] = {}  # by problem
+        self._solved = set((evidence.table.state == Cell.SOLVED).any(axis=0).nonzero()[0].tolist())
 
     def _say_once(self, key: str, message: str) -> None:
         if key not in self._said:
@@ -69,8 +82,19 @@ class _StoredSteering(Steering):
             self._say_once(strategy.name, f"Banned {strategy.name}: {reason}")
         return self._evidence.conflicts
 
+    def _note_parsing(self, problem: int, seconds: float) -> None:
+        """Stores the median problem's time of parsing, each time that twice as many problems have been parsed."""
+        self._parsing[problem] = seconds
+        count, prover = len(self._parsing), self._campaign.prover
+        if count.bit_count() == 1 and (count >= _PARSING_SAMPLE or not prover.parsing):
+            self._campaign.change_prover(replace(prover, parsing=median(self._parsing.values())))
+
     def record(self, results: Sequence[TrialResult], spent: float) -> None:
-        if made := made_runs(results):
+        made = made_runs(results)
+        for trial, outcome in made:
+            if outcome.parsing and trial.problem not in self._parsing:
+                self._note_parsing(trial.problem, outcome.parsing)
+        if made:
             self._log.append(made)
         for result in results:
             if result.refusal:
@@ -80,13 +104,14 @@ class _StoredSteering(Steering):
                     self._say_once(name, f"The prover refuses {name}: {result.refusal}")
         self._runs += len(made)
         self._spent = spent
-        detail = f"{self._runs} runs"
-        if coverage := self._latest.coverage:
-            detail += f", {len(self._evidence.table.strategies)} strategies, about {coverage:.0%} solved"
-        self._watcher.update(spent, detail)
+        self._solved.update(
+            trial.problem for trial, outcome in made if outcome.status in self._campaign.settings.goal.statuses
+        )
+        strategies = len(self._evidence.table.strategies)
+        self._watcher.update(spent, f"{self._runs} runs, {strategies} strategies, {len(self._solved)} problems solved")
 
     def tick(self, executor: Executor) -> None:
-        self._heartbeat.beat(self._runs, self._spent, self._latest.coverage, executor)
+        self._heartbeat.beat(self._runs, self._spent, executor)
 
 
 def _task(evidence: Evidence, source: Source, built_in: Sequence[Strategy]) -> Task:
@@ -121,14 +146,16 @@ def train_live(
         evidence = Evidence(campaign)
         checker = SoundnessChecker(evidence, runner, problems)
         steering = _StoredSteering(evidence, _task(evidence, space, built_in), checker, watcher)
+        parsing_seconds = max(campaign.settings.budget, _LEAST_PARSING_LIMIT)
         pool: Executor
         if resources.cluster:
-            from slicewise.prover_runner.execution.cluster.pool import cluster_pool  # noqa: PLC0415 (slow to load)
+            from slicewise.prover_runner.execution.cluster import pool as remote  # noqa: PLC0415 (slow to load)
 
             machine = campaign.prover.calibration, campaign.prover.processor
-            pool = cluster_pool(resources.cluster, prover, plain, problems, memory_mb, *machine, watcher.say)
+            settings = remote.RunSettings(prover.name, prover.key, plain, memory_mb, *machine, parsing_seconds)
+            pool = remote.cluster_pool(resources.cluster, settings, problems, watcher.say)
         else:
-            pool = LocalPool(runner, plain, problems, resources.jobs or core_count())
+            pool = LocalPool(TrialRunner(runner, plain, parsing_seconds), problems, resources.jobs or core_count())
         _run_loop(campaign, steering, pool, watcher)
     if len(refusals := load_refusals(campaign, prover.name)) == len(problems):
         raise InputError(f"the prover refuses every problem. On {campaign.training[0].name}: {refusals[0]}")

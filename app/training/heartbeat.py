@@ -9,7 +9,6 @@ from slicewise.optimizer.errors import PausedError
 from slicewise.prover_runner.execution.executors import Executor
 
 _SECONDS = 1.0  # between two looks at the store
-_MOST_POINTS = 200  # of the curve of estimated coverage; at this length, every second point is dropped
 _RATE_BEATS = 5  # rates are averaged over this many beats
 
 
@@ -22,19 +21,14 @@ class Heartbeat:
     def __init__(self, campaign: Campaign) -> None:
         self._campaign = campaign
         self._beats: list[tuple[float, int, float]] = []  # the time, the runs and the prover seconds
-        self._estimates: list[list[float]] = (campaign.current("progress") or {}).get("estimates", [])
 
-    def beat(self, runs: int, spent: float, coverage: float | None, executor: Executor) -> None:
-        if coverage and (not self._estimates or self._estimates[-1][1] != coverage):
-            kept = self._estimates[::2] if len(self._estimates) >= _MOST_POINTS else self._estimates
-            self._estimates = [*kept, [spent, coverage]]
+    def beat(self, runs: int, spent: float, executor: Executor) -> None:
         now = time.monotonic()
         if self._beats and now - self._beats[-1][0] < _SECONDS:
             return
         self._beats = [*self._beats[-_RATE_BEATS:], (now, runs, spent)]
         then, runs_then, spent_then = self._beats[0]
         progress = {
-            "estimates": self._estimates,
             "runs_per_second": (runs - runs_then) / max(now - then, _SECONDS),
             "busy_cores": (spent - spent_then) / max(now - then, _SECONDS),
             "cores": executor.cores,

@@ -6,12 +6,27 @@ from collections import deque
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
+from itertools import accumulate
 from queue import Empty, SimpleQueue
 from typing import Any
 
 from slicewise.app.training.steering import Steering
 from slicewise.optimizer.values import Trial
 from slicewise.prover_runner.execution.executors import Executor, TrialResult
+
+_GATHERING_SECONDS = 0.1  # results wait this long for others, so that many share one transaction
+
+
+def _by_problem(trials: Sequence[Trial], seconds: float) -> list[Trial]:
+    """Brings the trials of each problem together, within each stretch whose limits sum to `seconds`.
+
+    So the trials that are dropped when the train time ends are still the last that the trainer listed.
+    """
+    ends = accumulate(trial.limit for trial in trials)
+    groups: dict[tuple[float, int], list[Trial]] = {}
+    for trial, end in zip(trials, ends, strict=True):
+        groups.setdefault((end // seconds, trial.problem), []).append(trial)
+    return [trial for group in groups.values() for trial in group]
 
 
 class Loop:
@@ -67,16 +82,18 @@ class Loop:
         started = time.monotonic()
         trials = self._steering.plan(told, spent)
         self._planning_seconds = time.monotonic() - started
-        return trials
+        return _by_problem(trials, max(self._train_time - spent, 1e-3)) if self._executor.parses else trials
 
     def _collect(self) -> None:
         futures = []
         with suppress(Empty):
             futures.append(self._events.get(timeout=1))
+        if self._executor.cores and self._backlog and len(self._running) >= self._executor.room:
+            time.sleep(_GATHERING_SECONDS)
         while not self._events.empty():
             futures.append(self._events.get())
         results = [future.result() for future in futures if future in self._running and not future.exception()]
-        self.spent += sum(result.outcome.seconds for result in results if result.outcome)
+        self.spent += sum(result.outcome.cost for result in results if result.outcome)
         if results:
             self._steering.record(results, self.spent)
         self.untold += results

@@ -10,7 +10,7 @@ import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -58,16 +58,17 @@ class _Configuration(Configuration):  # type: ignore[misc]
 
 
 class _Space(ConfigurationSpace):  # type: ignore[misc]
-    """A shallow copy of a space, whose samples are `_Configuration`s."""
+    """A shallow copy of a space, whose samples are `_Configuration`s. `suggest` may replace a sample."""
 
     def __init__(self, plain: Any) -> None:
         self.__dict__.update(vars(plain))
+        self.suggest: Callable[[], _Configuration | None] = lambda: None
 
     def sample_configuration(self, size: int | None = None) -> Any:
         drawn = super().sample_configuration(size)
         if isinstance(drawn, list):
-            return [_Configuration.of(plain) for plain in drawn]
-        return _Configuration.of(drawn)
+            return [self.suggest() or _Configuration.of(plain) for plain in drawn]
+        return self.suggest() or _Configuration.of(drawn)
 
 
 class _InitialDesign(RandomInitialDesign):  # type: ignore[misc]
@@ -148,12 +149,28 @@ def _configuration_of(strategy: Strategy, space: _Space) -> _Configuration | Non
 
 
 def smac_search(
-    source: Source, starters: Sequence[Strategy], problems: Sequence[int], rng: np.random.Generator
+    source: Source,
+    starters: Sequence[Strategy],
+    problems: Sequence[int],
+    rng: np.random.Generator,
+    suggestions: Sequence[Strategy] = (),
 ) -> Configurator:
-    """Searches `source` with SMAC's own racing and model. The starting strategies are its initial design."""
+    """Searches `source` with SMAC's own racing and model.
+
+    The starting strategies are its initial design, and `suggestions` are half of its random samples.
+    """
     space = _space_of(source)
     known = {found: starter for starter in starters[::-1] if (found := _configuration_of(starter, space))}
     first = list(known)[::-1]
+
+    @cache
+    def suggested(index: int) -> _Configuration | None:
+        if found := _configuration_of(suggestions[index], space):
+            known.setdefault(found, suggestions[index])
+        return found
+
+    if suggestions:
+        space.suggest = lambda: suggested(int(rng.integers(len(suggestions)))) if rng.random() < 0.5 else None
     seed = int(rng.integers(2**31))
     incumbent = None
     instances = [str(problem) for problem in problems]

@@ -18,6 +18,11 @@ class TimeBins:
         self.count = int(np.clip(np.ceil(np.log2(longest / SHORTEST_TIME)), 2, _MOST_BINS))
         self._first = longest / 2 ** (self.count - 1)
 
+    @classmethod
+    def starting_at(cls, first: float) -> "TimeBins":
+        """Returns as many bins as there may be, of which the first ends after about `first` seconds."""
+        return cls(max(first, 1.01 * SHORTEST_TIME) * 2 ** (_MOST_BINS - 1))
+
     def position(self, seconds: Floats) -> Floats:
         """Returns each time measured in bins: 2.5 is the middle of the third bin."""
         scaled = np.asarray(seconds, np.float32) / np.float32(self._first)

@@ -1,7 +1,7 @@
 """The run table, which holds what is known of each cell: a pair of a strategy and a problem."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 
 import numpy as np
@@ -142,6 +142,19 @@ class RunTable:
         np.minimum.at(time, cells[solved], runs.seconds[solved].astype(np.float32))
         unsolved = known[cells] != Cell.SOLVED
         np.maximum.at(time, cells[unsolved], runs.limit[unsolved].astype(np.float32))
+
+    def with_only(self, runs: Runs) -> "RunTable":
+        """Returns a table with the same problems and bans, but with these runs."""
+        table = RunTable(self.features, self.goal)
+        table.families, table.originals, table.banned, table.scored = (
+            self.families,
+            self.originals,
+            self.banned,
+            self.scored,
+        )
+        used, strategy = np.unique(runs.strategy, return_inverse=True)
+        table.add(replace(runs, strategies=[runs.strategies[index] for index in used.tolist()], strategy=strategy))
+        return table
 
     def trusted(self) -> Bools:
         """Returns, for each row, whether its strategy is not banned."""

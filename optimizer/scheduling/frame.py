@@ -23,6 +23,7 @@ class Incumbent:
     slices: Sequence[Slice]
     problems: Sequence[int]
     mode: str = "default"
+    shortest_budget: float = 0.0  # the mode needs this many seconds
 
 
 @dataclass(frozen=True)

@@ -50,7 +50,8 @@ def _best_step(
         remaining = np.float32(0)
         for problem in range(len(left)):
             remaining += left[problem] * failure[index, problem]
-        gain = total * (1 - _ROUNDING) - remaining + credit
+        gain = total * (1 - _ROUNDING) - remaining
+        gain += credit * (gain > 0)
         if gain > 0 and gain**exponent / added > best:
             best = gain**exponent / added
             choice = index

@@ -1,4 +1,4 @@
-"""Failure curves from a campaign's sparse, short runs and the model that was fitted to them."""
+"""Failure curves from the outcomes of runs, and from a forest's or a Gaussian process's guesses at the other cells."""
 
 from collections.abc import Sequence
 
@@ -8,7 +8,8 @@ from slicewise.optimizer.arrays import Floats, Ints
 from slicewise.optimizer.model.base import RuntimeModel
 from slicewise.optimizer.model.beliefs import Beliefs, Worlds, spread_ranks
 from slicewise.optimizer.runs.table import Cell
-from slicewise.optimizer.scheduling.curves import Curves, Outlook
+from slicewise.optimizer.scheduling.curves import Outlook
+from slicewise.optimizer.scheduling.fitted import FittedCurves, chance_and_time, outlook_times, typical_run
 from slicewise.optimizer.scheduling.frame import Frame
 from slicewise.optimizer.scheduling.shortlist import leading_strategies, some_problems
 from slicewise.optimizer.settings import DEFAULT_SCHEDULING, SchedulingSettings
@@ -26,17 +27,14 @@ def outlook_of(beliefs: Beliefs, families: Ints, horizon: float, unseen_weight: 
     An unseen or censored cell gets its chance of a solve within `horizon`, with its hazard multiplied by
     `unseen_weight`, and the geometric mean of that solve's time.
     """
-    times = horizon * 0.5 ** np.arange(10, -1, -1)
-    solved_by = -np.expm1(-beliefs.unseen_hazard(times) * np.float32(unseen_weight))
-    chance = solved_by[:, -1]
+    times = outlook_times(horizon)
+    chance, time = chance_and_time(-np.expm1(-beliefs.unseen_hazard(times) * np.float32(unseen_weight)), times)
     solved = beliefs.state == Cell.SOLVED
-    midpoints = np.log(times * 0.7)  # of the intervals that end at `times`
-    logs = midpoints @ np.diff(solved_by, axis=1, prepend=np.float32(0)) / np.maximum(chance, 1e-12)
-    time = np.where(solved, beliefs.time, np.maximum(np.exp(logs), beliefs.time))
+    time = np.where(solved, beliefs.time, np.maximum(time, beliefs.time))
     return Outlook(time.astype(np.float32), np.where(solved, np.float32(1), chance), families)
 
 
-class ModelledCurves(Curves):
+class ModelledCurves(FittedCurves):
     """The model's curves for the leading `strategies` on a sample of the `problems`.
 
     Each world has its own horizon and its own hidden ease for each problem. `families` has an entry for each problem of
@@ -56,10 +54,9 @@ class ModelledCurves(Curves):
         self.families = families[self.problems]
         self._ranks = spread_ranks(self.worlds, len(self.problems), rng)
         self._beliefs = Beliefs(model, self.strategies, self.problems)
-        times = self._beliefs.time
-        typical_run = max(float((times**2).sum() / max(times.sum(), 1e-9)), 1e-3)  # the mean, weighted by length
-        self._horizons = _HORIZONS * settings.horizon_scale * typical_run
-        self.reach_budget = typical_run > model.cutoff / 2
+        self.typical_run = typical_run(self._beliefs.time)
+        self._horizons = _HORIZONS * settings.horizon_scale * self.typical_run
+        self.reach_budget = self.typical_run > model.cutoff / 2
 
     @property
     def worlds(self) -> int:
@@ -76,7 +73,6 @@ class ModelledCurves(Curves):
         return self._in_each_world(self._beliefs.worlds(times, np.array(rows)))
 
     def expected_of(self, strategies: Sequence[Strategy], times: Floats) -> Floats:
-        """As `expected`, for any strategies, whether or not they are among the leading ones."""
         return self._in_each_world(Beliefs(self._model, strategies, self.problems).worlds(times))
 
     def _in_each_world(self, worlds: Worlds) -> Floats:
@@ -87,7 +83,6 @@ class ModelledCurves(Curves):
         return min(budget, float(np.median(self._horizons)))
 
     def outlook(self, budget: float) -> Outlook:
-        """Returns the cautious curves as an `Outlook`, with times scaled so that the horizon falls on `budget`."""
         horizon = self.horizon(budget)
         outlook = outlook_of(self._beliefs, self.families, horizon, self._unseen_weight)
         outlook.time *= np.float32(budget / horizon)

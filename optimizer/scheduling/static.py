@@ -1,15 +1,20 @@
 """One schedule for all problems, built from a campaign's runs."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
-from slicewise.optimizer.arrays import Bools, Floats
+from slicewise.optimizer.arrays import Bools, Floats, Ints
 from slicewise.optimizer.model.base import has_solves
+from slicewise.optimizer.model.lowrank.posterior import Posterior
 from slicewise.optimizer.model.registry import fit_model
 from slicewise.optimizer.runs.table import RunTable
+from slicewise.optimizer.scheduling.drawn import DrawnCurves
+from slicewise.optimizer.scheduling.fitted import FittedCurves
 from slicewise.optimizer.scheduling.frame import Frame
 from slicewise.optimizer.scheduling.modelled import ModelledCurves
 from slicewise.optimizer.scheduling.planner import FOLDS, Planner
@@ -19,6 +24,22 @@ from slicewise.optimizer.statistics.splits import folds_of
 from slicewise.optimizer.values import Objective, Slice
 
 _FEWEST_FAMILIES = 3
+_REACH = 32  # typical runs
+_LEAST_LEAD = 0.5  # of the required lead; with less, the prover's own mode is kept whole
+_MODE_GRID = 0.002
+
+
+class Blend(NamedTuple):
+    """A schedule's slices. If a `mode` is named, the first `head_seconds` are learned, and the rest are that mode's."""
+
+    slices: list[Slice]
+    mode: str | None = None
+    head_seconds: float | None = None
+
+
+def related_groups(families: Ints, originals: Ints) -> Ints:
+    """Numbers the groups that stay whole in a fold: the families, unless there are too few to hold any out."""
+    return np.unique(families if len(set(families)) >= _FEWEST_FAMILIES else originals, return_inverse=True)[1]
 
 
 class StaticLearner:
@@ -39,26 +60,70 @@ class StaticLearner:
     ) -> None:
         self.frame, self.settings = frame, settings
         self.rng = np.random.default_rng(seed)
-        fitted = fit_model(model, table, max(cutoff, frame.budget), self.rng)
-        self.curves = curves = ModelledCurves(fitted, table.families, self.rng, settings)
+        self.curves: FittedCurves
+        longest = max(cutoff, frame.budget)
+        if model.name == "lowrank":
+            own = [part.strategy for kind in frame.incumbents for part in frame.cut(kind.slices)]
+            self.curves = DrawnCurves(Posterior(model, table, seed), table, longest, own, self.rng, settings)
+        else:
+            self.curves = ModelledCurves(fit_model(model, table, longest, self.rng), table.families, self.rng, settings)
+        curves = self.curves
         self.originals = np.unique(table.originals[curves.problems], return_inverse=True)[1]
-        # Related problems stay in one fold, unless there are too few families to hold any out.
-        families = np.unique(curves.families, return_inverse=True)[1]
-        self._groups = families if families.max() + 1 >= _FEWEST_FAMILIES else self.originals
+        self._groups = related_groups(curves.families, self.originals)
         self.folds = folds_of(self._groups, FOLDS, self.rng)
-        credits = frame.credits(curves.strategies, len(curves.problems), settings.portfolio_credit)
-        self.planner = Planner(curves, frame, credits, self.rng)
+        self.planner = self._planner_for(frame.budget)
+        # The longest budget that the runs speak of. Beyond it, a test would only compare the model's guesses.
+        self._reach = max(cutoff, _REACH * curves.typical_run)
+
+    def _planner_for(self, budget: float) -> Planner:
+        frame, curves = replace(self.frame, budget=budget), self.curves
+        credits = frame.credits(curves.strategies, len(curves.problems), self.settings.portfolio_credit)
+        return Planner(curves, frame, credits, self.rng)
+
+    def _planner_up_to(self, budget: float) -> Planner:
+        return self.planner if budget >= self.frame.budget else self._planner_for(budget)
 
     def named(self, slices: Steps) -> list[Slice]:
         """Turns the planner's rows and steps into strategies and seconds."""
         return [Slice(self.curves.strategies[row], self.frame.seconds(steps)) for row, steps in slices]
 
-    def slices(self, objective: Objective) -> list[Slice]:
-        """Returns the schedule, with gains. It is empty if there is none, or none that clearly beats the incumbents."""
-        if (self.frame.modes and not self.beats_incumbents()) or not (chosen := self.planner.plan(objective)):
-            return []
-        gains = self.planner.gains(chosen)
+    def learned(self, objective: Objective, seconds: float = np.inf) -> list[Slice]:
+        """Returns the planner's slices with their gains, for the budget or else for fewer `seconds`."""
+        planner = self._planner_up_to(seconds)
+        chosen = planner.plan(objective)
+        gains = planner.gains(chosen) if chosen else []
         return [Slice(part.strategy, part.seconds, gain) for part, gain in zip(self.named(chosen), gains, strict=True)]
+
+    def learned_seconds(self) -> float:
+        """Returns how much of the budget the evidence gives to learned slices. The prover's best mode gets the rest.
+
+        Within the runs' reach, that share grows with the lead in cross-validation, and is whole at the required lead.
+        Beyond it the seconds grow with the square root of the budget, so they never fall as the budget grows. A
+        portfolio always keeps a share for families unlike those that trained, which is the larger the fewer those were.
+        """
+        budget = self.frame.budget
+        tested = min(budget, self._reach)
+        lead = self.validated_lead(tested)
+        if lead <= _LEAST_LEAD * self.settings.required_lead:
+            return 0.0
+        seconds = np.sqrt(budget * tested) * lead / max(self.settings.required_lead, 1e-9)
+        sizes = np.bincount(self._groups)
+        is_portfolio = any(len(kind.slices) > 1 for kind in self.frame.modes[self.best_mode()])
+        unlike = self.settings.insurance * np.linalg.norm(sizes) / sizes.sum() * is_portfolio
+        return self.frame.seconds(int(min(seconds, budget * (1 - min(unlike, 0.5))) / self.frame.grid + 0.5))
+
+    def blend(self, objective: Objective) -> Blend:
+        """Returns learned slices with their gains, and then those of the prover's best mode."""
+        frame = self.frame
+        seconds = self.learned_seconds() if frame.modes else frame.budget
+        left = frame.seconds(frame.steps) - seconds
+        fitting = [name for name, kinds in frame.modes.items() if kinds[0].shortest_budget <= left]
+        if left < frame.grid / 2 or (seconds and not fitting):
+            return Blend(self.learned(objective))
+        if not seconds or not (head := self.learned(objective, seconds)):
+            return Blend([])
+        mode = self.best_mode() if self.best_mode() in fitting else fitting[0]
+        return Blend(frame.as_one_list(mode, head), mode, seconds)
 
     def left_unsolved(self, schedules: Sequence[tuple[Sequence[Slice], Bools]]) -> Floats:
         """Returns the chance of staying unsolved, by world and problem. Each schedule has a mask of its problems."""
@@ -70,21 +135,23 @@ class StaticLearner:
                 left[:, members] = failure[np.arange(len(slices)), index].prod(axis=0).reshape(left.shape)[:, members]
         return left
 
-    def _mode_unsolved(self, mode: str) -> Floats:
-        frame, problems = self.frame, self.curves.problems
+    def _mode_unsolved(self, mode: str, budget: float) -> Floats:
+        """The mode's slices are not rounded to the frame's grid, since the prover does not round them."""
+        frame = replace(self.frame, budget=budget, grid=min(self.frame.grid, _MODE_GRID))
         kinds = (incumbent for incumbent in frame.modes[mode] if incumbent.slices)
+        problems = self.curves.problems
         return self.left_unsolved([(frame.filled(frame.cut(i.slices)), np.isin(problems, i.problems)) for i in kinds])
 
     @cached_property
-    def _unsolved_by_mode(self) -> dict[str, Floats]:
-        return {mode: self._mode_unsolved(mode) for mode in self.frame.modes}
-
-    def best_mode(self) -> str:
-        """Returns the prover's best mode. The usual one stays, unless another leads it by a standard error."""
-        unsolved = self._unsolved_by_mode
+    def _best_mode(self) -> str:
+        unsolved = {mode: self._mode_unsolved(mode, min(self.frame.budget, self._reach)) for mode in self.frame.modes}
         usual = next(iter(unsolved))
         best = min(unsolved, key=lambda mode: unsolved[mode].sum())
         return best if self._lead(unsolved[usual], unsolved[best]) > 1 else usual
+
+    def best_mode(self) -> str:
+        """Returns the prover's best mode. The usual one stays, unless another leads it by a standard error."""
+        return self._best_mode
 
     def _lead(self, theirs: Floats, ours: Floats) -> float:
         """Returns how many more problems are solved with the unsolved chances `ours` than `theirs`, in standard errors.
@@ -101,17 +168,17 @@ class StaticLearner:
 
     def leads_the_prover(self, ours: Floats) -> bool:
         """Whether a schedule with the unsolved chances `ours` is clearly ahead of the prover's best mode."""
-        return self._lead(self._unsolved_by_mode[self.best_mode()], ours) > self.settings.required_lead
+        return self._lead(self._mode_unsolved(self.best_mode(), self.frame.budget), ours) > self.settings.required_lead
 
-    def chosen_for(self, weights: Floats | Bools) -> list[Slice]:
-        """Returns the slices that solve the greatest weight of problems, in no particular order."""
-        return self.named(list(chain(*self.planner.most_solved(weights))))
+    def cross_validated(self, budget: float) -> Floats:
+        """Returns the chances of staying unsolved, by world and problem, under schedules chosen without their fold."""
+        planner, folds = self._planner_up_to(budget), self.folds
+        chosen = {fold: self.named(list(chain(*planner.most_solved(folds != fold)))) for fold in np.unique(folds)}
+        return self.left_unsolved([(slices, folds == fold) for fold, slices in chosen.items()])
 
-    def beats_incumbents(self) -> bool:
-        """Whether schedules clearly lead the prover's best mode in cross-validation."""
-        folds = self.folds
-        ours = self.left_unsolved([(self.chosen_for(folds != fold), folds == fold) for fold in np.unique(folds)])
-        return self.leads_the_prover(ours)
+    def validated_lead(self, budget: float) -> float:
+        """Returns the lead of learned schedules over the prover's best mode in cross-validation, in standard errors."""
+        return self._lead(self._mode_unsolved(self.best_mode(), budget), self.cross_validated(budget))
 
 
 def learn_slices(
@@ -125,4 +192,4 @@ def learn_slices(
     """Returns `StaticLearner`'s schedule, or no slices if nothing was solved within the budget."""
     if not has_solves(table, frame.budget):
         return []
-    return StaticLearner(table, frame, frame.budget, seed, model, settings).slices(objective)
+    return StaticLearner(table, frame, frame.budget, seed, model, settings).blend(objective).slices

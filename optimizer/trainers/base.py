@@ -35,7 +35,6 @@ class Plan:
 
     trials: list[Trial]  # the most valuable first
     favourites: Sequence[Strategy] = ()  # the strategies that are likely to be in the schedule
-    coverage: float | None = None  # the share of training problems that the schedule is expected to solve
 
 
 class Options(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):

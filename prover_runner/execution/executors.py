@@ -1,6 +1,8 @@
 """Executors turn trials into results. Here are the base class, the local pool and the replay pool."""
 
+import threading
 from abc import ABC, abstractmethod
+from collections import deque
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
@@ -8,10 +10,10 @@ from typing import Any
 
 from slicewise.optimizer.values import Outcome, Status, Strategy, Trial
 from slicewise.prover_runner.execution.replay import START_UP_SECONDS, Replay
-from slicewise.prover_runner.execution.runner import Runner
+from slicewise.prover_runner.execution.runner import Parsing, Runner
 from slicewise.prover_runner.problems.problem import Problem
 
-_QUEUED_PER_JOB = 4  # so that no core idles while results are being stored
+_QUEUED_PER_JOB = 48  # so that each core finds a problem of its own, and none idles while results are stored
 _LEAST_LIMIT = 1e-4  # keeps the stored limit of a starved run positive
 
 
@@ -30,6 +32,7 @@ class Executor(ABC):
     room: int  # how many unfinished trials the loop should keep submitted
     cores: int  # how many trials run at once; 0 if results are instant
     surcharge = 0.0  # the seconds that a run may cost beyond its limit
+    parses = True  # whether trials on one problem are cheaper if they follow each other
 
     @abstractmethod
     def submit(self, trial: Trial) -> Future[TrialResult]:
@@ -53,10 +56,12 @@ class TrialRunner:
     """Runs trials, and skips the problems that the prover has refused.
 
     `plain` is the default strategy with the user's fixed options. It is run after the first error on a problem: if it
-    fails too, the problem is at fault and not the strategy.
+    fails too, the problem is at fault and not the strategy. A problem that takes over `parsing_seconds` to parse counts
+    as refused too.
     """
 
-    def __init__(self, runner: Runner, plain: Strategy) -> None:
+    def __init__(self, runner: Runner, plain: Strategy, parsing_seconds: float = 1.0) -> None:
+        self._parsing_seconds = parsing_seconds
         self._runner = runner
         self._plain = plain
         self._readable: dict[str, bool] = {}  # by digest, for the problems on which `plain` was run
@@ -65,8 +70,13 @@ class TrialRunner:
         if self._readable.get(problem.digest) is False:
             return TrialResult(trial, None)
         prover = self._runner.prover
-        finished = self._runner.finish(prover.command(trial.strategy), problem, trial.limit)
-        outcome = prover.outcome(finished)
+        command = prover.command(trial.strategy)
+        finished = self._runner.finish(command, problem, trial.limit, parsing=Parsing(self._parsing_seconds))
+        outcome = replace(prover.outcome(finished), parsing=finished.parsing)
+        if finished.was_parsing and not finished.starved:
+            self._readable[problem.digest] = False
+            need = "memory than a run may have" if finished.limit == "memory" else f"than {self._parsing_seconds:g} s"
+            return TrialResult(trial, outcome, f"parsing it takes more {need}")
         if finished.limit == "wall":  # the timeout says nothing beyond the CPU time that the run got
             trial = replace(trial, limit=max(round(outcome.seconds, 6), _LEAST_LIMIT))
         if outcome.status is not Status.ERROR or problem.digest in self._readable:
@@ -77,17 +87,38 @@ class TrialRunner:
 
 
 class LocalPool(Executor):
-    """Runs trials on this machine, `jobs` at a time. `plain` is as for `TrialRunner`."""
+    """Runs trials on this machine, `jobs` at a time. Each thread stays with one problem while it has trials."""
 
-    def __init__(self, runner: Runner, plain: Strategy, problems: Sequence[Problem], jobs: int) -> None:
+    def __init__(self, runner: TrialRunner, problems: Sequence[Problem], jobs: int) -> None:
         self.room = _QUEUED_PER_JOB * jobs
         self.cores = jobs
-        self._runner = TrialRunner(runner, plain)
+        self._runner = runner
         self._problems = problems
         self._threads = ThreadPoolExecutor(jobs)
+        self._waiting: dict[int, deque[tuple[Trial, Future[TrialResult]]]] = {}  # by problem, the oldest first
+        self._last_problem: dict[int, int] = {}  # by thread
+        self._lock = threading.Lock()
 
     def submit(self, trial: Trial) -> Future[TrialResult]:
-        return self._threads.submit(self._runner.run, trial, self._problems[trial.problem])
+        future: Future[TrialResult] = Future()
+        with self._lock:
+            self._waiting.setdefault(trial.problem, deque()).append((trial, future))
+        self._threads.submit(self._run_one)
+        return future
+
+    def _run_one(self) -> None:
+        thread = threading.get_ident()
+        with self._lock:
+            if (problem := self._last_problem.get(thread, -1)) not in self._waiting:
+                taken = set(self._last_problem.values())
+                problem = self._last_problem[thread] = min(self._waiting, key=taken.__contains__)
+            trial, future = self._waiting[problem].popleft()
+            if not self._waiting[problem]:
+                del self._waiting[problem]
+        try:
+            future.set_result(self._runner.run(trial, self._problems[problem]))
+        except Exception as error:
+            future.set_exception(error)
 
     def close(self) -> None:
         self._threads.shutdown(wait=False, cancel_futures=True)
@@ -99,6 +130,7 @@ class ReplayPool(Executor):
     room = 10_000
     cores = 0
     surcharge = START_UP_SECONDS
+    parses = False
 
     def __init__(self, replay: Replay, problems: Sequence[int]) -> None:
         self._replay = replay

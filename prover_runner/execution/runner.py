@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from slicewise.optimizer.values import Outcome, Status
 from slicewise.prover_runner.pins import while_unchanged
@@ -24,6 +24,14 @@ def _rewriting() -> Any:
     return rewriting
 
 
+class Parsing(NamedTuple):
+    """Asks that a run be forked from a process that has parsed the problem, and gives that process's limits."""
+
+    seconds: float
+    wall_seconds: float | None = None
+    schedule: int = 0  # if set, only slices with this number share the process, and the limits cover the run too
+
+
 class Runner:
     """Runs commands of one prover, each with `memory_mb` of memory.
 
@@ -34,12 +42,18 @@ class Runner:
 
     def __init__(self, prover: Prover, memory_mb: int, pinned: bool = True) -> None:
         self.prover = prover
+        self._memory_mb = memory_mb
         self._pinned = pinned
         self._stack = ExitStack()
         self.scratch = Path(self._stack.enter_context(tempfile.TemporaryDirectory(prefix="slicewise-")))
         self.supervisors = self._stack.enter_context(Supervisors(memory_mb))
         self._copies: dict[str, Problem] = {}
         self._copying = threading.Lock()
+        self._discarded = 0  # counts the changes to files, after which nothing parsed is used again
+
+    def twin(self) -> "Runner":
+        """Returns a runner with the same settings, which can be closed on its own."""
+        return Runner(self.prover, self._memory_mb, self._pinned)
 
     def runnable(self, problem: Problem) -> Problem:
         """Returns the problem as a file that the prover can read: the original, or a copy in the scratch folder.
@@ -55,7 +69,10 @@ class Runner:
                 return copy
         if problem.text is None:
             return problem
-        (path := self.scratch / "stdin.p").write_bytes(problem.text)
+        with self._copying:
+            if not (path := self.scratch / "stdin.p").exists() or path.read_bytes() != problem.text:
+                path.write_bytes(problem.text)
+                self._discarded += 1
         return replace(problem, path=path, text=None)
 
     def finish(
@@ -65,10 +82,16 @@ class Runner:
         limit: float,
         output_bytes: int = OUTPUT_BYTES,
         wall_seconds: float | None = None,
+        parsing: Parsing | None = None,
+        printing_seconds: float = 0.0,
     ) -> Finished:
         """Runs the command on the problem for at most `limit` CPU seconds, and returns its raw output and exit code.
 
-        A run that was killed from outside is repeated. So is one that was starved of CPU time, but only once.
+        With `parsing`, the command must be that of one strategy. If the prover can fork it, the thread's next runs on
+        the problem are not parsed again. `printing_seconds` are granted to a run that has begun to print an answer.
+
+        A run that was killed from outside is repeated. So is one that was starved of CPU time, but only once, and
+        not if `parsing` has a wall-clock limit: the caller then keeps a deadline.
         """
         if problem.shuffle:
             command = self.prover.with_shuffling(command, problem.shuffle) or command
@@ -77,12 +100,22 @@ class Runner:
         def run_once() -> Finished:
             file = self.runnable(problem)
             whole = self.prover.with_problem(command, str(file.path))
-            return self.supervisors.run(Job(whole, file.root, limit, output_bytes, wall_seconds, answer_lines))
+            job = Job(whole, file.root, limit, output_bytes, wall_seconds, answer_lines, printing_seconds)
+            if parsing and (fork := self.prover.fork(command, str(file.path))):
+                fork = replace(fork, parsing_seconds=parsing.seconds, parsing_wall_seconds=parsing.wall_seconds)
+                version = f"{problem.digest} {parsing.schedule} {self._discarded}"
+                job = replace(job, fork=replace(fork, covers_run=bool(parsing.schedule), version=version))
+            return self.supervisors.run(job)
+
+        def discard() -> None:
+            self._copies.pop(problem.digest, None)
+            self._discarded += 1
 
         pins = [self.prover.pin, *problem.pins] if self._pinned else []
+        has_deadline = parsing is not None and parsing.wall_seconds is not None
         for attempt in range(_ATTEMPTS):
-            finished = while_unchanged(pins, run_once, lambda: self._copies.pop(problem.digest, None))
-            if not (self.prover.was_interrupted(finished) or (finished.starved and not attempt)):
+            finished = while_unchanged(pins, run_once, discard)
+            if not (self.prover.was_interrupted(finished) or (finished.starved and not attempt and not has_deadline)):
                 break
         if self._is_untrusted_model(finished, problem):
             return replace(finished, exit_code=1, output="% SZS status GaveUp\n")

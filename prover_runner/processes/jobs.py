@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from queue import SimpleQueue
 from typing import Literal, Self
 
 from slicewise.optimizer.errors import SlicewiseError
@@ -17,6 +16,27 @@ OUTPUT_BYTES = 2**16
 # The default wall-clock limit only has to stop a prover that sleeps, so it leaves room for a busy machine.
 _WALL_FACTOR = 5
 _WALL_GRACE_SECONDS = 2.0
+
+
+_START = "import sys; sys.path.append(sys.argv.pop(1)); from {0}.supervisor import main; main()"
+
+
+def _wall_limit(cpu_seconds: float) -> float:
+    return _WALL_FACTOR * cpu_seconds + _WALL_GRACE_SECONDS
+
+
+@dataclass(frozen=True)
+class Fork:
+    """How to make a run by forking a prover that has already parsed the problem. The parent reads lines from stdin."""
+
+    parent: Sequence[str]  # its command, with the problem
+    greeting: str  # a line that it answers with `ready`, once it has parsed
+    ready: str
+    request: str  # the line on which it forks this run
+    parsing_seconds: float = 0.0  # the CPU limit of the parent's start
+    parsing_wall_seconds: float | None = None  # with a default as in `Job`
+    covers_run: bool = False  # whether those limits are for the parent's start and the run together
+    version: str = ""  # a parent serves later jobs only while this stays the same
 
 
 @dataclass(frozen=True)
@@ -29,6 +49,8 @@ class Job:
     output_bytes: int = OUTPUT_BYTES  # of longer output, only the start and the end are kept
     wall_seconds: float | None = None  # default: _WALL_FACTOR * cpu_seconds + _WALL_GRACE_SECONDS
     keep: str | None = None  # a pattern for lines that are kept even from the middle of long output
+    printing_seconds: float = 0.0  # granted beyond the time limits once a line matches `keep`, to finish the output
+    fork: Fork | None = None  # used instead of `command`, unless the system or the prover cannot fork runs
 
 
 @dataclass(frozen=True)
@@ -40,6 +62,12 @@ class Finished:
     output: str  # stdout and stderr together
     limit: Literal["cpu", "wall", "memory"] | None = None  # the limit that ended it, if one did
     starved: bool = False  # the wall clock ended it after little CPU time, as when a job is suspended
+    parsing: float = 0.0  # the CPU time of starting a parent for this job, which is not in `seconds`
+
+    @property
+    def was_parsing(self) -> bool:
+        """Whether a limit stopped the parent, so that the run never began."""
+        return self.limit is not None and not self.seconds and self.parsing > 0
 
 
 class Supervisors:
@@ -50,21 +78,31 @@ class Supervisors:
     """
 
     def __init__(self, memory_mb: int = 4096, platform: str = sys.platform) -> None:
-        script = str(Path(__file__).with_name("supervisor.py"))
-        self._command = [sys.executable, *(["-I", "-S"] if platform == "linux" else ["-P"]), script, platform]
+        flags = ["-I", "-S"] if platform == "linux" else ["-P"]
+        self._command = [
+            sys.executable,
+            *flags,
+            "-c",
+            _START.format(__package__),
+            str(Path(__file__).parents[3]),
+            platform,
+        ]
         self._memory_mb = memory_mb
-        self._idle: SimpleQueue[subprocess.Popen[bytes]] = SimpleQueue()
+        self._idle: dict[subprocess.Popen[bytes], int] = {}  # with the thread that last used each
         self._all: list[subprocess.Popen[bytes]] = []
         self._lock = threading.Lock()
         self._closed = False
 
     def _take(self) -> subprocess.Popen[bytes]:
-        """An idle supervisor, or a new one."""
+        """An idle supervisor, or a new one. A thread gets its last one again, which may hold its parsed problem."""
         with self._lock:
             if self._closed:
                 raise SlicewiseError("the run was interrupted")
-            if not self._idle.empty():
-                return self._idle.get()
+            thread = threading.get_ident()
+            if self._idle:
+                supervisor = max(self._idle, key=lambda idle: self._idle[idle] == thread)
+                del self._idle[supervisor]
+                return supervisor
             # In a session of its own it survives a signal to our process group, and can then kill its prover.
             pipe = subprocess.PIPE
             self._all.append(subprocess.Popen(self._command, stdin=pipe, stdout=pipe, start_new_session=True))
@@ -72,8 +110,11 @@ class Supervisors:
 
     def run(self, job: Job) -> Finished:
         """Runs a job to its end. Raises `SlicewiseError` if it cannot start, or if the pool closes meanwhile."""
-        wall_seconds = job.wall_seconds or _WALL_FACTOR * job.cpu_seconds + _WALL_GRACE_SECONDS
+        wall_seconds = job.wall_seconds or _wall_limit(job.cpu_seconds)
         request = vars(job) | {"folder": str(job.folder), "wall_seconds": wall_seconds, "memory_mb": self._memory_mb}
+        if job.fork:
+            parsing_wall_seconds = job.fork.parsing_wall_seconds or _wall_limit(job.fork.parsing_seconds)
+            request["fork"] = vars(job.fork) | {"parsing_wall_seconds": parsing_wall_seconds}
         supervisor = self._take()
         assert supervisor.stdin and supervisor.stdout
         try:
@@ -82,7 +123,8 @@ class Supervisors:
             reply = json.loads(supervisor.stdout.readline())
         except (OSError, ValueError) as error:
             raise SlicewiseError("a run was interrupted: its supervisor ended") from error
-        self._idle.put(supervisor)
+        with self._lock:
+            self._idle[supervisor] = threading.get_ident()
         if "unstarted" in reply:
             raise SlicewiseError(f"cannot start {job.command[0]}: {reply['unstarted']}")
         return Finished(**reply, starved=reply["limit"] == "wall" and _WALL_FACTOR * reply["seconds"] < wall_seconds)

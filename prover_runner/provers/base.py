@@ -21,7 +21,7 @@ from slicewise.optimizer.strategies.space import Option, Space
 from slicewise.optimizer.values import SZS_ANSWERS, Goal, Outcome, Schedule, Status, Strategy
 from slicewise.prover_runner.pins import Pin, Stamp, stamp_of
 from slicewise.prover_runner.problems.problem import Problem
-from slicewise.prover_runner.processes.jobs import Finished, Job, Supervisors
+from slicewise.prover_runner.processes.jobs import Finished, Fork, Job, Supervisors
 from slicewise.prover_runner.provers.option_table import read_pairs
 from slicewise.prover_runner.provers.output import SZS_LINE, Answer, last_lines, szs_word
 
@@ -64,6 +64,8 @@ class PortfolioSlice:
     settings: Mapping[str, str]  # as `Prover.parse_strategy` returns them
     seconds: float
     line: str | None = None  # a strategy name that runs exactly this slice, where `settings` may omit something
+    # A strategy name and seconds that run the slice as its authors meant, if the prover cannot do that on this machine.
+    designed: tuple[str, float] | None = None
 
 
 @dataclass(frozen=True)
@@ -75,6 +77,7 @@ class Portfolio:
     problems: list[int]  # the positions of the problems of this kind
     shortest_budget: float = 0.0  # below which the mode is not used
     haste: float = 1.0  # slices may end early, so within a budget it may start slices that total `haste * budget`
+    kind: str = ""  # as `Prover.kind_of` names it
 
 
 @lru_cache(maxsize=16)
@@ -103,6 +106,7 @@ class Prover(ABC):
     name: str  # callers may change it after loading, so read it when it is needed
     answers: Sequence[Answer]  # how the output shows a solved problem; the first that matches counts
     grid: float = 0.01  # slice lengths are multiples of this many seconds
+    file_grid: float | None = None  # the same for the prover's own schedule file, if it reads one
     shortest_budget: float = 0.01  # the fewest seconds in which a schedule can start a slice
     default_settings: Mapping[str, str] = MappingProxyType({})  # those that select the prover's default mode
     export_format: ClassVar[str] = "sh"  # or the name of the format that `native_schedule` writes
@@ -211,6 +215,13 @@ class Prover(ABC):
         """
         return [*command, problem]
 
+    def fork(self, command: Sequence[str], problem: str) -> Fork | None:
+        """Returns how to run a strategy's `command` on the problem by forking a prover that has already parsed it.
+
+        Override if the prover can do that. If the parent ends before it is ready, the command is run as it is.
+        """
+        return None
+
     def with_shuffling(self, command: Sequence[str], seed: int) -> list[str] | None:
         """Returns the command with the prover's own shuffling of its input turned on. Override if it can do that.
 
@@ -241,14 +252,24 @@ class Prover(ABC):
         return {"default": self.command(default, proof)}
 
     def portfolios(
-        self, needs: Needs, problems: Sequence[Problem], budget: float, supervisors: Supervisors
+        self,
+        needs: Needs,
+        problems: Sequence[Problem],
+        budget: float,
+        supervisors: Supervisors,
+        calibration: float | None = None,
     ) -> tuple[list[Portfolio], float]:
         """Returns what each of the `baselines` runs on each kind of the `problems`, and the CPU seconds spent on this.
 
         The mode that is usually best comes first, and within a mode the commonest kind of problem. `supervisors` can
-        run the binary to find out. Override together with `baselines`.
+        run the binary to find out, and `calibration` is the seconds that `calibration_command` takes here. Override
+        together with `baselines`.
         """
         return [Portfolio("default", [PortfolioSlice(self.default_settings, budget)], list(range(len(problems))))], 0.0
+
+    def kind_of(self, problem: Problem) -> str:
+        """Names the class of a problem, given its features. Override if the own modes choose their slices by one."""
+        return ""
 
     def reading_arguments(self, strategies: Sequence[Strategy]) -> list[str]:
         """Returns the arguments that another command needs to parse every problem that all these strategies parse.

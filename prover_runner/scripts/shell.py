@@ -1,16 +1,19 @@
 """Exporting a schedule as a POSIX shell script that runs without Slicewise."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
 from textwrap import indent
 
-from slicewise.optimizer.values import Branch, Goal, Schedule, Status
+from slicewise.optimizer.values import Branch, Goal, Schedule, Status, Strategy, places
 from slicewise.prover_runner.provers.base import Needs, Prover
 from slicewise.prover_runner.provers.output import Answer
 from slicewise.prover_runner.scripts.awk_features import COUNTS, PROGRAM
 from slicewise.prover_runner.scripts.awk_input_check import INPUT_CHECK, NO_ROOM
 
 _PROBLEM = "\0problem"  # a placeholder that no real argument can equal
+_FILE = "\0file"
 _SCRIPT = """\
 #!/bin/sh
 # A schedule for {budget:g} s on {cores}, written by Slicewise. It needs timeout, awk, grep and mktemp.
@@ -136,7 +139,7 @@ def _answer_test(answer: Answer, prover: Prover, goal: Goal) -> str:
 
 def _slice_call(prover: Prover, seconds: float, command: Sequence[str]) -> str:
     _, *arguments = prover.with_problem(command, _PROBLEM)
-    words = ('"$problem"' if word == _PROBLEM else shlex.quote(word) for word in arguments)
+    words = ({_PROBLEM: '"$problem"', _FILE: '"$file"'}.get(word) or shlex.quote(word) for word in arguments)
     return f'slice {seconds:g} "$prover" {" ".join(words)}\n'
 
 
@@ -144,24 +147,52 @@ def _choice(condition: str, then: str, otherwise: str) -> str:
     return f"if [ {condition} ]; then\n{indent(then, '    ')}else\n{indent(otherwise, '    ')}fi\n"
 
 
-def _slice_calls(prover: Prover, needs: Needs, schedule: Schedule, proof: bool) -> str:
-    """A call for each slice. One of the prover's own modes is a single slice that takes the whole budget."""
+@dataclass(frozen=True)
+class Slicing:
+    """How a script runs slices: all from the schedule file that `file_of` writes, or else each in a process."""
+
+    file_of: Callable[[Schedule], str] | None = None
+    parsing: float = 0.0  # the seconds that each process needs before it searches
+
+
+def _with_parsing(schedule: Schedule, parsing: float) -> list[tuple[Strategy, float]]:
+    """Lengthens each slice by the time of parsing, and leaves out what then lies beyond the budget."""
+    lengths = [round(part.seconds + parsing, 3 if parsing else 6) for part in schedule.slices]
+    timed = zip(schedule.strategies, lengths, places(lengths, schedule.cores), strict=True)
+    cut = ((strategy, min(seconds, round(schedule.budget - start, 6))) for strategy, seconds, (start, _) in timed)
+    return [(strategy, seconds) for strategy, seconds in cut if seconds > parsing]
+
+
+def _slice_calls(prover: Prover, needs: Needs, schedule: Schedule, slicing: Slicing, proof: bool) -> str:
+    """A call for each slice. One of the prover's own modes, or a file, is a single slice with the whole budget."""
     if schedule.portfolio:
         commands = prover.baselines(needs, schedule.budget, proof, schedule.cores)
         return _slice_call(prover, schedule.budget, commands[schedule.portfolio])
-    slices = ((part.seconds, prover.command(part.strategy, proof)) for part in schedule.slices)
+    if slicing.file_of:
+        return _slice_call(prover, schedule.budget, prover.schedule_command(Path(_FILE), schedule, proof))
+    slices = ((seconds, prover.command(s, proof)) for s, seconds in _with_parsing(schedule, slicing.parsing))
     return "".join(_slice_call(prover, seconds, prover.for_seconds(command, seconds)) for seconds, command in slices)
 
 
-def _body(prover: Prover, needs: Needs, rule: Schedule | Branch) -> str:
+def _body(prover: Prover, needs: Needs, rule: Schedule | Branch, slicing: Slicing) -> str:
     """The body of the script's `slices` function."""
     if isinstance(rule, Branch):
-        sides = (_body(prover, needs, side) for side in (rule.at_most, rule.above))
+        sides = (_body(prover, needs, side, slicing) for side in (rule.at_most, rule.above))
         return _choice(f'"${COUNTS[rule.feature]}" -le {rule.threshold}', *sides)
-    return _choice('-n "$proof"', *(_slice_calls(prover, needs, rule, proof) for proof in (True, False)))
+    calls = _choice('-n "$proof"', *(_slice_calls(prover, needs, rule, slicing, proof) for proof in (True, False)))
+    if rule.portfolio or not slicing.file_of:
+        return calls
+    lines = "".join(f" \\\n    {shlex.quote(line)}" for line in slicing.file_of(rule).splitlines())
+    return f"""file=$(mktemp "$work/XXXXXX") && printf '%s\\n'{lines} >|"$file" || exit\n{calls}"""
 
 
-def shell_script(prover: Prover, needs: Needs, rule: Schedule | Branch, several_conjectures: bool = False) -> str:
+def shell_script(
+    prover: Prover,
+    needs: Needs,
+    rule: Schedule | Branch,
+    several_conjectures: bool = False,
+    slicing: Slicing | None = None,
+) -> str:
     """Returns a script that runs one schedule, or the schedule that a tree of branches picks for the problem.
 
     The script refuses a problem with several conjectures, unless `several_conjectures` is set. The prover then treats
@@ -180,5 +211,5 @@ def shell_script(prover: Prover, needs: Needs, rule: Schedule | Branch, several_
         binary=shlex.quote(prover.binary),
         counting=counting if isinstance(rule, Branch) else "",
         tests="\n".join(_answer_test(answer, prover, needs.goal) for answer in prover.answers),
-        slices=indent(_body(prover, needs, rule), "    "),
+        slices=indent(_body(prover, needs, rule, slicing or Slicing()), "    "),
     )

@@ -82,7 +82,7 @@ def schedule(
     if branch and (form is not Format.SH or problem or method != "auto"):
         raise InputError("--branch needs --format sh, and takes neither --problem nor --method")
     campaign = deferred.open_campaign(db, name)
-    spec = deferred.spec_of(campaign, budget, cores, objective, slowness)
+    spec = deferred.for_format(campaign, deferred.spec_of(campaign, budget, cores, objective, slowness), form)
     with deferred.busy("Building the schedule"):
         features = _features(campaign, problem, conjectures) if problem else None
         built, remarks = _chosen(campaign, spec, features, method, binary)

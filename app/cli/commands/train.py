@@ -32,13 +32,13 @@ _DEMO_BUDGET, _DEMO_TRAIN_TIME, _DEMO_EVAL_TIME = 0.5, 120.0, 100.0
 
 
 def _show_result(campaign: "deferred.Campaign", as_json: bool) -> None:
-
-    export = deferred.Export.of(campaign, deferred.static_schedule(campaign).schedule) if campaign.is_live else None
+    export = deferred.Export.as_file(campaign, deferred.spec_of(campaign)) if campaign.is_live else None
     document = deferred.details(campaign)
     if export:
         document |= {
             "file": str(export.saved()),
             "command": export.command_line(),
+            "file_is_coarser": bool(export.runs_slices and campaign.prover.file_grid),
             "library": campaign.setup.include_root,
         }
     display.show(document, as_json, display.campaign_lines)

@@ -66,7 +66,11 @@ def validate(
     campaign = deferred.open_campaign(db, name)
     spec = deferred.spec_of(campaign, budget or campaign.settings.budget, cores, objective)
     with deferred.TerminalWatcher() as watcher:
-        rule = deferred.build_rule(campaign, spec, binary, watcher) if branch else None
+        rule = (
+            deferred.build_rule(campaign, deferred.for_format(campaign, spec, "sh"), binary, watcher)
+            if branch
+            else None
+        )
         if branch and not rule:
             watcher.say("No rule shows a gain, so the --branch script is the plain schedule.")
         result = deferred.validate(

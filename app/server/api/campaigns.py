@@ -72,7 +72,8 @@ def read_campaign(service: GivenService, name: Name) -> Any:
     campaign = Campaign.named(service.database, name)
     training, held_out = campaign.problem_counts()
     counts = {"training_problems": training, "held_out_problems": held_out}
-    return _overview(campaign) | counts | {"notes": campaign.setup.notes, "evaluation": campaign.current("evaluation")}
+    results = {"growth": campaign.growth(), "evaluation": campaign.current("evaluation")}
+    return _overview(campaign) | counts | {"notes": campaign.setup.notes} | results
 
 
 @router.delete("/{name}", status_code=204)

@@ -97,10 +97,19 @@ class Evaluation(BaseModel):
     contenders: dict[str, Contender]
 
 
+class Growth(BaseModel):
+    seconds: list[float] = Field(description="The prover time of the first quarter, half and all of the runs.")
+    coverage: list[float] = Field(description="The cross-validated share of problems solved with those runs.")
+    gain: float = Field(description="In that share, for each doubling of the runs.")
+    error: float = Field(description="The standard error of the gain.")
+    more_would_help: bool
+
+
 class Details(Overview):
     training_problems: int
     held_out_problems: int
     notes: list[str]
+    growth: Growth | None
     evaluation: Evaluation | None
 
 
@@ -113,7 +122,7 @@ class CampaignWorker(BaseModel):
 
 
 class Progress(Overview):
-    estimates: list[tuple[float, float]] = Field([], description="Prover seconds, and the trainer's coverage then.")
+    estimates: list[tuple[float, float]] = Field([], description="Prover seconds, and cross-validated coverage.")
     runs_per_second: float = 0
     busy_cores: float = 0
     cores: int = 0
@@ -170,7 +179,8 @@ class Schedule(BaseModel):
     per_problem: bool
     portfolio: str | None = Field(description="The prover's own portfolio, if training has not beaten it.")
     mode: str | None = Field(description="The prover's own mode, if its slices fill the schedule or its end.")
-    head_budget: float | None = Field(description="The budget of a shorter schedule that runs before those.")
+    head_budget: float | None = Field(description="The seconds of the learned slices that run before those.")
+    parsing: float = Field(description="The part of the budget that the slices leave for parsing the problem once.")
     checked: bool = Field(description="False until its strategies have passed controls from the training problems.")
     recorded: dict[str, int] | None = Field(description="For an import with gaps: what the slices solve on record.")
 

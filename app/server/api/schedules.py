@@ -9,7 +9,7 @@ from fastapi.concurrency import run_in_threadpool
 from slicewise.app.campaign.report import schedule_document
 from slicewise.app.schedules.export import Export
 from slicewise.app.schedules.per_problem import Features
-from slicewise.app.schedules.stored import spec_of
+from slicewise.app.schedules.stored import for_format, spec_of
 from slicewise.app.server.api import models
 from slicewise.app.server.api.context import GivenService, Name, once_built
 from slicewise.app.server.service.schedule_cache import CachedEntry
@@ -24,7 +24,9 @@ _PROBLEM = {"schema": {"type": "string"}, "example": "fof(a, axiom, p). fof(c, c
 
 
 def _spec(campaign: Campaign, query: models.ScheduleQuery) -> ScheduleSpec:
-    return spec_of(campaign, query.budget, query.cores, query.objective, query.slowness)
+    return for_format(
+        campaign, spec_of(campaign, query.budget, query.cores, query.objective, query.slowness), query.format
+    )
 
 
 def _answer(campaign: Campaign, served: CachedEntry, form: str) -> Any:

@@ -53,7 +53,7 @@ export function scheduleCard(path) {
     timeline(plot, schedule, `There is no schedule: ${answer.message}`);
     refill(slices, schedule && table(["Slice", "Time", "Adds", "Strategy"], schedule.slices.map(row)));
     const kept = schedule?.head_budget
-      ? `At this budget training has not yet beaten the prover's ${schedule.mode} mode, whose slices follow the schedule for ${duration(schedule.head_budget)}.`
+      ? `The evidence carries the learned slices for ${duration(schedule.head_budget)}. Those of the prover's ${schedule.mode} mode fill the rest.`
       : schedule?.learned === false && "Training has not yet beaten the prover's own schedule, so that is kept, less any banned slices.";
     const known = schedule?.recorded;
     const gaps = known && `${known.unknown_cells} cells are unknown, so the shares are estimates. On record it solves ${known.solved} of ${known.problems} problems.`;

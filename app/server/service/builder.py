@@ -45,7 +45,8 @@ def _evidence(url: str | None, name: str, created: float) -> Evidence:
 def _build(url: str | None, request: BuildRequest) -> None:
 
     evidence = _evidence(url, request.name, request.created)
-    evidence.campaign.settings = Campaign.named(_database(url), request.name).settings
+    current = Campaign.named(_database(url), request.name)
+    evidence.campaign.settings, evidence.campaign.provers = current.settings, current.provers
     evidence.catch_up()
     builds: dict[str, Callable[[Evidence, ScheduleSpec], object]]
     builds = {"static": deferred.build_static, "selector": deferred.build_auto, "insights": build_insights}

@@ -12,6 +12,7 @@ from slicewise.app.schedules.per_problem import Features, PerProblem, can_choose
 from slicewise.app.schedules.stored import (
     BuiltSchedule,
     awaits_controls,
+    grid_of,
     selector_kind,
     selector_spec,
     static_kind,
@@ -109,7 +110,7 @@ class ScheduleCache:
                 raise Pending(build)
             self._load.cache_clear()
             served = self._serve(campaign, "static", request.spec, wait, built)
-        return served._replace(value=served.value.scaled(spec.budget, campaign.prover.grid, spec.slowness))
+        return served._replace(value=served.value.scaled(spec.budget, grid_of(campaign, spec), spec.slowness))
 
     def own(
         self, campaign: Campaign, features: Features, spec: ScheduleSpec, wait: bool, built: bool

@@ -2,6 +2,7 @@
 
 from collections.abc import Generator, Sequence
 from importlib.util import find_spec
+from itertools import chain, repeat
 from typing import Literal
 
 import numpy as np
@@ -25,7 +26,7 @@ class HydraOptions(Options, frozen=True):
     challengers: Literal["smac", "random"] = "smac"
     rounds: int = Field(1, ge=1, le=1000)
     cutoff: float = Field(1, gt=0, le=1)  # a share of the budget
-    search: float = Field(0.5, gt=0, lt=1)  # the configurator's share of a round; the rest validates the winner
+    search: float = Field(0.5, gt=0, lt=1)  # the configurator's least share of a round; the rest validates the winner
 
 
 class Hydra(Scripted[HydraOptions]):
@@ -77,22 +78,29 @@ class Hydra(Scripted[HydraOptions]):
             return random_race(self.strategies(), problems, self.rng)
         from slicewise.optimizer.configurators.smac import smac_search  # noqa: PLC0415  (SMAC is optional)
 
-        return smac_search(self.task.source, self.task.starters, problems, self.rng)
+        return smac_search(self.task.source, self.task.starters, problems, self.rng, self.task.suggestions)
 
     def script(self) -> Script:
+        """Makes the planned rounds, and then more for as long as time is left and a round makes new runs."""
         validated = _MOST_INSTANCES  # a round searches on the problems that the previous winner was validated on
-        for left in range(self.options.rounds, 0, -1):
-            seconds = (self.task.train_time - self.spent) / left
-            end = self.spent + seconds
+        validation = np.inf  # the seconds that validating a winner on all problems took
+        for left in chain(range(self.options.rounds, 0, -1), repeat(1)):
+            start = self.spent
+            seconds = (self.task.train_time - start) / left
             problems = self.first_problems(len(self.queue)).tolist()
             instances = self.rng.permutation(problems[:validated])[:_MOST_INSTANCES].tolist()
-            search_end = self.spent + seconds * self.options.search
+            search_end = start + max(seconds * self.options.search, seconds - validation)
             winner = yield from self._configure(self._configurator(instances), search_end)
             self.portfolio.append(winner)
-            for start in range(0, len(problems), _VALIDATION_BATCH):
-                validated = start + _VALIDATION_BATCH
-                batch = problems[start:validated]
+            searched = self.spent
+            for first in range(0, len(problems), _VALIDATION_BATCH):
+                validated = first + _VALIDATION_BATCH
+                batch = problems[first:validated]
                 yield [self._trial(winner, problem) for problem in batch]
                 self._portfolio_par10[batch] = [self._cost(winner, problem) for problem in batch]
-                if self.spent >= end:
+                if self.spent >= start + seconds:
                     break
+            else:
+                validation = self.spent - searched or validation
+            if left == 1 and (self.spent == start or self.spent + self._cutoff > self.task.train_time):
+                return

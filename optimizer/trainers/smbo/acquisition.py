@@ -7,12 +7,11 @@ import numpy as np
 from slicewise.optimizer.arrays import Floats, Ints
 from slicewise.optimizer.model.beliefs import Beliefs, spread_ranks
 from slicewise.optimizer.scheduling.frame import Frame
-from slicewise.optimizer.scheduling.greedy import greedy, unsolved, unsolved_without_each
+from slicewise.optimizer.scheduling.greedy import greedy, unsolved_without_each
 from slicewise.optimizer.settings import SmboSettings
+from slicewise.optimizer.trainers.smbo.rounds import LONGER, SHORTEST_LIMIT
 from slicewise.optimizer.values import Trial
 
-SHORTEST_LIMIT = 0.01  # seconds
-LONGER = 1.4  # a cell is run again only with over this many times its last limit
 _RUN_OVERHEAD = 0.005  # seconds that are added to each run's expected cost
 _TYPICAL_RANK = 0.7  # near the mean of a problem's hidden ease
 
@@ -25,13 +24,12 @@ class Stakes:
     seconds: Floats  # by strategy: the mean length of its slice when it is
     need: Floats  # by cell: the chance that the strategy is in the schedule, and that the other slices fail the problem
     sway: Floats  # by cell: how far its result bears on a choice that is still open
-    coverage: float  # the share of the problems that the schedules are expected to solve
 
     def flattened(self) -> "Stakes":
         """Returns equal stakes for all cells, so that only the model's uncertainty chooses runs."""
         ones = np.ones_like(self.presence)
         seconds = np.average(self.seconds, weights=self.presence)
-        return Stakes(ones, ones * seconds, np.ones_like(self.need), np.ones_like(self.sway), self.coverage)
+        return Stakes(ones, ones * seconds, np.ones_like(self.need), np.ones_like(self.sway))
 
 
 def plausible_stakes(
@@ -46,7 +44,6 @@ def plausible_stakes(
     count = np.zeros(strategies)
     # The spread of skill does not shrink with a strategy's runs, as skill on one problem says little about the next.
     shape = settings.skill_shape
-    left = 0.0
     for ranks in rng.permuted(spread_ranks(draws, problems, rng), axis=0):
         failure = worlds.at(ranks, settings.mean_skill * rng.gamma(shape, size=strategies) / shape)
         allocation = greedy(failure, frame.lengths, frame.steps, np.ones(problems), credits)
@@ -54,7 +51,6 @@ def plausible_stakes(
         need[members] += unsolved_without_each(failure, allocation) / draws
         seconds[members] += frame.times[list(allocation.values())]
         count[members] += 1
-        left += float(unsolved(failure, allocation).mean()) / draws
     presence = count / draws
     seconds = seconds / np.maximum(count, 1)
 
@@ -64,7 +60,7 @@ def plausible_stakes(
     solves = 1 - worlds.at(np.full(problems, _TYPICAL_RANK))[np.arange(strategies), length]
     claims = (presence * doubt)[:, None] * solves
     sway = doubt[:, None] + np.minimum(claims.sum(axis=0) - claims, 1)
-    return Stakes(presence, seconds, need, sway, 1 - left)
+    return Stakes(presence, seconds, need, sway)
 
 
 def limit_ladder(first: float, budget: float) -> Floats:

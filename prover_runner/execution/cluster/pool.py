@@ -14,14 +14,14 @@ from functools import cache, partial
 from typing import Any
 
 from slicewise.optimizer.errors import SlicewiseError, UnavailableError
-from slicewise.optimizer.values import Strategy, Trial
+from slicewise.optimizer.values import Trial
 from slicewise.prover_runner.execution.cluster.credentials import Cluster
-from slicewise.prover_runner.execution.cluster.worker import Manifest, RunSettings, between_tasks, on_worker
+from slicewise.prover_runner.execution.cluster.worker import Manifest, between_tasks, on_worker
+from slicewise.prover_runner.execution.cluster.worker import RunSettings as RunSettings
 from slicewise.prover_runner.execution.executors import Executor, TrialResult
 from slicewise.prover_runner.pins import while_unchanged
 from slicewise.prover_runner.problems.problem import Problem
 from slicewise.prover_runner.problems.rewriting import packed
-from slicewise.prover_runner.provers.base import Prover
 
 _BATCH_SECONDS = 2.0  # the sum of the limits in a batch, or twice this while the queue is long; most runs end sooner
 _BATCH_RUNS = 64
@@ -249,24 +249,13 @@ class DaskPool(Executor):
 
 
 def cluster_pool(
-    cluster: Cluster,
-    prover: Prover,
-    plain: Strategy,
-    problems: Sequence[Problem],
-    memory_mb: int,
-    calibration: float | None,
-    processor: str | None,
-    say: Callable[[str], None],
+    cluster: Cluster, settings: RunSettings, problems: Sequence[Problem], say: Callable[[str], None]
 ) -> DaskPool:
-    """Returns an executor that runs trials of `prover` on the training `problems`, on the workers of a cluster.
-
-    `plain` is as for `TrialRunner`, and `memory_mb` limits each run. Times are scaled to the machine on which
-    `calibrate` gave `calibration`, and whose model of CPU is `processor`. `say` prints messages for the user.
-    """
+    """Returns an executor that runs trials on the training `problems`. `say` prints messages for the user."""
 
     def pack(position: int) -> PackedProblem:
         problem = problems[position]
         files = while_unchanged(problem.pins, lambda: packed(problem))
         return Manifest(problem.digest, problem.shuffle, list(files)), files
 
-    return DaskPool(cluster, RunSettings(prover.name, prover.key, plain, memory_mb, calibration, processor), pack, say)
+    return DaskPool(cluster, settings, pack, say)

@@ -33,6 +33,7 @@ class RunSettings:
     memory_mb: int
     calibration: float | None  # the result of `calibrate` on the machine to which the campaign's times refer
     processor: str | None  # that machine's model of CPU
+    parsing_seconds: float = 1.0  # as for `TrialRunner`
     number: int = field(default_factory=lambda: uuid.uuid4().int)  # tells campaigns with equal settings apart
 
 
@@ -98,7 +99,7 @@ class WorkerService:
                 factor = 1.0
                 if settings.calibration and (seconds := calibrate(runner)):
                     factor = slowness(seconds, settings.calibration, settings.processor == processor())
-                trials = TrialRunner(runner, settings.plain)
+                trials = TrialRunner(runner, settings.plain, settings.parsing_seconds * factor)
                 lease = self._leases[settings] = _Lease(runner, trials, factor, time.monotonic())
             return lease
 
@@ -134,7 +135,8 @@ class WorkerService:
             result = lease.trials.run(scaled, problem)
             if outcome := result.outcome:
                 raw = outcome.seconds
-                outcome = replace(outcome, seconds=raw / lease.slowness, raw_seconds=raw, host=socket.gethostname())
+                outcome = replace(outcome, seconds=raw / lease.slowness, parsing=outcome.parsing / lease.slowness)
+                outcome = replace(outcome, raw_seconds=raw, host=socket.gethostname())
             # Dividing would not give back exactly the limit that was asked for.
             limit = trial.limit if result.trial == scaled else result.trial.limit / lease.slowness
             results.append(TrialResult(replace(trial, limit=limit), outcome, result.refusal))

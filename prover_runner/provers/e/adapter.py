@@ -102,7 +102,12 @@ class EProver(Prover):
         return commands
 
     def portfolios(
-        self, needs: Needs, problems: Sequence[Problem], budget: float, supervisors: Supervisors
+        self,
+        needs: Needs,
+        problems: Sequence[Problem],
+        budget: float,
+        supervisors: Supervisors,
+        calibration: float | None = None,
     ) -> tuple[list[Portfolio], float]:
         (default,), _ = super().portfolios(needs, problems, budget, supervisors)
         slices = [PortfolioSlice({"auto": "schedule"}, budget)]

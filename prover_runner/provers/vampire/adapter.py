@@ -12,7 +12,7 @@ from slicewise.optimizer.strategies.space import Option, Space
 from slicewise.optimizer.values import Goal, Schedule, Status, Strategy
 from slicewise.prover_runner.problems.files import SMT_SUFFIX
 from slicewise.prover_runner.problems.problem import Problem
-from slicewise.prover_runner.processes.jobs import Finished, Job, Supervisors
+from slicewise.prover_runner.processes.jobs import Finished, Fork, Job, Supervisors
 from slicewise.prover_runner.provers.base import Needs, Portfolio, PortfolioSlice, Prover
 from slicewise.prover_runner.provers.option_table import read_pairs
 from slicewise.prover_runner.provers.output import Answer, last_lines, szs_answer, szs_word
@@ -24,6 +24,8 @@ from slicewise.prover_runner.provers.vampire.strings import SHAPE, decode, encod
 _STRING_IN_BINARY = re.compile(rf"(?<=\0){SHAPE}_\d+(?=\0)".encode())
 _LIMITS = ("i", "sil", "t", "time_limit", "lftc")  # dropped from strategies, since the schedule sets the time
 _LISTING_SECONDS = 0.3  # for which a portfolio is run to list its slices, at a budget of up to 1 s
+_HASTE = 1.5  # as in `Portfolio`
+_DECISECOND = 0.1
 _CRASHED_EXIT = 2
 _INTERRUPTED_EXIT = 3
 
@@ -50,7 +52,7 @@ class Vampire(Prover):
         Answer(Status.PROVED, "^unsat$", (0,), "Unsatisfiable"),
         Answer(Status.SATISFIABLE, "^Termination reason: Satisfiable$", (0,), "Satisfiable"),
     )
-    grid = 0.1
+    file_grid = _DECISECOND
     shortest_budget = 0.2  # portfolio mode starts no slice in its last tenth of a second
     # Vampire wrongly reports a model when preprocessing has removed the higher-order part of a problem.
     higher_order_models = False
@@ -126,6 +128,13 @@ class Vampire(Prover):
         syntax = "smtlib2" if problem.lower().endswith(SMT_SUFFIX) else "tptp"
         return [*command, "--input_syntax", syntax, problem] if problem.startswith("/") else [*command, problem]
 
+    def fork(self, command: Sequence[str], problem: str) -> Fork | None:
+        """Uses interactive mode, in which `list` prints the loaded file, and `run` splits its line at blanks."""
+        if any(len(word.split()) != 1 for word in command[1:]) or not problem.isprintable():
+            return None
+        parent = self.with_problem([self.binary, "--interactive", "on"], problem)
+        return Fork(parent, "list", f" {problem}", " ".join(["run", *command[1:]]))
+
     def with_shuffling(self, command: Sequence[str], seed: int) -> list[str]:
         """Forced options override those of a strategy, in portfolio mode too."""
         return [*command, "--forced_options", f"si=on:rtra=on:random_seed={seed}"]
@@ -149,25 +158,35 @@ class Vampire(Prover):
         command = self.with_problem(self._command(False, *mode, "-t", "1D"), str(problem.path))
         return supervisors.run(Job(command, problem.root, seconds, output_bytes=2**21))
 
-    def _slice(self, line: str, seconds: float) -> PortfolioSlice:
-        """The slice that a portfolio printed as `line`. If it gives LRS no horizon, the horizon is its length."""
-        settings = self.parse_strategy(line)
-        horizon = {"stl": f"{round(seconds / self.grid)}d"} if settings["sa"] == "lrs" else {}
-        return PortfolioSlice(horizon | settings, seconds, line)
+    def _slice(self, printed: own_modes.PrintedSlice, rate: float, has_counters: bool) -> PortfolioSlice:
+        """The settings are those of the slice as it was designed, on a machine that retires `rate` Mi a second."""
+        designed = printed.as_designed(rate)
+        is_bent = printed.instructions and not has_counters
+        seconds = designed[1] if has_counters else printed.seconds
+        return PortfolioSlice(self.parse_strategy(designed[0]), seconds, printed.line, designed if is_bent else None)
 
     def portfolios(
-        self, needs: Needs, problems: Sequence[Problem], budget: float, supervisors: Supervisors
+        self,
+        needs: Needs,
+        problems: Sequence[Problem],
+        budget: float,
+        supervisors: Supervisors,
+        calibration: float | None = None,
     ) -> tuple[list[Portfolio], float]:
         (default,), spent = super().portfolios(needs, problems, budget, supervisors)
         found: list[Portfolio] = []
         for name in own_modes.portfolio_names(needs):
             # `casc_sat` runs the same slices on every kind of problem.
-            for positions in [default.problems] if name == "casc_sat" else own_modes.by_kind(problems):
+            for kind, positions in (
+                {"": default.problems} if name == "casc_sat" else own_modes.by_kind(problems)
+            ).items():
                 seconds = _LISTING_SECONDS * (1 if found else 3) * max(budget, 1) ** 0.5  # the first matters most
                 list_on = partial(self._list_slices, name, seconds, supervisors)
                 listing, cost = own_modes.longest_listing([problems[position] for position in positions], list_on)
-                slices = [self._slice(line, length) for line, length in listing.slices]
-                found.append(Portfolio(name, slices, positions, haste=listing.haste))
+                slices = [
+                    self._slice(part, own_modes.rate_of(calibration), listing.has_counters) for part in listing.slices
+                ]
+                found.append(Portfolio(name, slices, positions, haste=_HASTE, kind=kind))
                 spent += cost
         found.append(default)
         if needs.goal is Goal.ANY:
@@ -175,6 +194,9 @@ class Vampire(Prover):
             # because it tries new strategies on provable problems.
             found.append(Portfolio(None, [PortfolioSlice({"sa": "fmb"}, budget)], []))
         return found, spent
+
+    def kind_of(self, problem: Problem) -> str:
+        return own_modes.kind_of(problem)
 
     def reading_arguments(self, strategies: Sequence[Strategy]) -> list[str]:
         """A portfolio parses the problem before it looks at any slice, and tuples parse only with `newcnf`."""
@@ -212,7 +234,7 @@ class Vampire(Prover):
         lines = [" ".join(["% vampire", *self._file_mode("THIS_FILE", schedule), "PROBLEM"])]
         for part in schedule.slices:
             options, _ = decode(f"{part.strategy.name}_0")
-            lines.append(f"{encode(unshuffled | options)}_{round(part.seconds / self.grid)}")
+            lines.append(f"{encode(unshuffled | options)}_{round(part.seconds / _DECISECOND)}")
         return "\n".join(lines) + "\n"
 
     def schedule_command(

@@ -20,16 +20,41 @@ _CANARIES = Path(__file__).parents[2] / "soundness" / "canaries"
 _CANARY_OF_KIND = {"higher-order": "higher_order.p", "arithmetic": "arithmetic.p"}
 _NO_COUNTERS = "instruction limiting not in place"
 _NOT_OF_THE_SLICE = ("al", "i", "random_seed")  # the listing's own limit, the slice's length, a worker's seed
-# Values of `Portfolio.haste`. Real processors retire up to five times the instructions that the conversion assumes.
-_HASTE = 1.5
-_HASTE_WITH_COUNTERS = 6.0
+# Millions of instructions: what searches retire in the time that the calibration's run takes. See docs/provers.md.
+CALIBRATION_INSTRUCTIONS = 640.0
+_RATES = (2000.0, 12_000.0)  # in Mi a second: Vampire's own assumption, and more than any processor reaches
+_START_SECONDS = 0.002  # of a fork, most of which is the kernel's and counts no instructions
+_ENOUGH_SLICES = 100
+
+
+class PrintedSlice(NamedTuple):
+    """A slice as a portfolio printed it."""
+
+    line: str  # a strategy string without a time or an instruction limit
+    seconds: float  # that it gets on a machine without counters
+    instructions: int  # its limit in Mi, or 0
+
+    def as_designed(self, rate: float) -> tuple[str, float]:
+        """Returns a strategy string and CPU seconds that stand for its instruction limits, at `rate` Mi a second."""
+        options, _ = decode(f"{self.line}_0")
+        seconds = self.instructions / rate + _START_SECONDS if self.instructions else self.seconds
+        horizon = int(options.pop("sil")) / rate if "sil" in options else seconds
+        if options["sa"] == "lrs":
+            options = {"stl": f"{max(round(10 * horizon), 1)}d"} | options | {"lftc": "0"}
+        return encode(options), round(seconds, 4)
 
 
 class PrintedSlices(NamedTuple):
     """The slices that a portfolio printed as it started them."""
 
-    slices: list[tuple[str, float]]  # each is a strategy string without a time, and its seconds
-    haste: float  # as in `Portfolio`
+    slices: list[PrintedSlice]
+    has_counters: bool = False
+
+
+def rate_of(calibration: float | None) -> float:
+    """The Mi that Vampire retires in a second, on a machine on which the calibration takes this long."""
+    slowest, fastest = _RATES
+    return min(max(CALIBRATION_INSTRUCTIONS / calibration, slowest), fastest) if calibration else slowest
 
 
 def portfolio_names(needs: Needs) -> list[str]:
@@ -39,7 +64,7 @@ def portfolio_names(needs: Needs) -> list[str]:
     return [*names, "casc_sat"] if needs.satisfiable else names
 
 
-def _kind(problem: Problem) -> str:
+def kind_of(problem: Problem) -> str:
     """An approximation of the problem classes by which Vampire's portfolios choose their slices."""
     features = problem.features
     if features["thf_formulas"]:
@@ -54,26 +79,25 @@ def _kind(problem: Problem) -> str:
     return "clauses" if clausal else "formulas"
 
 
-def by_kind(problems: Sequence[Problem]) -> list[list[int]]:
+def by_kind(problems: Sequence[Problem]) -> dict[str, list[int]]:
     """The positions of the problems, grouped by kind, with the largest group first."""
     kinds = defaultdict(list)
     for position, problem in enumerate(problems):
-        kinds[_kind(problem)].append(position)
-    return sorted(kinds.values(), key=len, reverse=True)
+        kinds[kind_of(problem)].append(position)
+    return dict(sorted(kinds.items(), key=lambda kind: -len(kind[1])))
 
 
 def read_listing(output: str) -> PrintedSlices:
     """Reads a portfolio's output. A slice's instruction limit is converted to time, and counts if it is shorter."""
     slices = []
-    limits_instructions = False
     for match in _STARTED_SLICE.finditer(output):
         options, _ = decode(match[1])
         time = int(match["time"])
-        if instructions := options.get("i"):
-            time = min(time, 1 + int(instructions) // MEGA_INSTRUCTIONS_PER_DECISECOND)
-            limits_instructions = True
-        slices.append((encode({n: v for n, v in options.items() if n not in _NOT_OF_THE_SLICE}), time / 10))
-    return PrintedSlices(slices, _HASTE_WITH_COUNTERS if limits_instructions and _NO_COUNTERS not in output else _HASTE)
+        if instructions := int(options.get("i", 0)):
+            time = min(time, 1 + instructions // MEGA_INSTRUCTIONS_PER_DECISECOND)
+        line = encode({name: value for name, value in options.items() if name not in _NOT_OF_THE_SLICE})
+        slices.append(PrintedSlice(line, time / 10, instructions))
+    return PrintedSlices(slices, any(part.instructions for part in slices) and _NO_COUNTERS not in output)
 
 
 def longest_listing(problems: Sequence[Problem], list_on: Callable[[Problem], Finished]) -> tuple[PrintedSlices, float]:
@@ -82,17 +106,25 @@ def longest_listing(problems: Sequence[Problem], list_on: Callable[[Problem], Fi
     `list_on` runs the portfolio on one problem. Problems are tried in turn until a run lasts its full time.
     """
     # Slices start fastest on a small problem. But a solved problem ends the listing, so the smallest fifth is skipped,
-    # and a bundled problem is the last resort.
+    # and a bundled problem is the last resort, also where large problems make the listing slow.
     by_size = sorted(problems, key=lambda problem: problem.features["atoms"])
-    bundled = _CANARIES / _CANARY_OF_KIND.get(_kind(by_size[0]), "order.p")
-    longest = PrintedSlices([], _HASTE)
+    bundled = _CANARIES / _CANARY_OF_KIND.get(kind_of(by_size[0]), "order.p")
+    longest = PrintedSlices([])
     spent = 0.0
-    for problem in [*by_size[len(by_size) // 5 :: len(by_size) // 8 + 1], replace(by_size[0], path=bundled)]:
+    for problem in by_size[len(by_size) // 5 :: len(by_size) // 8 + 1]:
         finished = list_on(problem)
         longest = max(longest, read_listing(finished.output), key=lambda listing: len(listing.slices))
         spent += finished.seconds
         if finished.limit:
             break
+    if len(longest.slices) < _ENOUGH_SLICES:
+        last = list_on(replace(by_size[0], path=bundled))
+        listing = read_listing(last.output)
+        spent += last.seconds
+        # After a full run, it counts only if it is the same list.
+        same = listing.slices[: len(longest.slices)] == longest.slices
+        if len(listing.slices) > len(longest.slices) and (same or not finished.limit):
+            longest = listing
     return longest, spent
 
 

@@ -52,11 +52,13 @@ def test_the_whole_job_on_a_real_prover(tmp_path, examples, prover):
     arguments = ["--prover", prover, "--budget", "300ms", "--train-time", "8s", "--eval-time", "4", "--name", "job"]
     result = document("optimize", examples, *arguments)
     assert 7 <= result["prover_seconds"] <= 8.2
-    assert sum(part["seconds"] for part in result["schedule"]["slices"]) == pytest.approx(0.3)
+    schedule = result["schedule"]
+    assert schedule["parsing"] + sum(part["seconds"] for part in schedule["slices"]) == pytest.approx(0.3)
+    assert len(result["growth"]["coverage"]) == 3
     assert result["soundness"] == {"banned": [], "conflicts": []}
     evaluation = result["evaluation"]
     assert evaluation["seconds"] <= 4.2 and evaluation["problems"] + evaluation["not_run"] == len(result["held_out"])
-    assert ("casc" in evaluation["contenders"]) == (prover == "vampire")
+    assert ({"casc", "file"} <= evaluation["contenders"].keys()) == (prover == "vampire")
     assert not any(contender["errors"] for contender in evaluation["contenders"].values())
     held_out = {os.path.basename(path) for path in result["held_out"]}
     assert held_out and not held_out & {run["problem"] for run in stored_runs("job", tmp_path / "runs")}

@@ -28,10 +28,10 @@ from slicewise.prover_runner.provers.base import Needs
 from slicewise.prover_runner.provers.registry import load_prover
 
 
-def test_a_longer_budget_keeps_what_a_shorter_schedule_solves(tmp_path, monkeypatch):
+def test_the_prover_s_mode_follows_the_learned_slices(tmp_path, monkeypatch):
     campaign = trained([fake_problems(tmp_path / "set", ["a", "b"] * 12)], fake_prover(tmp_path, ["a", "b"]), 0.2, 1.5)
     short = static_schedule(campaign)
-    monkeypatch.setattr("slicewise.optimizer.scheduling.static.StaticLearner.beats_incumbents", lambda _: False)
+    monkeypatch.setattr("slicewise.optimizer.scheduling.static.StaticLearner.learned_seconds", lambda _: 0.2)
     long = static_schedule(campaign, spec_of(campaign, 5))
     assert short.learned and (long.mode, long.head_budget, long.schedule.portfolio) == ("default", 0.2, None)
     seconds = [(part.strategy, part.seconds) for part in long.schedule.slices]

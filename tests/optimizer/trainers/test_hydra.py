@@ -33,8 +33,9 @@ def solved_by_its_specialists(trial):
 def test_each_round_adds_the_specialist_that_the_portfolio_lacks(challengers):
     """Rounds that ignored the portfolio would repeat kind 0, and two random winners would be right 1 time in 18."""
     method = f"hydra-smac,challengers={challengers},rounds=2,cutoff=0.5,search=0.85"
-    trainer, _ = train(method, solved_by_its_specialists, 100)
-    assert sorted(winner.options["kind"] for winner in trainer.portfolio) == ["0", "1"]
+    trainer, made = train(method, solved_by_its_specialists, 100)
+    assert sorted(winner.options["kind"] for winner in trainer.portfolio[:2]) == ["0", "1"]
+    assert 0.2 * len(made) > 99
 
 
 def test_runs_are_capped_at_the_time_of_the_portfolio():

@@ -132,7 +132,9 @@ def test_a_pool_sends_a_problem_with_its_includes_to_a_worker(tmp_path):
     create_credentials(credentials_path(None))
     with Daemon("cluster", "start", "--port", 0, "--json") as scheduler:
         cluster = Cluster.at(scheduler.announcement()["address"], None)
-        pool = cluster_pool(cluster, prover, plain, [problem], 1000, None, processor(), print)
+        pool = cluster_pool(
+            cluster, RunSettings(prover.name, prover.key, plain, 1000, None, processor()), [problem], print
+        )
         with Daemon("worker", cluster.address, "--prover", "e", "--jobs", 1), closing(pool):
             result = pool.submit(Trial(0, plain, 5)).result(120)
     assert (result.trial, result.outcome.status) == (Trial(0, plain, 5), Status.PROVED)

@@ -13,7 +13,7 @@ from slicewise.prover_runner.problems.sets.discovery import collect, find_proble
 from slicewise.prover_runner.processes.jobs import Finished
 from slicewise.prover_runner.provers.base import EVERYTHING, Needs
 from slicewise.prover_runner.provers.registry import load_prover
-from slicewise.prover_runner.provers.vampire.portfolios import read_listing
+from slicewise.prover_runner.provers.vampire.portfolios import PrintedSlice, read_listing
 from slicewise.prover_runner.spaces.restrictions import read_strategies
 
 TRANSCRIPTS = Path(__file__).with_name("transcripts")
@@ -92,10 +92,15 @@ def test_the_space_is_fitted_to_the_binary(recorded_vampire):
 def test_a_portfolio_is_read_from_what_it_prints(recorded_vampire):
     output = transcript("portfolio_casc").output
     listing = read_listing(output)
-    assert listing.slices[0] == ("ott+21_1:1_av=off:fs=off:fsr=off:lcm=predicate:sil=128000", 0.1)
+    assert listing.slices[0][:2] == ("ott+21_1:1_av=off:fs=off:fsr=off:lcm=predicate:sil=128000", 0.1)
     assert not {"i", "sil", "random_seed"} & recorded_vampire.parse_strategy(listing.slices[0][0]).keys()
     with_counters = "\n".join(line for line in output.splitlines() if "WARNING" not in line)
-    assert read_listing(with_counters).haste > 2 * listing.haste
+    assert read_listing(with_counters).has_counters and not listing.has_counters
+
+
+def test_a_slice_as_designed_gets_its_instructions_as_time():
+    printed = PrintedSlice("lrs+10_1:1_sil=8000", 0.6, 1000)
+    assert printed.as_designed(4000) == ("lrs+10_1:1_lftc=0:stl=20d", 0.252)
 
 
 @pytest.mark.parametrize("name", BOTH_PROVERS)

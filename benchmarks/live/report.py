@@ -1,0 +1,81 @@
+"""The benchmark's tables and its plot."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from cells import BASELINES, DEFAULT, NO_SEARCH, RELEASE, RIVAL, RIVAL_BUDGETS, Cell, solved_in
+from sets import SETS, Split
+
+RESAMPLES = 10_000
+
+
+class Entry(NamedTuple):
+    """A row of results: the cells of one method and train time, with one budget and format."""
+
+    method: str
+    minutes: float = 0
+    budget: float = 1
+    form: str = "table"
+
+    def __str__(self) -> str:
+        trained = f" after {self.minutes:g} min" * bool(self.minutes)
+        return f"{self.method}{trained}, {self.budget:g} s" + " as a file" * (self.form == "vampire")
+
+    def solved(self, records: dict[Cell, dict]) -> dict[str, np.ndarray]:
+        """Returns, for each set that has been measured, a row of outcomes for each seed."""
+        key, rows = f"{self.budget} {self.form}", {}
+        for cell, record in records.items():
+            if (cell.method, cell.minutes) == self[:2] and key in record["solved"]:
+                rows.setdefault(cell.set, []).append(solved_in(record, key))
+        return {name: np.array(rows[name]) for name in SETS if name in rows}
+
+
+OURS = Entry(DEFAULT, 20)
+LEADS = [
+    *((OURS, Entry(RIVAL, 0, budget)) for budget in (1, 4)),
+    (OURS, Entry(RELEASE, 20, 1, "vampire")),
+    (OURS, Entry(DEFAULT, 20, 1, "vampire")),
+    (OURS, Entry(DEFAULT, 5)),
+    (Entry(DEFAULT, 80), OURS),
+    (OURS, Entry(NO_SEARCH, 20)),
+    *((Entry(DEFAULT, 3), Entry(method, minutes)) for method, minutes in BASELINES.items()),
+    (Entry(DEFAULT, 20, 10), Entry(RIVAL, 0, 10)),
+]
+
+
+def resampled(differences: np.ndarray, families: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Returns bootstrap means of the differences, with families as the units."""
+    sums, sizes = np.bincount(families, differences), np.bincount(families)
+    drawn = rng.integers(len(sizes), size=(RESAMPLES, len(sizes)))
+    return sums[drawn].sum(axis=1) / sizes[drawn].sum(axis=1)
+
+
+def row(*parts: object) -> None:
+    print("|", " | ".join(map(str, parts)), "|")
+
+
+def show(records: dict[Cell, dict], root: Path, plot: Path) -> None:
+    entries = sorted({entry for pair in LEADS for entry in pair} | {Entry(RIVAL, 0, b) for b in RIVAL_BUDGETS})
+    solved = {entry: found for entry in entries if (found := entry.solved(records))}
+    row("proofs, by seed", *SETS, "mean of the sets")
+    for entry, sets in solved.items():
+        counts = (", ".join(map(str, sets[name].sum(axis=1))) if name in sets else "" for name in SETS)
+        row(entry, *counts, f"{np.mean([rows.mean() for rows in sets.values()]):.1%}" * (len(sets) == len(SETS)))
+
+    families = {}
+    for split in (Split(root, name) for name in SETS):
+        families[split.name] = np.unique(split.families([p.path for p in split.held_out]), return_inverse=True)[1]
+    print()
+    row("lead in points", *SETS, "mean (95% interval)")
+    for first, second in LEADS:
+        rng, leads, samples = np.random.default_rng(0), {}, []
+        for name in (name for name in solved.get(first, ()) if name in solved.get(second, ())):
+            differences = 100 * (solved[first][name].mean(axis=0) - solved[second][name].mean(axis=0))
+            samples.append(resampled(differences, families[name], rng))
+            leads[name] = differences.mean(), 1.96 * samples[-1].std()
+        if leads:
+            low, high = np.quantile(np.mean(samples, axis=0), [0.025, 0.975])
+            each = ("{:+.1f} ± {:.1f}".format(*leads[name]) if name in leads else "" for name in SETS)
+            mean = np.mean([lead for lead, _ in leads.values()])
+            row(f"{first} over {second}", *each, f"{mean:+.1f} ({low:+.1f} to {high:+.1f})")

@@ -1,0 +1,35 @@
+"""Vampire's casc as it was designed: each slice gets its instructions as CPU time, and LRS works."""
+
+import re
+from collections import defaultdict
+from functools import cache
+
+from slicewise.optimizer.values import Goal
+from slicewise.prover_runner.execution.runner import Runner
+from slicewise.prover_runner.problems.problem import Problem
+from slicewise.prover_runner.provers.base import Needs
+from slicewise.prover_runner.provers.vampire.portfolios import CALIBRATION_INSTRUCTIONS
+
+Slices = list[tuple[str, float]]  # strategy strings, with their seconds
+
+
+def casc_slices(runner: Runner, problems: list[Problem], budget: float, rate: float) -> list[Slices]:
+    """Returns each problem's slices, without those known to be unsound. Vampire itself says which list it would run.
+
+    `rate` is the Mi that Vampire retires in a second.
+    """
+    calibration = CALIBRATION_INSTRUCTIONS / rate
+    prover, needs = runner.prover, Needs.of(problems, Goal.PROOF)
+    kinds, members = [], defaultdict(list)
+    for problem in problems:
+        output = runner.finish(prover.baselines(needs, 0.1)["casc"], problem, 1).output
+        kinds.append(str(re.findall(r"will (?:run|pick) .*", output)[:1]))
+        members[kinds[-1]].append(problem)
+
+    @cache
+    def slices_of(kind: str) -> Slices:
+        found, _ = prover.portfolios(needs, members[kind], 10 * budget, runner.supervisors, calibration)
+        longest = max((portfolio.slices for portfolio in found if portfolio.name == "casc"), key=len)
+        return [part.designed or (part.line, part.seconds) for part in longest if not prover.known_fault(part.settings)]
+
+    return list(map(slices_of, kinds))

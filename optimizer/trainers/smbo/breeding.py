@@ -1,0 +1,171 @@
+"""The search of `smbo` under the low-rank model: very many strategies, with very few runs each."""
+
+from collections.abc import Sequence
+from itertools import islice
+
+import numpy as np
+
+from slicewise.optimizer.arrays import Floats, Ints
+from slicewise.optimizer.model.lowrank.chain import Cells, Chain
+from slicewise.optimizer.model.lowrank.draw import Draw
+from slicewise.optimizer.runs.table import RunTable
+from slicewise.optimizer.scheduling.shortlist import complementary
+from slicewise.optimizer.strategies.space import Space
+from slicewise.optimizer.trainers.base import Plan, Task
+from slicewise.optimizer.trainers.smbo.offspring import Nursery, Pick
+from slicewise.optimizer.trainers.smbo.rounds import LONGER, Rounds, SmboOptions
+from slicewise.optimizer.values import Strategy, Trial
+
+_ROUNDS = (8, 120)  # the fewest and the most
+_FIRST_SWEEPS = 40  # of a new chain
+_SWEEPS = 6  # in each later round
+_SCORED_PROBLEMS = 400  # on which strategies are compared
+_FAVOURITES = 16  # the old strategies that a round runs, and breeds from
+_SCREENED = 4  # of those, which are checked for soundness
+_RUNS_PER_NEWCOMER = 10
+_MOST_CELLS = 10**8  # the run table grows no larger
+_RUNS_PER_VISIT = 8  # on one problem, which is parsed once for them all
+_RUNS_AT_ADMISSION = 3
+_VARIETY_FADES = (0.2, 0.6)  # shares of the train time
+_SAMPLES_PER_NEWCOMER = 8
+_LONGER_SHARES = np.array([0.3, 0.15])  # of the last round's visits, at twice and at four times the first limit
+
+
+def _interest(rates: Floats) -> Floats:
+    """How much a problem that strategies solve at these rates tells. It is greatest at about one solve in four."""
+    return rates**1.2 * (1 - rates) ** 4 + 1e-9
+
+
+class Breeding(Rounds):
+    """Each round takes one draw of the model, and runs the strategies that are best together under it, old and new.
+
+    See "Breeding" in docs/method.md.
+    """
+
+    brevity = 0.7
+
+    def __init__(self, task: Task, table: RunTable, options: SmboOptions) -> None:
+        super().__init__(task, table, options, float(np.clip(2.5 * np.sqrt(task.train_time), *_ROUNDS)))
+        self._built_in = list(dict.fromkeys([*task.starters, *task.suggestions]))
+        self._admitted = np.zeros(len(self.queue), bool)
+
+    def _set_limit(self, seconds: float) -> None:
+        """The chain's time bins follow the limit, so it starts anew."""
+        super()._set_limit(seconds)
+        source = self.task.source
+        space = source if isinstance(source, Space) else None
+        defaults = {name: option.values[0] for name, option in space.options.items()} if space else {}
+        self._chain = Chain(defaults, len(self.queue), self._first_limit, self.options.model.rank)
+        self._sweeps = _FIRST_SWEEPS
+        self._nursery = None
+        if space and self.options.search == "on":
+            built_in = list(dict.fromkeys([*self.task.starters, *self.task.suggestions]))
+            self._nursery = Nursery(space, built_in, self._chain, self._settings)
+
+    def plan(self, spent: float) -> Plan:
+        cells = Cells.of(self.table)
+        solves = cells.solved & (cells.seconds <= self._budget)
+        if not solves.any():
+            return Plan(self._opening())
+        fastest = np.full(len(self.queue), np.inf)
+        np.minimum.at(fastest, cells.columns[solves], cells.seconds[solves])
+        self._keep_limit_above_solves(fastest)
+        self._admitted[cells.columns] = True
+        while not (plan := self._round(cells, spent)).trials and self._first_limit < self._budget:
+            self._set_limit(2 * self._first_limit)  # all is known at this limit
+        return plan
+
+    def _round(self, cells: Cells, spent: float) -> Plan:
+        table, rng = self.table, self.rng
+        progress = min((spent + self._round_seconds) / self.task.train_time, 1)
+        draw = next(islice(self._chain.sample(table.strategies, cells, rng), self._sweeps - 1, None))
+        self._sweeps = _SWEEPS
+        problems = rng.permutation(np.flatnonzero(self._admitted & table.worth_running()))[: self._settings.problems]
+
+        solvers = np.unique(cells.rows[cells.solved])
+        some = rng.choice(solvers, 2 * _FAVOURITES)
+        # Problems that nearly all strategies solve are sampled less often, and weigh more when they are.
+        odds = 1.1 - draw.chances(draw.strategies[some], problems, self._first_limit).mean(axis=0)
+        scored = rng.choice(len(problems), _SCORED_PROBLEMS, p=odds / odds.sum())
+
+        def pick(vectors: Floats, count: int) -> Ints:
+            chances = draw.chances(vectors, problems[scored], self._first_limit * (1 + progress))
+            return complementary(chances, 1 / odds[scored], count, self.options.scheduling.hedge)
+
+        best = solvers[pick(draw.strategies[solvers], _FAVOURITES)]
+        favourites = [table.strategies[row] for row in best.tolist()]
+        newcomers = self._newcomers(favourites, draw, pick, progress)
+        vectors = np.array([*draw.strategies[best], *(self._chain.vector_of(new, draw) for new in newcomers)])
+        trials = self._admit(favourites, progress)
+        seconds = max(self._round_seconds - len(trials) * self._first_limit / 2, self._round_seconds / 2)
+        trials += self._visits([*favourites, *newcomers], vectors, draw, problems, progress, seconds)
+        return Plan(trials, favourites[:_SCREENED])
+
+    def _newcomers(self, favourites: Sequence[Strategy], draw: Draw, pick: Pick, progress: float) -> list[Strategy]:
+        settings = self._settings
+        runs = self._round_seconds / self._first_limit
+        room = _MOST_CELLS / len(self.queue) * self._round_seconds / self.task.train_time
+        count = int(np.ceil(min(runs / _RUNS_PER_NEWCOMER, settings.newcomers / 2, room)))
+        tried = self._tried()
+        # Strategies that others have found keep the population varied. They matter most while little is known.
+        share = float(np.interp(progress, _VARIETY_FADES, (settings.starter_share, settings.starter_share / 4)))
+        starters = self._untried(self.task.starters, tried)[: int(np.ceil(count * share / 2))]
+        tried |= set(starters)
+        offered = self._untried(self._built_in, tried)
+        if not self._nursery and self.options.search == "on":
+            offered += self._untried(
+                self.task.source.sample(_SAMPLES_PER_NEWCOMER * count, self.rng), tried | set(offered)
+            )
+        if offered := [offered[index] for index in self.rng.permutation(len(offered))[: _SAMPLES_PER_NEWCOMER * count]]:
+            vectors = np.array([self._chain.vector_of(strategy, draw) for strategy in offered])
+            wanted = int(count * share) if self._nursery else count
+            starters += [offered[index] for index in pick(vectors, wanted - len(starters))]
+        if not self._nursery or len(starters) >= count:
+            return starters
+        return starters + self._nursery.breed(
+            favourites, count - len(starters), draw, pick, tried | set(starters), self.rng
+        )
+
+    def _admit(self, favourites: Sequence[Strategy], progress: float) -> list[Trial]:
+        """Returns a few runs for each problem whose turn has come."""
+        problems = self.first_problems(self._problem_count * min(progress / self._settings.admission_share, 1))
+        problems = problems[~self._admitted[problems]]
+        self._admitted[problems] = True
+        trials = (
+            Trial(problem, favourites[index], self._first_limit)
+            for problem in problems.tolist()
+            for index in self.rng.permutation(len(favourites))[:_RUNS_AT_ADMISSION]
+        )
+        return [trial for trial in trials if self.is_news(trial, LONGER)]
+
+    def _visits(
+        self,
+        strategies: Sequence[Strategy],
+        vectors: Floats,
+        draw: Draw,
+        problems: Ints,
+        progress: float,
+        seconds: float,
+    ) -> list[Trial]:
+        """Returns about `seconds` of runs. They go to problems that are hard but not hopeless, a few at a time."""
+        rng = self.rng
+        shares = _LONGER_SHARES * progress
+        ladder = np.minimum(self._first_limit * 2.0 ** np.arange(1 + len(shares)), self._budget).round(4)
+        rungs = rng.choice(len(ladder), len(problems), p=[1 - shares.sum(), *shares])
+        chances = 1 - draw.failure(vectors, problems, ladder)[:, rungs, np.arange(len(problems))]
+        interest = _interest(chances.mean(axis=0)) if self.options.sampling == "directed" else np.ones(len(problems))
+        # Sorting by a weight's logarithm plus Gumbel noise samples without replacement.
+        merits = np.log(chances * (1 - chances) + 1e-3) / 2 + rng.gumbel(size=chances.shape)
+        runs_per_visit = max(_RUNS_PER_VISIT, int(seconds / self._first_limit / np.sum(interest / interest.max())))
+        trials: list[Trial] = []
+        for place in np.argsort(-np.log(interest) - rng.gumbel(size=len(problems))).tolist():
+            limit = float(ladder[rungs[place]])
+            offered = (
+                (row, Trial(int(problems[place]), strategies[row], limit)) for row in np.argsort(-merits[:, place])
+            )
+            for row, trial in islice((pair for pair in offered if self.is_news(pair[1], LONGER)), runs_per_visit):
+                trials.append(trial)
+                seconds -= limit * (1 - 0.7 * chances[row, place])
+            if seconds <= 0:
+                break
+        return trials

@@ -1,0 +1,129 @@
+"""The search of `smbo` under a forest: it races the strategies that could be in the schedule."""
+
+from collections.abc import Sequence
+from itertools import chain, islice
+
+import numpy as np
+
+from slicewise.optimizer.arrays import Floats
+from slicewise.optimizer.model.base import RuntimeModel, has_solves
+from slicewise.optimizer.model.beliefs import Beliefs
+from slicewise.optimizer.model.registry import fit_model
+from slicewise.optimizer.runs.table import Cell, RunTable
+from slicewise.optimizer.scheduling.frame import Frame
+from slicewise.optimizer.scheduling.shortlist import leading_strategies, some_problems
+from slicewise.optimizer.trainers.base import Plan, Task
+from slicewise.optimizer.trainers.smbo.acquisition import (
+    Stakes,
+    best_runs,
+    limit_ladder,
+    plausible_stakes,
+)
+from slicewise.optimizer.trainers.smbo.candidates import find_challengers
+from slicewise.optimizer.trainers.smbo.rounds import Rounds, SmboOptions
+from slicewise.optimizer.values import Strategy, Trial
+
+_FEWEST_ROUNDS = 8
+_EXPLORATION_FADES = (0.5, 0.9)  # between these shares of the train time, exploration falls to nothing
+
+
+class Racing(Rounds):
+    """Each round refits the model, admits more problems, probes new strategies, and races the likely ones.
+
+    See "Racing" in docs/method.md.
+    """
+
+    def __init__(self, task: Task, table: RunTable, options: SmboOptions) -> None:
+        rounds = float(np.clip(np.sqrt(task.train_time), _FEWEST_ROUNDS, options.trainer.rounds))
+        super().__init__(task, table, options, rounds)
+
+    @property
+    def _frame(self) -> Frame:
+        return self.task.frame.shrunk(self._settings.horizon * self._first_limit)
+
+    @property
+    def _probe_seconds(self) -> float:
+        runs = self.task.train_time / self._first_limit
+        return self._first_limit * min(float(np.sqrt(runs)) / 4, self._settings.probe_runs)
+
+    def plan(self, spent: float) -> Plan:
+        if not has_solves(self.table, self._budget):
+            return Plan(self._opening())
+        model = fit_model(self.options.model, self.table, self._budget, self.rng)
+        self._keep_limit_above_solves(np.where(model.solved, model.time, np.inf).min(axis=0))
+        while not (plan := self._round(model, spent)).trials and self._frame.pace < 1:
+            self._set_limit(2 * self._first_limit)  # all is known within the horizon
+        return plan
+
+    @property
+    def _ladder(self) -> Floats:
+        ladder = limit_ladder(self._first_limit, self._budget)
+        return ladder[ladder >= self._useful_limit]
+
+    def _admit(self, count: float, leaders: Sequence[Strategy]) -> list[Trial]:
+        """Returns a run for each of the first `count` problems that has had none, with one of `leaders` if possible."""
+        touched = (self.table.state != Cell.UNKNOWN)[self.table.trusted()].any(axis=0)
+        for strategy in self.asked.keys() - self.table.banned:
+            touched |= (self.asked[strategy] > 0) & (self.asked[strategy] < np.inf)
+        problems = self.first_problems(count)
+        trials = []
+        for problem in problems[~touched[problems]].tolist():
+            preferred = chain([leaders[int(self.rng.integers(len(leaders)))]], self.table.strategies)
+            able = (s for s in preferred if s not in self.table.banned and self.limits(s)[problem] == 0)
+            trials += [Trial(problem, strategy, self._first_limit) for strategy in islice(able, 1)]
+        return trials
+
+    def _round(self, model: RuntimeModel, spent: float) -> Plan:
+        rng, settings = self.rng, self._settings
+        progress = (spent + self._round_seconds) / self.task.train_time
+        strategies = leading_strategies(model, settings.strategies)
+        beliefs = Beliefs(model, strategies, some_problems(model, settings.problems, rng))
+        credits = self._frame.credits(strategies, len(beliefs.problems), self.options.scheduling.portfolio_credit)
+        stakes = plausible_stakes(beliefs, self._frame, credits, settings, rng)
+        if not stakes.presence.any():
+            return Plan(self._opening())
+        favourites = [strategies[index] for index in np.flatnonzero(stakes.presence >= 0.5)]
+        if self.options.sampling == "undirected":
+            stakes = stakes.flattened()
+        members = np.flatnonzero(stakes.presence)
+        leaders = [strategies[index] for index in np.argsort(-stakes.presence * beliefs.evidence)[:3]]
+        admitted = self._admit(self._problem_count * min(progress / settings.admission_share, 1), leaders)
+        seconds = max(self._round_seconds - len(admitted) * self._first_limit / 2, self._round_seconds / 2)
+        exploring = seconds * float(np.interp(progress, _EXPLORATION_FADES, (settings.exploration, 0)))
+
+        asked = np.stack([self.limits(strategies[index])[beliefs.problems] for index in members])
+        stake = (stakes.need * stakes.sway)[members]
+        racing = best_runs(beliefs, members, stake, stakes.seconds[members], asked, self._ladder, seconds - exploring)
+        if not racing:  # the likely strategies are fully measured, so the time goes to new problems and strategies
+            admitted = self._admit(max(self._problem_count, len(model.problems)) + seconds / self._first_limit, leaders)
+            exploring = seconds
+        return Plan(admitted + self._probe(beliefs, stakes, exploring) + racing, favourites)
+
+    def _probe(self, beliefs: Beliefs, stakes: Stakes, seconds: float) -> list[Trial]:
+        """Returns about `seconds` of runs that try new strategies on the problems that depend on single slices."""
+        model, rng = beliefs.model, self.rng
+        count = min(int(np.ceil(seconds / self._probe_seconds)), self._settings.newcomers)
+        weights = stakes.presence / stakes.presence.sum()
+        need = stakes.need.sum(axis=0) / stakes.presence.sum()
+        length = float(weights @ stakes.seconds)
+        newcomers = self._untried(self.task.starters)[: int(np.ceil(count * self._settings.starter_share))]
+        if self.options.search == "off":
+            newcomers = self._untried([*self.task.starters, *self.task.suggestions])[:count]
+        elif wanted := count - len(newcomers):
+            parents = [beliefs.strategies[index] for index in rng.choice(len(weights), wanted, p=weights)]
+            chance = need * np.sqrt(np.minimum(beliefs.ease, 1)) + 1e-12
+            problems = rng.choice(beliefs.problems, self._settings.search_problems, p=chance / chance.sum())
+            found = find_challengers(model, self.task, self._tried(), parents, problems, length, self._settings, rng)
+            newcomers = self._untried(newcomers + found)
+        if not newcomers:
+            return []
+        fresh = Beliefs(model, newcomers, beliefs.problems)
+        trials = []
+        for index, newcomer in enumerate(newcomers):
+            # A newcomer may also replace a slice, so the square root flattens the need. The random factor spreads the
+            # newcomers over different problems.
+            stake = np.sqrt(need) * rng.gamma(4, size=(1, len(need)))
+            asked = self.limits(newcomer)[None, fresh.problems]
+            lengths = np.array([length])
+            trials += best_runs(fresh, np.array([index]), stake, lengths, asked, self._ladder, seconds / count)
+        return trials

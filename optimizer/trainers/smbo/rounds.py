@@ -1,0 +1,92 @@
+"""What the two searches of `smbo` share: the limits of runs, the opening, and which strategies are new."""
+
+from collections.abc import Sequence
+from typing import ClassVar, Literal
+
+import numpy as np
+
+from slicewise.optimizer.arrays import Floats
+from slicewise.optimizer.runs.table import Cell, RunTable
+from slicewise.optimizer.settings import SmboSettings
+from slicewise.optimizer.trainers.base import Options, Task, Trainer
+from slicewise.optimizer.values import Strategy, Trial
+
+SHORTEST_LIMIT = 0.01  # seconds
+LONGER = 1.4  # a cell is run again only with over this many times its last limit
+# The opening, which lasts until something is solved, runs each problem with a few of a handful of strategies.
+_OPENING_STRATEGIES = 10
+_OPENING_RUNS_PER_PROBLEM = 3
+
+
+class SmboOptions(Options, frozen=True):
+    sampling: Literal["directed", "undirected"] = "directed"  # undirected sampling ignores the schedule
+    search: Literal["on", "off"] = "on"  # without it, only the user's and the prover's built-in strategies are tried
+    trainer: SmboSettings = SmboSettings()
+
+
+class Rounds(Trainer[SmboOptions]):
+    """Trains in about so many `rounds`, with limits that are multiples of a short first limit."""
+
+    option_type = SmboOptions
+    plans_ahead = True
+    brevity: ClassVar[float] = 1.0  # multiplies the first limit
+
+    def __init__(self, task: Task, table: RunTable, options: SmboOptions, rounds: float) -> None:
+        super().__init__(task, table, options)
+        self._settings = options.trainer
+        self._budget = budget = task.frame.budget
+        self._useful_limit = 0.0  # runs with a shorter limit are too short to solve anything
+        self._round_seconds = task.train_time / rounds
+        # Short runs tell most per second. The limit and the number of problems both grow with the train time.
+        limit = np.sqrt(task.train_time * budget) / self._settings.limit_divisor * self.brevity
+        self._set_limit(max(min(limit, budget / 8), 2 * SHORTEST_LIMIT))
+
+    def _set_limit(self, seconds: float) -> None:
+        """Sets the first limit, and the number of problems that follows from it."""
+        self._first_limit = round(float(min(seconds, self._budget)), 4)
+        self._problem_count = 1 + self.task.train_time / self._first_limit / self._settings.runs_per_problem
+
+    def _keep_limit_above_solves(self, fastest: Floats) -> None:
+        """Raises the first limit where solves take longer: for a prover that starts slowly, or for hard problems.
+
+        `fastest` has each problem's least time, or infinity.
+        """
+        wanted = min(
+            self.brevity * self._settings.headroom * float(np.median(fastest[np.isfinite(fastest)])), self._budget / 2
+        )
+        while self._first_limit < wanted:
+            self._set_limit(2 * self._first_limit)
+        self._useful_limit = min(float(fastest.min()), self._first_limit / LONGER)
+
+    def _tried(self) -> set[Strategy]:
+        """Returns the strategies that are not new. One that has only failed at uselessly short limits is new again."""
+        table = self.table
+        tried = set(self.asked)
+        for strategy, furthest in zip(table.strategies, table.state.max(axis=1), strict=True):
+            if furthest == Cell.UNKNOWN:
+                continue
+            if furthest == Cell.SOLVED or table.longest_limit(strategy) >= self._useful_limit:
+                tried.add(strategy)
+            else:
+                tried.discard(strategy)
+        return tried | table.banned.keys()
+
+    def _untried(self, strategies: Sequence[Strategy], tried: set[Strategy] | None = None) -> list[Strategy]:
+        tried = tried or self._tried()
+        return [strategy for strategy in dict.fromkeys(strategies) if strategy not in tried]
+
+    def _opening(self) -> list[Trial]:
+        """Returns runs for when there is nothing to model: a few strategies on each problem, at a doubling limit."""
+        offered = [*self.task.starters, *self.task.source.sample(3 * _OPENING_STRATEGIES, self.rng)]
+        strategies = self._untried(offered)[:_OPENING_STRATEGIES]
+        strategies = strategies or [strategy for strategy in self.table.strategies if strategy not in self.table.banned]
+        limit = min(max(self._first_limit, 2 * float(self.table.time.max(initial=0))), self._budget)
+        for count in (self._round_seconds / limit / _OPENING_RUNS_PER_PROBLEM, len(self.queue)):
+            trials = (
+                Trial(int(problem), strategies[index], round(limit, 4))
+                for problem in self.first_problems(count)
+                for index in self.rng.permutation(len(strategies))[:_OPENING_RUNS_PER_PROBLEM]
+            )
+            if news := [trial for trial in trials if self.is_news(trial, LONGER)]:
+                break
+        return news

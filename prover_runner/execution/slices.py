@@ -1,0 +1,116 @@
+"""Running a schedule's slices on one problem, which is parsed once for each core where the prover can fork."""
+
+import threading
+import time
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from dataclasses import dataclass, replace
+from itertools import count
+from typing import NamedTuple
+
+from slicewise.optimizer.values import ANSWERS, Status
+from slicewise.prover_runner.execution.runner import Parsing, Runner
+from slicewise.prover_runner.problems.problem import Problem
+from slicewise.prover_runner.processes.jobs import OUTPUT_BYTES, Finished
+
+TimedCommand = tuple[Sequence[str], float]  # a strategy's command, and the seconds of its slice
+_SHORTEST_SECONDS = 0.002  # with less time left, no slice starts
+_OUT_OF_TIME = Finished(-9, 0.0, "", "wall")
+# Of the slices' endings, the first of these is the schedule's. An error counts only if all slices had one.
+_PRECEDENCE = (*ANSWERS, Status.TIMEOUT, Status.GAVE_UP, Status.MEMORY, Status.CRASH, Status.ERROR)
+_numbers = count(1)
+
+
+class Ending(NamedTuple):
+    """How a schedule ended. `finished` is that of the slice at `place`, but with the CPU time of all."""
+
+    finished: Finished
+    place: int
+
+
+@dataclass(frozen=True)
+class SliceList:
+    """Slices that run in order, each on the next free core, until one answers or `budget` seconds are over.
+
+    A slice's own limit is CPU time. The budget covers parsing too, and is kept by the wall clock unless `by_cpu` is
+    set. Time that a slice leaves by giving up is shared among the slices that have not started.
+    """
+
+    slices: Sequence[TimedCommand]
+    budget: float
+    cores: int = 1
+    by_cpu: bool = False
+    output_bytes: int = OUTPUT_BYTES
+    printing_seconds: float = 0.0
+
+    def run(self, runner: Runner, problem: Problem) -> Ending:
+        race = _Race(self, problem)
+        if self.cores == 1:
+            race.run_core(runner)
+            return race.ending(runner)
+        # The runner closes first, which ends the slices that still run.
+        with ThreadPoolExecutor(self.cores) as threads, runner.twin() as own:
+            for core in as_completed([threads.submit(race.run_core, own) for _ in range(self.cores)]):
+                if core.result():
+                    break
+            return race.ending(runner)
+
+
+class _Race:
+    """The state that the cores share."""
+
+    def __init__(self, plan: SliceList, problem: Problem) -> None:
+        self._plan = plan
+        self._problem = problem
+        self._number = next(_numbers)
+        self._lock = threading.Lock()
+        self._next = 0
+        self._unstarted = sum(seconds for _, seconds in plan.slices)
+        self._running: dict[int, tuple[float, float]] = {}  # by place: when each began, and its limit
+        self._ended: list[Ending] = []
+        self._deadline = time.monotonic() + plan.budget
+
+    def _take(self, left: float) -> tuple[int, float] | None:
+        """Returns the next slice's place and limit, for a core with `left` seconds."""
+        with self._lock:
+            if self._next == len(self._plan.slices) or left < _SHORTEST_SECONDS:
+                return None
+            place, now = self._next, time.monotonic()
+            seconds = self._plan.slices[place][1]
+            promised = sum(max(began + limit - now, 0) for began, limit in self._running.values())
+            stretch = max((self._plan.cores * left - promised) / max(self._unstarted, seconds), 1)
+            self._next += 1
+            self._unstarted -= seconds
+            self._running[place] = now, min(seconds * stretch, left)
+            return place, self._running[place][1]
+
+    def run_core(self, runner: Runner) -> bool:
+        """Runs slices until one answers or none is left. Returns whether one answered."""
+        plan = self._plan
+        left = plan.budget
+        while taken := self._take(left):
+            place, limit = taken
+            wall_seconds = None if plan.by_cpu else left
+            parsing = Parsing(left, wall_seconds, self._number)
+            command = runner.prover.for_seconds(plan.slices[place][0], limit)
+            arguments = plan.output_bytes, wall_seconds, parsing, plan.printing_seconds
+            finished = runner.finish(command, self._problem, limit, *arguments)
+            with self._lock:
+                del self._running[place]
+                self._ended.append(Ending(finished, place))
+            if runner.prover.outcome(finished).status in ANSWERS:
+                return True
+            if finished.was_parsing:
+                break
+            left = left - finished.seconds - finished.parsing if plan.by_cpu else self._deadline - time.monotonic()
+        return False
+
+    def ending(self, runner: Runner) -> Ending:
+        with self._lock:
+            endings = list(self._ended)
+            seconds = sum(time.monotonic() - began for began, _ in self._running.values())
+            cut_short = self._next < len(self._plan.slices) or not endings
+        seconds += sum(finished.seconds + finished.parsing for finished, _ in endings)
+        endings += [Ending(_OUT_OF_TIME, 0)] * cut_short
+        finished, place = min(endings, key=lambda end: _PRECEDENCE.index(runner.prover.outcome(end.finished).status))
+        return Ending(replace(finished, seconds=seconds, parsing=0.0), place)

@@ -1,0 +1,59 @@
+"""The search under the low-rank model, in a space that is far too large to try."""
+
+import numpy as np
+
+from slicewise.optimizer.runs.table import Runs, RunTable
+from slicewise.optimizer.scheduling.frame import Frame
+from slicewise.optimizer.scheduling.growth import growth_of
+from slicewise.optimizer.scheduling.static import learn_slices
+from slicewise.optimizer.strategies.space import Option, Space
+from slicewise.optimizer.trainers.base import Task
+from slicewise.optimizer.trainers.registry import Method
+from slicewise.optimizer.values import Outcome, Status
+
+SPACE = Space([Option(f"o{number}", ("a", "b", "c")) for number in range(24)], lambda chosen: "".join(chosen.values()))
+FRAME, PROBLEMS, KINDS = Frame(0.5, 0.01), 120, 3
+
+
+def needed(strategy, problem):
+    """Each kind of problem is four times faster with each of four settings, and slower with those of the next kind."""
+    kind, values = problem % KINDS, list(strategy.options.values())
+    own, next_kind = (values[4 * k : 4 * k + 4].count("b") for k in (kind, (kind + 1) % KINDS))
+    return 0.02 * 4 ** (4 * problem / PROBLEMS - own + next_kind)
+
+
+def train(method, seconds):
+    """Returns the trainer and its runs."""
+    built_in = SPACE.sample(30, np.random.default_rng(0))
+    task = Task(FRAME, SPACE, built_in[:10], built_in[10:], seconds, 0)
+    trainer, made = Method.parse(method).start(task, RunTable(np.zeros((PROBLEMS, 1)))), []
+    while trainer.table.seconds < seconds and (trials := trainer.ask(trainer.table.seconds).trials):
+        times = [needed(trial.strategy, trial.problem) for trial in trials]
+        statuses = [
+            Status.PROVED if t <= trial.limit else Status.TIMEOUT for trial, t in zip(trials, times, strict=True)
+        ]
+        outcomes = map(Outcome, statuses, np.minimum(times, [trial.limit for trial in trials]))
+        made += (results := list(zip(trials, outcomes, strict=True)))
+        trainer.tell(Runs.of(results))
+    return trainer, Runs.of(made)
+
+
+def solved(trainer):
+    slices = learn_slices(trainer.table, FRAME, 0, trainer.options.model)
+    return np.mean([any(needed(part.strategy, p) <= part.seconds for part in slices) for p in range(PROBLEMS)])
+
+
+def test_it_breeds_specialists_that_no_built_in_strategy_matches():
+    bred, raced = train("smbo", 150)[0], train("smbo,search=off", 150)[0]
+    assert bred.options.model.name == "lowrank" and len(raced.table.strategies) <= 30
+    assert solved(bred) > 0.95 > solved(raced) + 0.1
+
+
+def test_growth_tells_a_young_training_from_one_that_has_levelled_off():
+    def growth(method, seconds):
+        trainer, runs = train(method, seconds)
+        return growth_of(runs, trainer.table, FRAME, 0, trainer.options.model, trainer.options.scheduling)
+
+    young, levelled = growth("smbo", 60), growth("smbo,search=off,trainer.limit_divisor=1", 60)
+    assert young.more_would_help and young.coverage[-1] > young.coverage[0] + 0.05
+    assert not levelled.more_would_help
