@@ -176,6 +176,13 @@ class Branch:
         sides = (self.at_most, self.above)
         return [found for side in sides for found in (side.schedules() if isinstance(side, Branch) else [side])]
 
+    def changed(self, change: Callable[[Schedule], Schedule]) -> "Branch":
+        """Returns the tree with `change` applied to each leaf."""
+        sides = (
+            side.changed(change) if isinstance(side, Branch) else change(side) for side in (self.at_most, self.above)
+        )
+        return Branch(self.feature, self.threshold, *sides)
+
     @property
     def strategies(self) -> list[Strategy]:
         return [strategy for schedule in self.schedules() for strategy in schedule.strategies]

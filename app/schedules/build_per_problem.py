@@ -49,8 +49,10 @@ def build_auto(source: Campaign | Evidence, spec: ScheduleSpec, binary: str | No
         selector = replace(
             learned.selector, time=learned.selector.time[:, rows], chance=learned.selector.chance[:, rows]
         )
-        slices = tuple(Slice(strategies[row], seconds) for row, seconds in learned.opening)
-        opening = Schedule(learned.opening_budget, slices, cores=spec.cores)
+        slices = [Slice(strategies[row], seconds) for row, seconds in learned.opening]
+        opening = Schedule(
+            learned.opening_budget, tuple(learner.insured(slices, learned.opening_budget)), cores=spec.cores
+        )
         stored = described(evidence, opening, [strategies[row] for row in rows], per_problem=True, checked=True)
         return PerProblem(stored, spec.budget, selector.to_bytes())
 
@@ -73,8 +75,12 @@ def build_rule(campaign: Campaign, spec: ScheduleSpec, binary: str | None, watch
         counts = np.array([count(runner.runnable(replace(problem, shuffle=0)).path) for problem in problems])
 
     def build() -> Branch | None:
-        learner = learner_for(evidence, spec)
-        return learn_rule(CrossValidation.of(learner), counts[learner.curves.problems]) if learner else None
+        if not (learner := learner_for(evidence, spec)):
+            return None
+        rule = learn_rule(CrossValidation.of(learner), counts[learner.curves.problems])
+        return rule and rule.changed(
+            lambda leaf: replace(leaf, slices=tuple(learner.insured(list(leaf.slices), leaf.budget)))
+        )
 
     return build_until_sound(evidence, build, lambda rule: dict.fromkeys(rule.strategies if rule else ()), binary)[0]
 

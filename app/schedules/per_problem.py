@@ -52,6 +52,9 @@ class PerProblem:
         grid = grid_of(campaign, spec)
         # The selector works in the seconds of the machine that trained.
         failed = [(strategies.index(part.strategy), part.seconds / spec.slowness) for part in opening.slices]
+        failed = [
+            (row, seconds) for row, seconds in failed if row < self.selector.time.shape[1]
+        ]  # not the prover's own
         values = [features[name] for name in campaign.setup.feature_names]
         chosen = self.selector.schedule(values, failed, left / spec.slowness, grid / spec.slowness, spec.cores)
         slices = [Slice(strategies[row], round(steps * grid, 6)) for row, steps in chosen]

@@ -46,7 +46,7 @@ class DrawnCurves(FittedCurves):
         solvers = dict.fromkeys(table.strategies[row] for row in np.unique(cells.rows[cells.solved]).tolist())
         favoured = [strategy for strategy in favoured if strategy in solvers][: settings.strategies // 4]
         self.strategies = list(dict.fromkeys([*favoured, *self._leading(list(solvers), rng)]))[: settings.strategies]
-        block = np.ix_([table.row(strategy) for strategy in self.strategies], self.problems)
+        block = np.ix_(np.array([table.row(strategy) for strategy in self.strategies]), self.problems)
         self._solve_times = np.where(table.state[block] == Cell.SOLVED, table.time[block], np.inf)
 
     def _leading(self, solvers: Sequence[Strategy], rng: np.random.Generator) -> list[Strategy]:
@@ -68,32 +68,30 @@ class DrawnCurves(FittedCurves):
         return len(self._draws)
 
     def _failure(self, strategies: Sequence[Strategy], times: Floats, handicap: float = 0.0) -> Floats:
-        """Returns the model's chances, by strategy, time, world and problem."""
+        """Returns the model's chances, by strategy, time, world and problem.
+
+        Few runs last longer than the usual limit, and from them the model would expect too much of long slices. So
+        beyond that limit, the hazard grows only as the square root of the time.
+        """
+        limit, problems = self._posterior.limit, self.problems[self._solvable]
+        powers = np.sqrt(np.maximum(times / limit, 1)).astype(np.float32)[:, None]
         failure = np.ones((len(strategies), len(times), self.worlds, len(self.problems)), np.float32)
         for world, draw in enumerate(self._draws):
-            vectors = self._posterior.vectors(strategies, draw)
-            failure[:, :, world, self._solvable] = draw.failure(vectors, self.problems[self._solvable], times, handicap)
+            within = draw.failure(
+                self._posterior.vectors(strategies, draw), problems, np.minimum(times, limit), handicap
+            )
+            failure[:, :, world, self._solvable] = within**powers
         return failure
 
     def _horizon(self, budget: float) -> float:
         return min(budget, float(np.sqrt(budget * _HORIZON_RUNS * self.typical_run)) * self._settings.horizon_scale)
 
-    def _wary(self, times: Floats) -> Floats:
-        """As `_failure`, but on harder problems, and with a hazard that grows as the square root of the time.
-
-        Few runs last longer than the usual limit, and from them the model would expect too much of long slices.
-        """
-        limit = self._posterior.limit
-        failure = self._failure(self.strategies, np.array([limit]), self._settings.handicap)
-        failure = failure ** np.sqrt(times / limit).astype(np.float32)[:, None, None]
-        seen = np.where(self._solve_times[:, None] <= times[:, None], np.float32(_SEEN_FAILURE), np.float32(1))
-        failure *= seen[:, :, None]
-        return failure
-
     def cautious(self, frame: Frame, lengths: Ints) -> Floats:
-        """A solve counts only in part, since new problems will differ."""
+        """Problems count as harder than they were, and a solve counts only in part, since new problems will differ."""
         times = lengths * frame.grid * frame.shrunk(self._horizon(frame.budget)).pace
-        failure = self._wary(times).reshape(len(self.strategies), len(times), -1)
+        failure = self._failure(self.strategies, times, self._settings.handicap)
+        failure *= np.where(self._solve_times[:, None] <= times[:, None], np.float32(_SEEN_FAILURE), 1)[:, :, None]
+        failure = failure.reshape(len(self.strategies), len(times), -1)
         failure *= 1 - self._settings.hedge
         failure += self._settings.hedge
         failure[:, times < min(_SHORTEST_RUNS * self.typical_run, times.max())] = 1

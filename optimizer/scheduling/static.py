@@ -26,6 +26,7 @@ from slicewise.optimizer.values import Objective, Slice
 _FEWEST_FAMILIES = 3
 _REACH = 32  # typical runs
 _LEAST_LEAD = 0.5  # of the required lead; with less, the prover's own mode is kept whole
+_MOST_INSURED = 0.5
 _MODE_GRID = 0.002
 
 
@@ -98,8 +99,7 @@ class StaticLearner:
         """Returns how much of the budget the evidence gives to learned slices. The prover's best mode gets the rest.
 
         Within the runs' reach, that share grows with the lead in cross-validation, and is whole at the required lead.
-        Beyond it the seconds grow with the square root of the budget, so they never fall as the budget grows. A
-        portfolio always keeps a share for families unlike those that trained, which is the larger the fewer those were.
+        Beyond it the seconds grow with the square root of the budget, so they never fall as the budget grows.
         """
         budget = self.frame.budget
         tested = min(budget, self._reach)
@@ -107,10 +107,26 @@ class StaticLearner:
         if lead <= _LEAST_LEAD * self.settings.required_lead:
             return 0.0
         seconds = np.sqrt(budget * tested) * lead / max(self.settings.required_lead, 1e-9)
+        return self.frame.seconds(
+            min(round(min(seconds, budget * (1 - self._insured_share)) / self.frame.grid), self.frame.steps)
+        )
+
+    @property
+    def _insured_share(self) -> float:
+        """The share of the budget that a portfolio keeps, for families unlike the few that have trained."""
+        if not self.frame.modes or all(len(kind.slices) <= 1 for kind in self.frame.modes[self.best_mode()]):
+            return 0.0
         sizes = np.bincount(self._groups)
-        is_portfolio = any(len(kind.slices) > 1 for kind in self.frame.modes[self.best_mode()])
-        unlike = self.settings.insurance * np.linalg.norm(sizes) / sizes.sum() * is_portfolio
-        return self.frame.seconds(int(min(seconds, budget * (1 - min(unlike, 0.5))) / self.frame.grid + 0.5))
+        return min(self.settings.insurance * float(np.linalg.norm(sizes) / sizes.sum()), _MOST_INSURED)
+
+    def insured(self, slices: list[Slice], seconds: float) -> list[Slice]:
+        """Shrinks slices that last so many `seconds`, and adds the portfolio's for its share of the whole budget."""
+        room = replace(
+            self.frame, budget=max(seconds - self._insured_share * self.frame.budget, 0) + self.frame.grid / 2
+        )
+        if not slices or self._insured_share * self.frame.budget < self.frame.grid / 2:
+            return slices
+        return replace(self.frame, budget=seconds).as_one_list(self.best_mode(), room.filled(slices))
 
     def blend(self, objective: Objective) -> Blend:
         """Returns learned slices with their gains, and then those of the prover's best mode."""

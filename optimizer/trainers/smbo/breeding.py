@@ -20,8 +20,9 @@ _ROUNDS = (8, 120)  # the fewest and the most
 _FIRST_SWEEPS = 40  # of a new chain
 _SWEEPS = 6  # in each later round
 _SCORED_PROBLEMS = 400  # on which strategies are compared
-_FAVOURITES = 16  # the old strategies that a round runs, and breeds from
-_SCREENED = 4  # of those, which are checked for soundness
+_FAVOURITES = 12  # the old strategies that the model picks for a round to run, and to breed from
+_PIONEERS = 12  # more such strategies, which are picked by their record
+_SCREENED = 4  # favourites that are checked for soundness
 _RUNS_PER_NEWCOMER = 10
 _MOST_CELLS = 10**8  # the run table grows no larger
 _RUNS_PER_VISIT = 8  # on one problem, which is parsed once for them all
@@ -29,11 +30,24 @@ _RUNS_AT_ADMISSION = 3
 _VARIETY_FADES = (0.2, 0.6)  # shares of the train time
 _SAMPLES_PER_NEWCOMER = 8
 _LONGER_SHARES = np.array([0.3, 0.15])  # of the last round's visits, at twice and at four times the first limit
+_UNSOLVED_SHARE = 0.75  # of the visits, which go to problems that no run has solved
 
 
-def _interest(rates: Floats) -> Floats:
-    """How much a problem that strategies solve at these rates tells. It is greatest at about one solve in four."""
-    return rates**1.2 * (1 - rates) ** 4 + 1e-9
+def _interest(cells: Cells, problems: Ints, rng: np.random.Generator) -> Floats:
+    """Returns the chance with which each problem is visited. One that is seldom solved, but not never, tells most."""
+    runs, solves = (np.bincount(cells.columns, part, problems.max() + 1)[problems] for part in (None, cells.solved))
+    rates = rng.beta(solves + 0.5, runs - solves + 0.5)
+    solved = (solves > 0) * np.sqrt(rates) * (1 - rates) ** 3 + 1e-12
+    unsolved = (solves == 0) / (runs + _RUNS_PER_VISIT) + 1e-12
+    return (1 - _UNSOLVED_SHARE) * solved / solved.sum() + _UNSOLVED_SHARE * unsolved / unsolved.sum()
+
+
+def _pioneers(cells: Cells, rng: np.random.Generator) -> Ints:
+    """Draws strategies that have solved what few others have, in few runs. The model is slow to believe in them."""
+    rarity = np.bincount(cells.columns[cells.solved])[cells.columns[cells.solved]] ** -1.0
+    rows, places = np.unique(cells.rows[cells.solved], return_inverse=True)
+    merit = np.bincount(places, rarity) / (np.bincount(cells.rows)[rows] + _RUNS_PER_NEWCOMER)
+    return rows[np.argsort(-2 * np.log(merit) - rng.gumbel(size=len(rows)))[:_PIONEERS]]
 
 
 class Breeding(Rounds):
@@ -92,13 +106,14 @@ class Breeding(Rounds):
             chances = draw.chances(vectors, problems[scored], self._first_limit * (1 + progress))
             return complementary(chances, 1 / odds[scored], count, self.options.scheduling.hedge)
 
-        best = solvers[pick(draw.strategies[solvers], _FAVOURITES)]
+        picked = solvers[pick(draw.strategies[solvers], _FAVOURITES)]
+        best = np.array(list(dict.fromkeys([*picked, *_pioneers(cells, rng)])))
         favourites = [table.strategies[row] for row in best.tolist()]
         newcomers = self._newcomers(favourites, draw, pick, progress)
         vectors = np.array([*draw.strategies[best], *(self._chain.vector_of(new, draw) for new in newcomers)])
         trials = self._admit(favourites, progress)
         seconds = max(self._round_seconds - len(trials) * self._first_limit / 2, self._round_seconds / 2)
-        trials += self._visits([*favourites, *newcomers], vectors, draw, problems, progress, seconds)
+        trials += self._visits([*favourites, *newcomers], vectors, draw, cells, problems, progress, seconds)
         return Plan(trials, favourites[:_SCREENED])
 
     def _newcomers(self, favourites: Sequence[Strategy], draw: Draw, pick: Pick, progress: float) -> list[Strategy]:
@@ -143,6 +158,7 @@ class Breeding(Rounds):
         strategies: Sequence[Strategy],
         vectors: Floats,
         draw: Draw,
+        cells: Cells,
         problems: Ints,
         progress: float,
         seconds: float,
@@ -153,7 +169,7 @@ class Breeding(Rounds):
         ladder = np.minimum(self._first_limit * 2.0 ** np.arange(1 + len(shares)), self._budget).round(4)
         rungs = rng.choice(len(ladder), len(problems), p=[1 - shares.sum(), *shares])
         chances = 1 - draw.failure(vectors, problems, ladder)[:, rungs, np.arange(len(problems))]
-        interest = _interest(chances.mean(axis=0)) if self.options.sampling == "directed" else np.ones(len(problems))
+        interest = _interest(cells, problems, rng) if self.options.sampling == "directed" else np.ones(len(problems))
         # Sorting by a weight's logarithm plus Gumbel noise samples without replacement.
         merits = np.log(chances * (1 - chances) + 1e-3) / 2 + rng.gumbel(size=chances.shape)
         runs_per_visit = max(_RUNS_PER_VISIT, int(seconds / self._first_limit / np.sum(interest / interest.max())))

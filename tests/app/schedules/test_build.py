@@ -30,13 +30,12 @@ from slicewise.prover_runner.provers.registry import load_prover
 
 def test_the_prover_s_mode_follows_the_learned_slices(tmp_path, monkeypatch):
     campaign = trained([fake_problems(tmp_path / "set", ["a", "b"] * 12)], fake_prover(tmp_path, ["a", "b"]), 0.2, 1.5)
-    short = static_schedule(campaign)
     monkeypatch.setattr("slicewise.optimizer.scheduling.static.StaticLearner.learned_seconds", lambda _: 0.2)
     long = static_schedule(campaign, spec_of(campaign, 5))
-    assert short.learned and (long.mode, long.head_budget, long.schedule.portfolio) == ("default", 0.2, None)
-    seconds = [(part.strategy, part.seconds) for part in long.schedule.slices]
-    assert seconds[:2] == [(part.strategy, part.seconds) for part in short.schedule.slices]
-    assert seconds[2:] == [(MODE_A, 4.8)]
+    assert (long.learned, long.mode, long.head_budget, long.schedule.portfolio) == (True, "default", 0.2, None)
+    *head, last = long.schedule.slices
+    assert {part.strategy.name for part in head} == {"mode=a", "mode=b"}
+    assert (last.strategy, last.seconds) == (MODE_A, 4.8)
 
 
 def test_from_ten_seconds_the_mode_to_beat_for_e_is_its_own_schedule(tmp_path):

@@ -22,7 +22,7 @@ def needed(strategy, problem):
     return 0.02 * 4 ** (4 * problem / PROBLEMS - own + next_kind)
 
 
-def train(method, seconds):
+def train(method, seconds, needed=needed):
     """Returns the trainer and its runs."""
     built_in = SPACE.sample(30, np.random.default_rng(0))
     task = Task(FRAME, SPACE, built_in[:10], built_in[10:], seconds, 0)
@@ -50,10 +50,10 @@ def test_it_breeds_specialists_that_no_built_in_strategy_matches():
 
 
 def test_growth_tells_a_young_training_from_one_that_has_levelled_off():
-    def growth(method, seconds):
-        trainer, runs = train(method, seconds)
+    def growth(needed):
+        trainer, runs = train("smbo", 60, needed)
         return growth_of(runs, trainer.table, FRAME, 0, trainer.options.model, trainer.options.scheduling)
 
-    young, levelled = growth("smbo", 60), growth("smbo,search=off,trainer.limit_divisor=1", 60)
+    young, levelled = growth(needed), growth(lambda _, problem: 0.005 if problem % 2 else np.inf)
     assert young.more_would_help and young.coverage[-1] > young.coverage[0] + 0.05
     assert not levelled.more_would_help

@@ -1,0 +1,40 @@
+"""How learned slices and the prover's own portfolio share a budget."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from support import specialist_run_set
+
+from slicewise.optimizer.scheduling.frame import Frame, Incumbent
+from slicewise.optimizer.scheduling.static import StaticLearner
+from slicewise.optimizer.values import Objective, Slice
+
+
+def learner(budget, kinds=(3, 4, 5, 9, 10, 11), families=120):
+    """The portfolio has a slice for each of the strategies `kinds`. Those that it has by default solve nothing."""
+    run_set = specialist_run_set()
+    runs = run_set.runs
+    short = replace(runs, seconds=np.minimum(runs.seconds, 0.4), limit=np.full(len(runs.limit), 0.4))
+    table = replace(run_set, runs=short, families=[f"f{index % families}" for index in range(240)]).table()
+    portfolio = Incumbent([Slice(table.strategies[row], 0.3) for row in kinds], range(240), "own")
+    return StaticLearner(table, Frame(budget, 0.01, [portfolio]), 1, 0)
+
+
+def test_the_learned_seconds_never_fall_as_the_budget_grows():
+    seconds = [learner(budget).learned_seconds() for budget in (1, 3, 10, 30, 3000)]
+    assert seconds == sorted(seconds) and seconds[0] > 0.9 and seconds[-1] < 2000
+
+
+@pytest.mark.parametrize(("families", "share"), [(4, 0.35), (120, 0.06)])
+def test_the_fewer_the_families_the_more_the_portfolio_keeps(families, share):
+    found = learner(1, families=families)
+    blend = found.blend(Objective.COVERAGE)
+    for slices in (blend.slices, found.insured(found.learned(Objective.COVERAGE), 1)):
+        own = [int(part.strategy.options["kind"]) >= 3 for part in slices]
+        assert own == sorted(own) and sum(part.seconds for part in slices) == pytest.approx(1)
+        assert sum(part.seconds for part in slices[own.index(True) :]) == pytest.approx(share, abs=0.011)
+
+
+def test_a_portfolio_that_is_not_beaten_is_kept_whole():
+    assert not learner(1, kinds=(0, 1, 2)).blend(Objective.COVERAGE).slices
