@@ -13,7 +13,7 @@ from slicewise.optimizer.statistics.splits import folds_of
 from slicewise.optimizer.values import Objective
 
 SHARES = (0.25, 0.5, 1.0)  # of the runs, in the order in which they were made
-_FEWEST_PROBLEMS = 20
+_FEWEST_PROBLEMS = 100  # with fewer, a gain of a point would be lost in the noise
 _WORTHWHILE = 0.0025  # the least gain in coverage from a doubling of the runs
 
 
@@ -37,13 +37,15 @@ def growth_of(
     runs of the other. A model that had seen both would favour the schedule that it had chosen itself.
     """
     problems = np.unique(runs.problem)
+    if len(problems) < _FEWEST_PROBLEMS:
+        return None
     groups = np.zeros(len(table.features), int)
     groups[problems] = related_groups(table.families[problems], table.originals[problems])
     is_first = np.isin(runs.problem, problems[folds_of(groups[problems], 2, np.random.default_rng(seed)) == 0])
     ends = np.ceil(np.array(SHARES) * len(runs.problem)).astype(int)
     order = np.arange(len(runs.problem))
     tables = [[table.with_only(runs.where(half & (order < end))) for end in ends] for half in (is_first, ~is_first)]
-    if len(problems) < _FEWEST_PROBLEMS or not all(has_solves(half[0], frame.budget) for half in tables):
+    if not all(has_solves(half[0], frame.budget) for half in tables):
         return None
     rough = replace(model, sweeps=model.sweeps // 2 + 1), replace(settings, strategies=settings.strategies // 2 + 1)
     learners = [[StaticLearner(part, frame, frame.budget, seed, *rough) for part in half] for half in tables]

@@ -54,7 +54,6 @@ def test_the_whole_job_on_a_real_prover(tmp_path, examples, prover):
     assert 7 <= result["prover_seconds"] <= 8.2
     schedule = result["schedule"]
     assert schedule["parsing"] + sum(part["seconds"] for part in schedule["slices"]) == pytest.approx(0.3)
-    assert len(result["growth"]["coverage"]) == 3
     assert result["soundness"] == {"banned": [], "conflicts": []}
     evaluation = result["evaluation"]
     assert evaluation["seconds"] <= 4.2 and evaluation["problems"] + evaluation["not_run"] == len(result["held_out"])

@@ -39,7 +39,7 @@ def test_a_replayed_comparison_is_continued_and_agrees_with_optimize(tmp_path):
 
 def test_live_cells_start_empty_and_are_not_trained_twice(tmp_path):
     problems = fake_problems(tmp_path / "problems", ["a", "b", "a b"] * 16)
-    command = ["compare", problems, "--prover", fake_prover(tmp_path, ["a", "b"]), "--budget", "0.1"]
+    command = ["compare", problems, "--prover", fake_prover(tmp_path, ["a", "b"]), "--budget", "0.2"]
     command += ["--train-time", "1.5", "--method", "random", "--method", "spider"]
     result = document(*command, "--out", tmp_path / "out")
     assert [point["mean"] for [point] in result["methods"].values()] == [1, 1]  # the default mode solves two thirds

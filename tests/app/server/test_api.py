@@ -53,7 +53,7 @@ def test_a_campaign_from_upload_to_deletion(server, home, tmp_path):
     assert server.wait_for("n é", lambda now: now["state"] == "paused")["train_time"] == 5
     server.ask(f"{path}/resume", "POST")
     progress = server.wait_for("n é", lambda now: now["state"] == "finished")
-    assert progress["train_time"] == 5 and progress["estimates"]
+    assert progress["train_time"] == 5 and progress["estimates"] == []  # too few problems to cross-validate
     assert "--conjectures" in server.ask(path)["notes"][0]
     contenders = server.ask(path)["evaluation"]["contenders"]
     assert contenders["schedule"]["unconfirmed"] and contenders["schedule"]["not_rechecked"] == 0
