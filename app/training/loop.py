@@ -14,7 +14,7 @@ from slicewise.app.training.steering import Steering
 from slicewise.optimizer.values import Trial
 from slicewise.prover_runner.execution.executors import Executor, TrialResult
 
-_GATHERING_SECONDS = 0.1  # results wait this long for others, so that many share one transaction
+_GATHERING_SECONDS = 0.2  # results wait this long for others, so that many share one transaction
 
 
 def _by_problem(trials: Sequence[Trial], seconds: float) -> list[Trial]:

@@ -13,7 +13,7 @@ from slicewise.prover_runner.execution.replay import START_UP_SECONDS, Replay
 from slicewise.prover_runner.execution.runner import Parsing, Runner
 from slicewise.prover_runner.problems.problem import Problem
 
-_QUEUED_PER_JOB = 48  # so that each core finds a problem of its own, and none idles while results are stored
+_QUEUED_PER_JOB = 64  # so that each core finds a problem of its own, and none idles while results are stored
 _LEAST_LIMIT = 1e-4  # keeps the stored limit of a starved run positive
 
 

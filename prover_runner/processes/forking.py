@@ -79,8 +79,7 @@ class Parent:
 
     def run(self, request: str, limits: Limits, output: Output) -> tuple[int, float, str | None]:
         """Makes one run. Returns its exit code, its CPU seconds with those of the fork, and the limit that ended it."""
-        parent = [self._process.pid]
-        before, _ = metering.usage_of(parent)
+        before = metering.own_seconds(self._process.pid)
         self._send(request)
         if (child := self._new_child()) is None:
             self.close()
@@ -94,7 +93,7 @@ class Parent:
             os.close(ended)
         output.drain(self._pipe)
         code = os.waitstatus_to_exitcode(int(metering.status_fields(child)[_EXIT_FIELD]))
-        return code, metering.own_seconds(child) + max(metering.usage_of(parent)[0] - before, 0), limit
+        return code, metering.own_seconds(child) + metering.own_seconds(self._process.pid) - before, limit
 
     def close(self) -> None:
         """Ends the parent and all that it has forked."""
