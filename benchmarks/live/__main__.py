@@ -56,4 +56,4 @@ for cell in cells.all_cells():
     if wanted and cell not in cells.load(arguments.results):
         with Runner(load_prover("vampire", None), 4096) as runner:
             cells.append(arguments.results, cell, measure(cell, Split(arguments.problems, cell.set), runner))
-report.show(cells.load(arguments.results), arguments.problems, arguments.results.with_suffix(".svg"))
+report.show(cells.load(arguments.results), arguments.problems)

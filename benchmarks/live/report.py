@@ -1,4 +1,4 @@
-"""The benchmark's tables and its plot."""
+"""The benchmark's tables."""
 
 from pathlib import Path
 from typing import NamedTuple
@@ -55,7 +55,7 @@ def row(*parts: object) -> None:
     print("|", " | ".join(map(str, parts)), "|")
 
 
-def show(records: dict[Cell, dict], root: Path, plot: Path) -> None:
+def show(records: dict[Cell, dict], root: Path) -> None:
     entries = sorted({entry for pair in LEADS for entry in pair} | {Entry(RIVAL, 0, b) for b in RIVAL_BUDGETS})
     solved = {entry: found for entry in entries if (found := entry.solved(records))}
     row("proofs, by seed", *SETS, "mean of the sets")
