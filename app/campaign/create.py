@@ -122,7 +122,7 @@ def live_draft(database: Database, settings: Settings, inputs: LiveInputs, watch
         notes=split.notes + notes + ([] if choice.restricted else describe_changes(starters.listings)),
     )
     name = f"{selection.paths[0].resolve().stem}-{prover.name}"
-    return Draft(name, settings, setup, split.records, runs, record, starters.listings, seconds)
+    return Draft(name, settings, setup, split.records, runs, record, starters.listings, seconds, training)
 
 
 def _recorded_problems(run_set: RunSet, training: Sequence[int], held_out: Sequence[int] = ()) -> list[ProblemRecord]:

@@ -1,6 +1,7 @@
 """Driving a campaign to its end: training, building its schedules, and evaluating them."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -20,6 +21,7 @@ from slicewise.app.training.heartbeat import PausingWatcher
 from slicewise.app.training.resources import Resources
 from slicewise.optimizer.errors import InputError, UnavailableError
 from slicewise.prover_runner.formats.run_sets import RunSet, read_run_set
+from slicewise.prover_runner.problems.problem import Problem
 
 _PATIENCE_SECONDS = 600  # how long it waits for a database that has gone away
 
@@ -34,7 +36,12 @@ def _drive_replay(campaign: Campaign, settings: Settings, watcher: Watcher, run_
 
 
 def _drive_live(
-    campaign: Campaign, settings: Settings, binary: str | None, resources: Resources, watcher: Watcher
+    campaign: Campaign,
+    settings: Settings,
+    binary: str | None,
+    problems: Sequence[Problem],
+    resources: Resources,
+    watcher: Watcher,
 ) -> None:
     choice = choice_of(campaign)
     prover = prover_of(campaign, binary or choice.binary)
@@ -43,7 +50,7 @@ def _drive_live(
             f"{prover.binary} is not the prover that campaign {campaign.name} began with; name that one with "
             f"--binary, or start a new campaign with --from {campaign.name}"
         )
-    problems = StoredProblems(campaign).all_unchanged(campaign.training, watcher)
+    problems = problems or StoredProblems(campaign).all_unchanged(campaign.training, watcher)
     campaign.change_prover(replace(campaign.prover, choice=replace(choice, binary=prover.binary)))
     campaign.reopen(settings)
 
@@ -68,6 +75,7 @@ def drive(
     resources: Resources,
     watcher: Watcher,
     run_set: RunSet | None = None,
+    problems: Sequence[Problem] = (),
     *,
     train_time: float = 0.0,
     eval_time: float | None = None,
@@ -75,8 +83,9 @@ def drive(
 ) -> Campaign:
     """Trains until the train time is spent, then stores the schedules and their held-out result.
 
-    `run_set` saves reading a replay's runs again. The keywords change the campaign's settings; the train time can only
-    grow. If the database goes away, it waits and begins again from what was stored. It returns a fresh handle.
+    `run_set` saves reading a replay's runs again, and `problems` the training problems. The keywords change the
+    campaign's settings; the train time can only grow. If the database goes away, it waits and begins again from what
+    was stored. It returns a fresh handle.
     """
     if not campaign.can_train:
         raise InputError(f"campaign {campaign.name} was imported, so it cannot train; use optimize --replay")
@@ -91,7 +100,7 @@ def drive(
                 if settings.replay:
                     _drive_replay(campaign, settings, PausingWatcher(campaign, watcher), run_set)
                 else:
-                    _drive_live(campaign, settings, binary, resources, PausingWatcher(campaign, watcher))
+                    _drive_live(campaign, settings, binary, problems, resources, PausingWatcher(campaign, watcher))
                 return campaign
         except UnavailableError as error:
             if lost_at is None:

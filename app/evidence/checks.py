@@ -74,6 +74,7 @@ class SoundnessChecker:
             lambda column: problems[column] if problems else files.as_it_is_now(campaign.training[column])
         )
         self._is_present = np.array([bool(r.path and os.path.exists(r.path)) for r in campaign.training])
+        self._unusual = cache(self._changed_options)
         self._screened: set[Strategy] = set()
         self._confirmed: set[int] = set()  # problems whose answer needs no further check
         self._telling: list[int] = []  # problems whose control has exposed a strategy
@@ -108,7 +109,7 @@ class SoundnessChecker:
     def plain_witnesses(self) -> list[Command]:
         return self._commands(self._plain)
 
-    def _unusual(self, strategy: Strategy) -> set[object]:
+    def _changed_options(self, strategy: Strategy) -> set[object]:
         """Returns the options that a strategy changes. Two that share none cannot share the fault of one option."""
         changed = strategy.options.items() - self._defaults.items()
         return {*changed} if len(self._defaults) < _FEW_OPTIONS else {name for name, _ in changed}

@@ -17,6 +17,7 @@ from slicewise.app.store.runs import insert_runs
 from slicewise.app.store.settings import Settings
 from slicewise.optimizer.errors import InputError, TakenError
 from slicewise.optimizer.runs.table import Runs
+from slicewise.prover_runner.problems.problem import Problem
 
 _NAME = re.compile(r"\w[\w.+ -]{0,99}")
 
@@ -37,6 +38,7 @@ class Draft:
     prover: ProverRecord = field(default_factory=ProverRecord)
     listings: Sequence[ModeListing] = ()
     check_seconds: float = 0.0
+    as_read: Sequence[Problem] = ()  # the training problems of a live campaign; they are not stored
 
 
 def is_name(name: str) -> bool:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from itertools import repeat
 from operator import add
 from typing import Any
@@ -11,6 +12,7 @@ import numpy as np
 from sqlalchemy import Connection, case, func, select
 
 from slicewise.app.store import schema
+from slicewise.app.store.backends import Backend
 from slicewise.app.store.campaigns import RUN_COUNT, Campaign, insert_strategies, storable
 from slicewise.app.store.database import Database
 from slicewise.optimizer.arrays import Floats
@@ -22,6 +24,14 @@ _CHUNK = 100_000
 _RUNS = schema.runs.c
 
 
+@lru_cache(maxsize=1)
+def _adding_tallies(backend: Backend) -> Any:
+    """The statement takes longer to build than to run."""
+    new = backend.insert(schema.tallies)
+    sums = {name: schema.tallies.c[name] + new.excluded[name] for name in ("runs", "seconds")}
+    return new.on_conflict_do_update(index_elements=schema.tallies.primary_key, set_=sums)
+
+
 def _tally(database: Database, connection: Connection, campaign_id: int, runs: Runs, reused: bool, unit: Unit) -> None:
     counts = np.bincount(runs.status).tolist()
     seconds = np.bincount(runs.status, runs.seconds * (unit is Unit.SECONDS)).tolist()
@@ -30,9 +40,7 @@ def _tally(database: Database, connection: Connection, campaign_id: int, runs: R
         for status, count, total in zip(STATUSES, counts, seconds, strict=False)
         if count
     ]
-    new = database.backend.insert(schema.tallies)
-    sums = {name: schema.tallies.c[name] + new.excluded[name] for name in ("runs", "seconds")}
-    connection.execute(new.on_conflict_do_update(index_elements=schema.tallies.primary_key, set_=sums), rows)
+    connection.execute(_adding_tallies(database.backend), rows)
 
 
 def _details(outcome: Outcome, unit: Unit) -> tuple[Any, ...]:

@@ -158,7 +158,9 @@ class RunTable:
 
     def trusted(self) -> Bools:
         """Returns, for each row, whether its strategy is not banned."""
-        return np.array([strategy not in self.banned for strategy in self.strategies], bool)
+        trusted = np.ones(len(self.strategies), bool)
+        trusted[[self.row(strategy) for strategy in self.banned if strategy in self]] = False
+        return trusted
 
     def worth_running(self) -> Bools:
         """Returns, for each problem, whether it is scored and no trusted strategy has given the goal's opposite."""

@@ -109,7 +109,7 @@ def optimize(
             selection = ProblemSelection(paths or (), holdout, test or (), family, shuffles=shuffle)
             given = LiveInputs(choice, selection, strategies or (), earlier or (), reuse=not no_reuse)
             draft = deferred.live_draft(database, settings, given, watcher)
-        campaign = deferred.drive(deferred.create(database, name, draft), resources, watcher, run_set)
+        campaign = deferred.drive(deferred.create(database, name, draft), resources, watcher, run_set, draft.as_read)
     _show_result(campaign, as_json)
 
 
