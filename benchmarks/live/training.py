@@ -1,19 +1,16 @@
-"""Trains through the command line, and runs slices on held-out problems."""
+"""Trains a cell through the command line."""
 
 import json
 import os
+import re
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from rival import Slices
+from cells import DEFAULT, RELEASE, TUNED, Cell
 from sets import Split
 
-from slicewise.optimizer.values import Status, Strategy
-from slicewise.prover_runner.execution.runner import Runner
-from slicewise.prover_runner.execution.slices import SliceList
-from slicewise.prover_runner.problems.problem import Problem
+FACTS = ("runs", "prover_seconds", "check_seconds", "growth")
 
 
 class Campaign:
@@ -25,6 +22,10 @@ class Campaign:
         if code:
             self._environment["PYTHONPATH"] = str(code.resolve())
 
+    @property
+    def exists(self) -> bool:
+        return (self._folder / "store.db").exists()
+
     def _slicewise(self, *arguments: object) -> dict:
         command = [sys.executable, "-m", "slicewise", *map(str, arguments), "--json"]
         done = subprocess.run(command, cwd=self._folder, env=self._environment, check=True, stdout=subprocess.PIPE)
@@ -32,7 +33,7 @@ class Campaign:
 
     def train(self, split: Split, method: str, minutes: float, seed: int) -> dict:
         """Starts or resumes it, and returns its status."""
-        if (self._folder / "store.db").exists():
+        if self.exists:
             return self._slicewise("resume", "live")
         self._folder.mkdir(parents=True, exist_ok=True)
         (self._folder / "training.txt").write_text("".join(f"{path}\n" for path in split.training))
@@ -46,13 +47,16 @@ class Campaign:
         return self._slicewise("schedule", "live", "--budget", f"{budget:g}s", "--format", form)["schedule"]
 
 
-def proof_times(runner: Runner, problems: list[Problem], schedules: list[Slices], budget: float) -> list[float | None]:
-    """Runs each problem's slices for `budget` CPU seconds, with one parse. Returns the seconds up to each proof."""
-
-    def run(problem: Problem, slices: Slices) -> float | None:
-        commands = [(runner.prover.command(Strategy(name, {})), seconds) for name, seconds in slices]
-        finished, _ = SliceList(commands, budget, by_cpu=True).run(runner, problem)
-        return round(finished.seconds, 3) if runner.prover.outcome(finished).status is Status.PROVED else None
-
-    with ThreadPoolExecutor(os.cpu_count()) as threads:
-        return list(threads.map(run, problems, schedules))
+def train(cell: Cell, split: Split, work: Path, release: Path | None) -> dict:
+    """Returns the cell's record, with its slices in each budget and format."""
+    is_release = cell.method == RELEASE
+    campaign = Campaign(work / re.sub(r"\W+", "-", str(cell)), release if is_release else None)
+    method = DEFAULT if is_release else TUNED.get(cell.method, cell.method)
+    is_resumed, before = campaign.exists, sum(os.times()[2:4])
+    status = campaign.train(split, method, cell.minutes, cell.seed)
+    cpu_seconds = None if is_resumed else round(sum(os.times()[2:4]) - before, 1)  # of the provers and all else
+    slices = {
+        f"{budget} {form}": [(part["strategy"], part["seconds"]) for part in campaign.schedule(budget, form)["slices"]]
+        for budget, form in cell.forms
+    }
+    return {name: status.get(name) for name in FACTS} | {"cpu_seconds": cpu_seconds, "slices": slices}
