@@ -4,6 +4,9 @@ BIN := .venv/bin
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 APT_INSTALL := $(SUDO) apt-get update -qq && $(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq
 
+# Modules are compiled as they are first imported, which is far less work than compiling all at installation.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test lint install python eprover servers
 
 demo: install
@@ -11,7 +14,7 @@ demo: install
 	$(BIN)/slicewise demo
 
 test: install eprover servers
-	PYTHONHASHSEED=0 $(BIN)/pytest -n 2  # SMAC iterates over sets
+	PYTHONHASHSEED=0 $(BIN)/pytest -n 2 --dist worksteal  # SMAC iterates over sets
 
 lint: install
 	$(BIN)/ruff check .
@@ -23,7 +26,7 @@ install: .venv/installed
 
 .venv/installed: pyproject.toml constraints.txt | python
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev]"
+	$(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable ".[dev]"
 	@touch $@
 
 python:

@@ -1,5 +1,7 @@
 """The `slicewise` command."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -50,6 +52,7 @@ def run(opening_result: dict[str, Any] | None = None) -> None:
     """Runs the command in `sys.argv`. `opening_result` is given to a `prove` whose opening has already failed."""
     # Idle BLAS threads spin, on cores that the provers need.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    atexit.register(gc.freeze)  # collecting the libraries' objects at the end would take up to a second
     signal.signal(signal.SIGINT, _interrupt)
     signal.signal(signal.SIGTERM, _interrupt)
     try:

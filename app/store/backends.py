@@ -4,6 +4,7 @@ import fcntl
 import hashlib
 import os
 import sqlite3
+import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -126,6 +127,7 @@ class Sqlite(Backend):
             url = URL.create("sqlite", database=str(path))
             self.engine = create_engine(url, connect_args={"timeout": _BUSY_SECONDS}, max_overflow=-1)
             event.listen(self.engine, "connect", self._configure)
+            weakref.finalize(self, self.engine.dispose)  # closing moves the log's commits into the file
         elif path.exists():
             self.engine = _read_only_engine(path)
         else:

@@ -90,6 +90,12 @@ def test_a_database_of_a_newer_release_is_left_alone(database):
         Database(database.url)
 
 
+def test_after_a_command_the_one_file_holds_everything(tmp_path):
+    slicewise("import", saved(specialist_run_set(), tmp_path / "runs"), "--name", "n", "--db", tmp_path / "own.db")
+    write(tmp_path / "copy.db", (tmp_path / "own.db").read_bytes())
+    assert document("status", "n", "--db", tmp_path / "copy.db")["runs"] == 240 * 24
+
+
 def test_other_files_are_left_alone(tmp_path):
     notes = write(tmp_path / "notes.txt", "my notes " * 100)
     assert "not a database" in slicewise("status", "--db", notes, code=2).stderr
