@@ -43,13 +43,19 @@ class Loop:
         self._backlog_seconds = self._batch_seconds = self._planning_seconds = 0.0
         self._running: dict[Future[TrialResult], float] = {}  # with the most that each may cost
         self._reserved = 0.0  # the sum of those costs
+        self._parsing = 0.0  # the longest parse among the latest results
+        self._last_problem = -1  # of the last trial that was submitted
+        self._has_results = not executor.parses
         self._planning: Future[list[Trial]] | None = None
         self._idle = False  # the trainer has nothing to ask until it is told more
         self._ending = False  # a trial did not fit, so the present batch is the last
 
     def _submit(self) -> None:
-        while self._backlog and len(self._running) < self._executor.room:
-            limit = self._backlog[0].limit + self._executor.surcharge
+        # Until the first results, nobody knows what parsing costs, so few trials are queued.
+        room = self._executor.room if self._has_results else max(self._executor.cores, 1)
+        while self._backlog and len(self._running) < room:
+            parsing = self._parsing * (self._backlog[0].problem != self._last_problem)
+            limit = self._backlog[0].limit + self._executor.surcharge + parsing
             never_fits = self.spent + limit > self._train_time
             if not never_fits and self.spent + self._reserved + limit > self._train_time:
                 return
@@ -60,6 +66,7 @@ class Loop:
                 continue
             future = self._executor.submit(trial)
             self._running[future] = limit
+            self._last_problem = trial.problem
             self._reserved += limit
             future.add_done_callback(self._events.put)
 
@@ -95,6 +102,8 @@ class Loop:
         results = [future.result() for future in futures if future in self._running and not future.exception()]
         self.spent += sum(result.outcome.cost for result in results if result.outcome)
         if results:
+            self._has_results = True
+            self._parsing = max(result.outcome.parsing if result.outcome else 0 for result in results) or self._parsing
             self._steering.record(results, self.spent)
         self.untold += results
         for future in futures:

@@ -5,7 +5,6 @@ It trains the cells that the results lack, races their schedules, and prints the
 
 import argparse
 import re
-import tempfile
 from pathlib import Path
 
 import cells
@@ -21,18 +20,18 @@ parser.add_argument("--rate", type=float, default=4400, help="Mi a second, as in
 parser.add_argument("--only", default="", help="takes only the cells whose `SET METHOD MINUTES SEED` has this pattern")
 parser.add_argument("--no-race", action="store_true", help="only trains, so that all schedules can race together later")
 parser.add_argument("--results", type=Path, default=cells.RESULTS, help="name a new folder to measure everything anew")
-parser.add_argument("--work", type=Path, default=Path(tempfile.gettempdir(), "slicewise-live"), help="for the stores")
 arguments = parser.parse_args()
 
+work = arguments.results / "work"  # for the stores, and for a race that is under way
 trained, raced = cells.Records(arguments.results / cells.TRAINED), cells.Records(arguments.results / cells.RACED)
 for name in SETS:
     split = Split(arguments.problems, name)
     wanted = [cell for cell in cells.cells_of(name) if re.search(arguments.only, str(cell))]
     for cell in wanted:
         if cell not in trained and cell.method != cells.RIVAL and (arguments.release or cell.method != cells.RELEASE):
-            trained.add(cell, train(cell, split, arguments.work, arguments.release))
+            trained.add(cell, train(cell, split, work, arguments.release))
     entrants = [cell for cell in wanted if cell not in raced and (cell in trained or cell.method == cells.RIVAL)]
     if entrants and not arguments.no_race:
-        for cell, record in race(entrants, trained, split, arguments.work, arguments.rate).items():
+        for cell, record in race(entrants, trained, split, work, arguments.rate).items():
             raced.add(cell, record)
 report.show(raced, arguments.problems)

@@ -5,6 +5,7 @@ All take their turn on one problem before the next, so that changes in the machi
 
 import json
 import os
+import zlib
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -30,6 +31,11 @@ def race(entrants: list[Cell], trained: dict[Cell, dict], split: Split, work: Pa
     """Returns each cell's record. Times are kept in `work` as they come, and are not measured again."""
     problems, path = split.held_out, work / f"{split.name}-times.jsonl"
     work.mkdir(parents=True, exist_ok=True)
+
+    def key_of(place: int, cell: Cell, budget: float, form: str) -> tuple:
+        version = rate if cell.method == RIVAL else zlib.crc32(json.dumps(trained[cell]["slices"]).encode())
+        return problems[place].digest, str(cell), version, budget, form
+
     with Runner(load_prover("vampire", None), 4096) as runner, path.open("a", buffering=1) as log:
         times = {tuple(key): time for *key, time in map(json.loads, path.read_text().splitlines())}
         casc = casc_slices(runner, problems, max(RIVAL_BUDGETS), rate)
@@ -38,7 +44,7 @@ def race(entrants: list[Cell], trained: dict[Cell, dict], split: Split, work: Pa
             found = {}
             for cell in entrants:
                 for budget, form in cell.forms:
-                    if (key := (place, str(cell), budget, form)) not in times:
+                    if (key := key_of(place, cell, budget, form)) not in times:
                         slices = casc[place] if cell.method == RIVAL else trained[cell]["slices"][f"{budget} {form}"]
                         found[key] = proof_time(runner, problems[place], slices, budget)
             return found
@@ -52,7 +58,7 @@ def race(entrants: list[Cell], trained: dict[Cell, dict], split: Split, work: Pa
         """The rival runs once, since its shorter schedules are the start of its longest."""
         outcomes = {}
         for budget, form in cell.forms:
-            proofs = [times[place, str(cell), budget, form] for place in range(len(problems))]
+            proofs = [times[key_of(place, cell, budget, form)] for place in range(len(problems))]
             outcomes[f"{budget} {form}"] = packed([time is not None for time in proofs])
             for cut in RIVAL_BUDGETS[:-1] if cell.method == RIVAL else ():
                 outcomes[f"{cut} {form}"] = packed([time is not None and time <= cut for time in proofs])

@@ -1,6 +1,7 @@
 """Vampire's casc as it was designed: each slice gets its instructions as CPU time, and LRS works."""
 
 import re
+import sys
 from collections import defaultdict
 from functools import cache
 
@@ -30,6 +31,9 @@ def casc_slices(runner: Runner, problems: list[Problem], budget: float, rate: fl
     def slices_of(kind: str) -> Slices:
         found, _ = prover.portfolios(needs, members[kind], 10 * budget, runner.supervisors, calibration)
         longest = max((portfolio.slices for portfolio in found if portfolio.name == "casc"), key=len)
-        return [part.designed or (part.line, part.seconds) for part in longest if not prover.known_fault(part.settings)]
+        sound = [p.designed or (p.line, p.seconds) for p in longest if not prover.known_fault(p.settings)]
+        if (listed := sum(seconds for _, seconds in sound)) < budget:
+            print(f"For {len(members[kind])} problems, casc listed only {listed:.1f} s of slices.", file=sys.stderr)
+        return sound
 
     return list(map(slices_of, kinds))

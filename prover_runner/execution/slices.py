@@ -44,12 +44,13 @@ class SliceList:
     printing_seconds: float = 0.0
 
     def run(self, runner: Runner, problem: Problem) -> Ending:
-        race = _Race(self, problem)
         if self.cores == 1:
+            race = _Race(self, problem, runner)
             race.run_core(runner)
             return race.ending(runner)
         # The runner closes first, which ends the slices that still run.
         with ThreadPoolExecutor(self.cores) as threads, runner.twin() as own:
+            race = _Race(self, problem, own)
             for core in as_completed([threads.submit(race.run_core, own) for _ in range(self.cores)]):
                 if core.result():
                     break
@@ -59,7 +60,9 @@ class SliceList:
 class _Race:
     """The state that the cores share."""
 
-    def __init__(self, plan: SliceList, problem: Problem) -> None:
+    def __init__(self, plan: SliceList, problem: Problem, runner: Runner) -> None:
+        if not plan.by_cpu:
+            runner.supervisors.start(plan.cores)  # their start is no part of the budget
         self._plan = plan
         self._problem = problem
         self._number = next(_numbers)

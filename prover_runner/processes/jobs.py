@@ -93,20 +93,31 @@ class Supervisors:
         self._lock = threading.Lock()
         self._closed = False
 
+    def start(self, count: int) -> None:
+        """Returns when at least so many supervisors are idle, so that jobs start at once."""
+        with self._lock:
+            self._start(count)
+
+    def _start(self, count: int) -> None:
+        if self._closed:
+            raise SlicewiseError("the run was interrupted")
+        # In a session of its own each survives a signal to our process group, and can then kill its prover.
+        pipe, known = subprocess.PIPE, len(self._all)
+        for _ in range(count - len(self._idle)):
+            self._all.append(subprocess.Popen(self._command, stdin=pipe, stdout=pipe, start_new_session=True))
+        for supervisor in self._all[known:]:
+            assert supervisor.stdout
+            supervisor.stdout.readline()
+            self._idle[supervisor] = 0
+
     def _take(self) -> subprocess.Popen[bytes]:
         """An idle supervisor, or a new one. A thread gets its last one again, which may hold its parsed problem."""
         with self._lock:
-            if self._closed:
-                raise SlicewiseError("the run was interrupted")
+            self._start(1)
             thread = threading.get_ident()
-            if self._idle:
-                supervisor = max(self._idle, key=lambda idle: self._idle[idle] == thread)
-                del self._idle[supervisor]
-                return supervisor
-            # In a session of its own it survives a signal to our process group, and can then kill its prover.
-            pipe = subprocess.PIPE
-            self._all.append(subprocess.Popen(self._command, stdin=pipe, stdout=pipe, start_new_session=True))
-            return self._all[-1]
+            supervisor = max(self._idle, key=lambda idle: self._idle[idle] == thread)
+            del self._idle[supervisor]
+            return supervisor
 
     def run(self, job: Job) -> Finished:
         """Runs a job to its end. Raises `SlicewiseError` if it cannot start, or if the pool closes meanwhile."""

@@ -2,7 +2,7 @@
 
 `jobs.Supervisors` starts it, with the name of the platform as its argument. On Linux it uses only the standard library,
 and elsewhere also psutil. Each line on stdin is a `Job` as JSON, with `memory_mb` added, and each line on stdout is the
-reply: the fields of `Finished`, or `unstarted` with an error message.
+reply: the fields of `Finished`, or `unstarted` with an error message. A first, empty line says that it is ready.
 
 Stdin closes however the owner dies. The supervisor then kills the prover and all its descendants.
 """
@@ -106,6 +106,7 @@ def main() -> None:
         open(sys.stdout.fileno(), "w", buffering=1, closefd=False) as replies,
     ):
         os.environ["TMPDIR"] = scratch
+        print(file=replies)
         for line in sys.stdin:
             try:
                 reply = supervisor.run(json.loads(line))

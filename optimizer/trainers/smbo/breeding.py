@@ -59,8 +59,8 @@ class Breeding(Rounds):
     brevity = 0.7
 
     def __init__(self, task: Task, table: RunTable, options: SmboOptions) -> None:
-        super().__init__(task, table, options, float(np.clip(2.5 * np.sqrt(task.train_time), *_ROUNDS)))
         self._built_in = list(dict.fromkeys([*task.starters, *task.suggestions]))
+        super().__init__(task, table, options, float(np.clip(2.5 * np.sqrt(task.train_time), *_ROUNDS)))
         self._admitted = np.zeros(len(self.queue), bool)
 
     def _set_limit(self, seconds: float) -> None:
@@ -73,8 +73,7 @@ class Breeding(Rounds):
         self._sweeps = _FIRST_SWEEPS
         self._nursery = None
         if space and self.options.search == "on":
-            built_in = list(dict.fromkeys([*self.task.starters, *self.task.suggestions]))
-            self._nursery = Nursery(space, built_in, self._chain, self._settings)
+            self._nursery = Nursery(space, self._built_in, self._chain, self._settings)
 
     def plan(self, spent: float) -> Plan:
         cells = Cells.of(self.table)

@@ -43,7 +43,7 @@ class Rounds(Trainer[SmboOptions]):
 
     def _set_limit(self, seconds: float) -> None:
         """Sets the first limit, and the number of problems that follows from it."""
-        self._first_limit = round(float(min(seconds, self._budget)), 4)
+        self._first_limit = min(round(float(seconds), 4), self._budget)
         self._problem_count = 1 + self.task.train_time / self._first_limit / self._settings.runs_per_problem
 
     def _keep_limit_above_solves(self, fastest: Floats) -> None:
@@ -77,7 +77,9 @@ class Rounds(Trainer[SmboOptions]):
 
     def _opening(self) -> list[Trial]:
         """Returns runs for when there is nothing to model: a few strategies on each problem, at a doubling limit."""
-        offered = [*self.task.starters, *self.task.source.sample(3 * _OPENING_STRATEGIES, self.rng)]
+        searches = self.options.search == "on"
+        others = self.task.source.sample(3 * _OPENING_STRATEGIES, self.rng) if searches else self.task.suggestions
+        offered = [*self.task.starters, *others]
         strategies = self._untried(offered)[:_OPENING_STRATEGIES]
         strategies = strategies or [strategy for strategy in self.table.strategies if strategy not in self.table.banned]
         limit = min(max(self._first_limit, 2 * float(self.table.time.max(initial=0))), self._budget)

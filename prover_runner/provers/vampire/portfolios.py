@@ -15,9 +15,14 @@ from slicewise.prover_runner.provers.vampire.strings import SHAPE, decode, encod
 
 MEGA_INSTRUCTIONS_PER_DECISECOND = 200  # Vampire's own conversion on machines without instruction counters
 _STARTED_SLICE = re.compile(rf"^(?:% )?(?:\(\d+\))?({SHAPE}_\d+) on .* for \((?P<time>\d+)ds", re.MULTILINE | re.ASCII)
-# Satisfiable problems, on which no slice ends the listing with a proof. Their package is too slow to import here.
-_CANARIES = Path(__file__).parents[2] / "soundness" / "canaries"
-_CANARY_OF_KIND = {"higher-order": "higher_order.p", "arithmetic": "arithmetic.p"}
+# By kind, small problems that no slice solves. The canaries' package is too slow to import here.
+_OWN, _CANARIES = Path(__file__).parent / "stand_ins", Path(__file__).parents[2] / "soundness" / "canaries"
+_STAND_INS = {
+    "higher-order": _CANARIES / "higher_order.p",
+    "arithmetic": _CANARIES / "arithmetic.p",
+    "unit equality": _OWN / "unit_equality.p",
+    "clauses": _OWN / "clauses.p",
+}
 _NO_COUNTERS = "instruction limiting not in place"
 _NOT_OF_THE_SLICE = ("al", "i", "random_seed")  # the listing's own limit, the slice's length, a worker's seed
 # Millions of instructions: what searches retire in the time that the calibration's run takes. See docs/provers.md.
@@ -108,7 +113,7 @@ def longest_listing(problems: Sequence[Problem], list_on: Callable[[Problem], Fi
     # Slices start fastest on a small problem. But a solved problem ends the listing, so the smallest fifth is skipped,
     # and a bundled problem is the last resort, also where large problems make the listing slow.
     by_size = sorted(problems, key=lambda problem: problem.features["atoms"])
-    bundled = _CANARIES / _CANARY_OF_KIND.get(kind_of(by_size[0]), "order.p")
+    bundled = _STAND_INS.get(kind_of(by_size[0]), _OWN / "formulas.p")
     longest = PrintedSlices([])
     spent = 0.0
     for problem in by_size[len(by_size) // 5 :: len(by_size) // 8 + 1]:
@@ -118,12 +123,10 @@ def longest_listing(problems: Sequence[Problem], list_on: Callable[[Problem], Fi
         if finished.limit:
             break
     if len(longest.slices) < _ENOUGH_SLICES:
-        last = list_on(replace(by_size[0], path=bundled))
+        last = list_on(replace(by_size[0], path=bundled, root=bundled.parent))
         listing = read_listing(last.output)
         spent += last.seconds
-        # After a full run, it counts only if it is the same list.
-        same = listing.slices[: len(longest.slices)] == longest.slices
-        if len(listing.slices) > len(longest.slices) and (same or not finished.limit):
+        if listing.slices[: len(longest.slices)] == longest.slices:  # else Vampire takes it for another kind
             longest = listing
     return longest, spent
 

@@ -1,7 +1,8 @@
 import threading
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import numpy as np
 from support import specialist_run_set, strategy
@@ -91,3 +92,19 @@ def test_planning_overlaps_with_runs_and_the_train_time_holds():
     loop = Loop(Steering(), WaitsForThePlanner(), 0.0, train_time=3.1)
     loop.run()
     assert (len(stored), loop.spent) == (24, 3.0)
+
+
+def test_slow_parsing_does_not_overrun_the_train_time():
+    class SlowParser(Executor):
+        room, cores = 64, 1
+
+        def submit(self, trial):
+            future = Future()
+            future.set_result(TrialResult(trial, Outcome(Status.TIMEOUT, trial.limit, parsing=0.5)))
+            return future
+
+    trials = [Trial(problem, strategy("s"), 0.02) for problem in range(100)]
+    steering = Mock(trainer=SimpleNamespace(plans_ahead=False), plan=lambda *_: trials)
+    loop = Loop(steering, SlowParser(), 0.0, train_time=3)
+    loop.run()
+    assert 2.4 < loop.spent <= 3

@@ -22,10 +22,10 @@ def needed(strategy, problem):
     return 0.02 * 4 ** (4 * problem / PROBLEMS - own + next_kind)
 
 
-def train(method, seconds, needed=needed):
+def train(method, seconds, needed=needed, frame=FRAME):
     """Returns the trainer and its runs."""
     built_in = SPACE.sample(30, np.random.default_rng(0))
-    task = Task(FRAME, SPACE, built_in[:10], built_in[10:], seconds, 0)
+    task = Task(frame, SPACE, built_in[:10], built_in[10:], seconds, 0)
     trainer, made = Method.parse(method).start(task, RunTable(np.zeros((PROBLEMS, 1)))), []
     while trainer.table.seconds < seconds and (trials := trainer.ask(trainer.table.seconds).trials):
         times = [needed(trial.strategy, trial.problem) for trial in trials]
@@ -47,6 +47,14 @@ def test_it_breeds_specialists_that_no_built_in_strategy_matches():
     bred, raced = train("smbo", 150)[0], train("smbo,search=off", 150)[0]
     assert bred.options.model.name == "lowrank" and len(raced.table.strategies) <= 30
     assert solved(bred) > 0.95 > solved(raced) + 0.1
+
+
+def test_without_the_search_nothing_is_sampled_even_if_nothing_is_solved():
+    assert len(train("smbo,search=off", 60, lambda *_: np.inf)[0].table.strategies) <= 30
+
+
+def test_it_ends_when_all_is_known_at_a_budget_that_rounds_down():
+    assert train("smbo,search=off", 1000, lambda *_: 0.001, Frame(0.03333, 0.01))[0].table.seconds < 4
 
 
 def test_growth_tells_a_young_training_from_one_that_has_levelled_off():

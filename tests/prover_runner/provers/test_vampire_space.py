@@ -102,3 +102,20 @@ def test_a_problem_that_needs_a_fixed_option_to_parse_is_trained_on_and_proved(t
     campaign = trained([write(tmp_path / "a.p", text)], "vampire", 0.3, 0.3, fix=["newcnf=on"])
     assert not load_refusals(campaign, "vampire")
     assert ProofPlan(campaign, spec_of(campaign), True).prove(tmp_path / "a.p")["szs"] == "Theorem"
+
+
+@needs_vampire
+@pytest.mark.parametrize(
+    "text",
+    [
+        "fof(a, axiom, ![X]: (p(X) => p(f(X)))). fof(c, conjecture, p(a) => p(f(a))).",
+        "cnf(a, axiom, p(f(X)) | ~p(X)). cnf(b, axiom, p(a)). cnf(c, negated_conjecture, ~p(f(a))).",
+        "cnf(a, axiom, f(f(X)) = X). cnf(c, negated_conjecture, f(f(a)) != a).",
+    ],
+    ids=["formulas", "clauses", "unit equality"],
+)
+def test_casc_is_listed_at_length_although_it_solves_the_problem_at_once(tmp_path, text):
+    prover, problem = load_prover("vampire"), ProblemReader().read(write(tmp_path / "a.p", text))
+    with Runner(prover, 1000) as runner:
+        casc = prover.portfolios(Needs(Goal.PROOF), [problem], 1, runner.supervisors)[0][0]
+    assert casc.name == "casc" and len(casc.slices) > 30
