@@ -12,7 +12,11 @@ RIVAL, RELEASE, DEFAULT, NO_SEARCH = "casc as designed", "release 3bd8253", "smb
 RIVAL_BUDGETS = (1, 4, 10)
 TWO_SETS = ("mizar-large", "metamath")  # for the cells that cost most
 BASELINES = {"hydra-smac": 60, "random": 12, "spider": 12}  # with their minutes
-TUNED: dict[str, str] = {}  # settings that beat a baseline's defaults on the development splits
+# By set and baseline, the settings that beat its defaults on the development split.
+TUNED = {
+    ("metamath", "hydra-smac"): "hydra-smac,cutoff=0.13,rounds=32",
+    ("mizar-large", "spider"): "spider,limit=0.093",
+}
 
 
 class Cell(NamedTuple):

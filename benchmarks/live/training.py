@@ -51,7 +51,7 @@ def train(cell: Cell, split: Split, work: Path, release: Path | None) -> dict:
     """Returns the cell's record, with its slices in each budget and format."""
     is_release = cell.method == RELEASE
     campaign = Campaign(work / re.sub(r"\W+", "-", str(cell)), release if is_release else None)
-    method = DEFAULT if is_release else TUNED.get(cell.method, cell.method)
+    method = DEFAULT if is_release else TUNED.get(cell[:2], cell.method)
     is_resumed, before = campaign.exists, sum(os.times()[2:4])
     status = campaign.train(split, method, cell.minutes, cell.seed)
     cpu_seconds = None if is_resumed else round(sum(os.times()[2:4]) - before, 1)  # of the provers and all else

@@ -13,7 +13,7 @@ from slicewise.optimizer.trainers.baselines.scripted import Script, Scripted
 from slicewise.optimizer.values import Origin, Strategy, Trial
 
 _LONGEST_PROBE = 8  # the full limit, in units of the shortest probe
-_BARREN_PROBES = 64  # if this many probes solve nothing at all, the limit is too short for the prover
+_BARREN_PROBES = 64  # if this many probes solve nothing at all, they are too short for the prover
 _NEIGHBOURS = 4  # tried at each step of improving a strategy
 _FASTER = 0.9  # a neighbour must take less than this share of the time
 
@@ -43,19 +43,21 @@ class Spider(Scripted[SpiderOptions]):
 
     def script(self) -> Script:
         limit = self.share_of_budget(self.options.limit)
+        shortest = limit / _LONGEST_PROBE
         probes = zip(self.strategies(), luby(), strict=False)
         problems = self.first_problems(self.options.problems)
         unsolved, failures = problems, 0
         for strategy, units in probes:
             problem = int(self.rng.choice(unsolved))
-            yield [Trial(problem, strategy, round(limit * min(units / _LONGEST_PROBE, 1), 4))]
+            yield [Trial(problem, strategy, round(min(shortest * units, limit), 4))]
             failures += 1
             if self.solve_time(strategy, problem) < np.inf:
                 strategy = yield from self._improved(strategy, problem)
                 failures = 0
                 yield [Trial(other, strategy, limit) for other in problems.tolist()]
             elif failures == _BARREN_PROBES and not (self.table.state == Cell.SOLVED).any():
-                limit = min(4 * limit, self.task.frame.budget)
+                shortest = min(4 * shortest, self.task.frame.budget)
+                limit = max(limit, shortest)
                 failures = 0
             elif failures < 4 * len(problems):
                 continue
