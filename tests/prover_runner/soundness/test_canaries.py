@@ -32,5 +32,5 @@ def test_a_strategy_that_always_says_the_same_is_caught(tmp_path, word, fault):
         assert find_fault(runner, MODE_A, Needs())[0].startswith(fault)
 
 
-def test_the_canaries_on_which_vampires_portfolios_are_listed_exist():
-    assert all((portfolios._CANARIES / name).is_file() for name in ("order.p", *portfolios._CANARY_OF_KIND.values()))
+def test_the_problems_on_which_vampires_portfolios_are_listed_exist():
+    assert all(path.is_file() for path in portfolios._STAND_INS.values())
