@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 from services import Postgres
 from support import (
@@ -27,6 +29,15 @@ def _own_environment(tmp_path, monkeypatch):
 def examples(tmp_path_factory):
     folder = tmp_path_factory.mktemp("examples")
     write_examples(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def formulas(examples, tmp_path_factory):
+    """Examples on which soundness checks are quick: they are of one kind, and without their goals they are empty."""
+    folder = tmp_path_factory.mktemp("formulas")
+    for path in examples.glob("SYN*.p"):
+        shutil.copy(path, folder)
     return folder
 
 

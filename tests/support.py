@@ -110,6 +110,7 @@ case " $modes " in *" refused "*) echo "cannot parse this"; exit 4 ;; esac
 case $mode$2 in sly*canaries*) ;; liar* | sly*) echo "% SZS status Theorem"; exit ;; esac
 if grep -q Satisfiable "$2"; then echo "% SZS status Satisfiable"; exit; fi
 case " $modes " in *" $mode "* | *" Status "*) echo "% SZS status Theorem"; exit ;; esac
+grep -q conjecture "$2" || { echo "% SZS status GaveUp"; exit; }
 while :; do :; done
 """
 

@@ -14,10 +14,10 @@ def blocks(page, language):
     return "".join(re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL))
 
 
-def test_the_tutorial_runs_with_shorter_times(tmp_path, examples):
-    shutil.copytree(examples, tmp_path / "problems")
+def test_the_tutorial_runs_with_shorter_times(tmp_path, formulas):
+    shutil.copytree(formulas, tmp_path / "problems")
     write(tmp_path / "new.p", "fof(a, axiom, p(c)). fof(c, conjecture, ?[X]: p(X)).")
-    script = re.sub(r"(-time) \d+m", r"\1 3s", blocks("tutorial.md", "sh")).replace("--eval-time 3s", "--eval-time 4s")
+    script = re.sub(r"(-time) \d+m", r"\1 2s", blocks("tutorial.md", "sh")).replace("--eval-time 2s", "--eval-time 4s")
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
     done = subprocess.run(["sh", "-ec", script], cwd=tmp_path, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr

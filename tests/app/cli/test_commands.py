@@ -48,10 +48,10 @@ def specialists(tmp_path):
 
 
 @pytest.mark.parametrize("prover", BOTH_PROVERS)
-def test_the_whole_job_on_a_real_prover(tmp_path, examples, prover):
-    arguments = ["--prover", prover, "--budget", "300ms", "--train-time", "8s", "--eval-time", "4", "--name", "job"]
-    result = document("optimize", examples, *arguments)
-    assert 7 <= result["prover_seconds"] <= 8.2
+def test_the_whole_job_on_a_real_prover(tmp_path, formulas, prover):
+    arguments = ["--prover", prover, "--budget", "300ms", "--train-time", "4s", "--eval-time", "4", "--name", "job"]
+    result = document("optimize", formulas, *arguments)
+    assert 3.5 <= result["prover_seconds"] <= 4.2
     schedule = result["schedule"]
     assert schedule["parsing"] + sum(part["seconds"] for part in schedule["slices"]) == pytest.approx(0.3)
     assert result["soundness"] == {"banned": [], "conflicts": []}
@@ -72,7 +72,7 @@ def test_the_whole_job_on_a_real_prover(tmp_path, examples, prover):
 
 
 @needs_vampire
-def test_vampire_runs_the_exported_file_and_restrictions_hold(tmp_path, examples):
+def test_vampire_runs_the_exported_file_and_restrictions_hold(tmp_path, formulas):
     mine = write(tmp_path / "mine.txt", "dis+10_1:7_sos=on_10\r\n")
     restrictions = [
         "--fix",
@@ -89,12 +89,12 @@ def test_vampire_runs_the_exported_file_and_restrictions_hold(tmp_path, examples
         "0",
     ]
     slicewise(
-        "optimize", examples, "--prover", "vampire", "--budget", 1, "--train-time", 3, "--name", "v", *restrictions
+        "optimize", formulas, "--prover", "vampire", "--budget", 0.3, "--train-time", 2, "--name", "v", *restrictions
     )
     assert any(run["strategy"].startswith("dis+10_1:7_av=off") for run in stored_runs("v", tmp_path / "runs"))
-    slicewise("schedule", "v", "--format", "vampire", "--budget", "2.5", "-o", tmp_path / "file")
+    slicewise("schedule", "v", "--format", "vampire", "--budget", "0.5", "-o", tmp_path / "file")
     lines = (tmp_path / "file").read_text().splitlines()[1:]
-    assert sum(int(line.rpartition("_")[2]) for line in lines) == 25
+    assert sum(int(line.rpartition("_")[2]) for line in lines) == 5
     assert all(
         "av=off" in line and "si=off" in line and "random_seed=" in line and not line.startswith("ott")
         for line in lines
@@ -114,7 +114,7 @@ def test_training_finds_complementary_strategies(tmp_path, specialists):
     contenders = result["evaluation"]["contenders"]
     assert contenders["schedule"]["solved"] == 15 > contenders["default"]["solved"]
     assert contenders["default"]["interval"][0] > 0
-    assert document("validate", "n", "--slices")["contenders"]["slices"]["solved"] == 15
+    assert document("validate", "n", *result["held_out"][:4], "--slices")["contenders"]["slices"]["solved"] == 4
 
     longer = document("schedule", "n", "--budget", "1m")["schedule"]["slices"]
     assert all(part["extrapolated"] for part in longer)
@@ -151,10 +151,10 @@ def test_refused_problems_are_named_and_cost_no_more(tmp_path):
 
 
 @pytest.mark.parametrize("blow", [signal.SIGKILL, signal.SIGINT])
-def test_resume_loses_no_run_and_pays_for_none_twice(tmp_path, examples, blow):
+def test_resume_loses_no_run_and_pays_for_none_twice(tmp_path, formulas, blow):
     problems = tmp_path / "problems"
-    problems.symlink_to(examples)
-    arguments = ["optimize", problems, "--prover", "e", "--budget", "0.2", "--train-time", "6", "--holdout", "0"]
+    problems.symlink_to(formulas)
+    arguments = ["optimize", problems, "--prover", "e", "--budget", "0.2", "--train-time", "3", "--holdout", "0"]
     database = Database(os.environ["SLICEWISE_DB"])
     with subprocess.Popen([*SLICEWISE, *arguments, "--name", "n"], stderr=subprocess.PIPE, text=True) as training:
         wait_until(lambda: any(campaign.run_count() > 20 for campaign in Campaign.all(database)))
@@ -163,7 +163,7 @@ def test_resume_loses_no_run_and_pays_for_none_twice(tmp_path, examples, blow):
     wait_until(lambda: not processes_with(str(problems)), 10)
     assert document("status", "n")["state"] == "interrupted"
     before = stored_runs("n", tmp_path / "runs")
-    assert 5 <= document("resume", "n")["prover_seconds"] <= 6.2
+    assert 2.5 <= document("resume", "n")["prover_seconds"] <= 3.2
     after = stored_runs("n", tmp_path / "runs")
     assert after[: len(before)] == before and len(after) > len(before)
     assert max(Counter((run["problem"], run["strategy"], run["limit"]) for run in after).values()) == 1

@@ -3,7 +3,6 @@ from support import document, fake_problems, fake_prover, saved, slicewise, spec
 
 from slicewise.app.comparison.trainers.cells import Case, CaseScore, read_cells
 from slicewise.app.comparison.trainers.report import lead
-from slicewise.prover_runner.problems.examples import write_examples
 
 
 def test_the_lead_is_paired_by_seed_and_averaged_over_train_times():
@@ -50,9 +49,8 @@ def test_live_cells_start_empty_and_are_not_trained_twice(tmp_path):
     assert (tmp_path / "calls").read_text() == calls
 
 
-def test_hydra_configures_a_real_prover(tmp_path):
-    write_examples(tmp_path / "examples")
-    command = ["optimize", tmp_path / "examples", "--prover", "e", "--budget", "0.2", "--train-time", "3"]
+def test_hydra_configures_a_real_prover(formulas):
+    command = ["optimize", formulas, "--prover", "e", "--budget", "0.2", "--train-time", "3"]
     result = document(*command, "--method", "hydra-smac,rounds=2,cutoff=0.5", "--eval-time", "0")
     assert 2.8 < result["prover_seconds"] < 3.3 and result["statuses"]["proved"] > 10
     assert "error" not in result["statuses"]

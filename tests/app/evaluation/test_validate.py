@@ -36,9 +36,9 @@ def test_validate_leaves_out_copies_and_does_not_call_trained_families_held_out(
 
 
 @needs_vampire
-def test_vampire_trains_on_shufflings_and_runs_on_two_cores(examples):
-    problems = sorted(examples.glob("SET*.p"))[:12]
-    arguments = ["--budget", 0.3, "--train-time", 2, "--eval-time", 0, "--shuffle", 2, "--name", "n"]
+def test_vampire_trains_on_shufflings_and_runs_on_two_cores(formulas):
+    problems = sorted(formulas.iterdir())[:12]
+    arguments = ["--budget", 0.3, "--train-time", 2, "--eval-time", 0, "--shuffle", 2, "--goal", "proof", "--name", "n"]
     trained = document("optimize", *problems, "--prover", "vampire", *arguments)
     assert trained["training_problems"] == 3 * (12 - len(trained["held_out"]))
     assert "--cores 2" in document("schedule", "n", "--cores", 2, "--format", "vampire")["text"]

@@ -32,12 +32,12 @@ def listening(daemon):
     return sorted(tuple(link.laddr) for link in found if link.status == psutil.CONN_LISTEN)
 
 
-def test_a_campaign_survives_the_death_of_a_worker_the_server_and_the_database(examples):
-    progress, runs = survive(examples, rounds=1)
+def test_a_campaign_survives_the_death_of_a_worker_the_server_and_the_database(formulas):
+    progress, runs = survive(formulas, rounds=1)
     assert progress["prover_seconds"] > 0.8 * progress["train_time"] and all(run.host for run in runs)
 
 
-def test_workers_are_admitted_by_credentials_and_binary(tmp_path, examples):
+def test_workers_are_admitted_by_credentials_and_binary(tmp_path, formulas):
     slicewise("cluster", "init")
     assert (tmp_path / "data/slicewise/cluster.pem").stat().st_mode & 0o077 == 0
     slicewise("cluster", "init", "--credentials", tmp_path / "other.pem")
@@ -50,7 +50,7 @@ def test_workers_are_admitted_by_credentials_and_binary(tmp_path, examples):
         assert "cannot reach the scheduler" in stranger.stderr
         wrong = stack.enter_context(Daemon("worker", address, "--prover", "e", "--binary", other, "--jobs", 1))
         arguments = ["--prover", "e", "--budget", 0.2, "--train-time", 2, "--eval-time", 0, "--cluster", address]
-        training = stack.enter_context(Daemon("optimize", examples, *arguments, "--name", "n"))
+        training = stack.enter_context(Daemon("optimize", formulas, *arguments, "--name", "n"))
         wait_until(lambda: "is refused: the campaign's prover binary is e " in training.log())
         assert "Refused: the campaign's prover binary" in wrong.log()
         assert not listening(training)

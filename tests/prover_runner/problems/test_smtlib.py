@@ -79,8 +79,8 @@ def test_vampire_trains_and_proves(tmp_path):
     for index in range(8):
         write(tmp_path / f"set/p{index}.SMT2", PROBLEM.replace("(f 3)", f"(f {index + 3})"))
     write(tmp_path / "set/packed.smt2.gz", gzip.compress(PROBLEM.replace("\n", "\r\n").encode() + b"; more"))
-    arguments = ["--prover", "vampire", "--budget", 0.8, "--train-time", 1.5, "--holdout", 0, "--name", "n"]
-    result = document("optimize", tmp_path / "set", *arguments)
+    arguments = ["--prover", "vampire", "--budget", 0.3, "--train-time", 1, "--holdout", 0, "--name", "n"]
+    result = document("optimize", tmp_path / "set", *arguments, "--goal", "proof")
     assert result["training_problems"] == 9 and not result["refused"] and result["statuses"]["proved"]
     assert document("prove", "n", write(tmp_path / "misnamed.p", PROBLEM))["szs"] == "Unsatisfiable"
     slicewise("schedule", "n", "--format", "sh", "-o", tmp_path / "s.sh")
