@@ -11,6 +11,7 @@ from slicewise.optimizer.scheduling.steps import interleave, slice_lengths, stre
 from slicewise.optimizer.values import Slice, Strategy, places
 
 LENGTH_RATIO = 1.5  # the largest ratio between successive lengths that a slice may have
+_REPEAT_RATIO = 2  # a strategy runs again only for this many times as long, since it starts over
 _MOST_SLICES = 64  # the shortest slice is about the budget over this
 
 
@@ -60,7 +61,8 @@ class Frame:
     def as_one_list(self, mode: str, head: Sequence[Slice] = ()) -> list[Slice]:
         """Returns one schedule for all problems: `head`, and then the slices of the mode's incumbents, merged.
 
-        Each kind of problem gets time in proportion to how common it is.
+        Each kind of problem gets time in proportion to how common it is. A slice that adds little to one of
+        `head` is left out.
         """
         turns = []
         for incumbent in self.modes[mode]:
@@ -69,7 +71,7 @@ class Frame:
         first = {part.strategy: part.seconds for part in head}
         rest: list[Slice] = []
         for _, part in sorted(turns, key=lambda turn: turn[0]):
-            if part.seconds > first.get(part.strategy, 0) and part not in rest:
+            if part.seconds >= _REPEAT_RATIO * first.get(part.strategy, 0) and part not in rest:
                 rest.append(part)
         kept = self.cut([*head, *rest])
         return self.filled([replace(new, gain=old.gain) for old, new in zip([*head, *rest], kept, strict=False)])

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from support import specialist_run_set
+from support import specialist_run_set, strategy
 
 from slicewise.optimizer.scheduling.frame import Frame, Incumbent
 from slicewise.optimizer.scheduling.static import StaticLearner
@@ -38,3 +38,11 @@ def test_the_fewer_the_families_the_more_the_portfolio_keeps(families, share):
 
 def test_a_portfolio_that_is_not_beaten_is_kept_whole():
     assert not learner(1, kinds=(0, 1, 2)).blend(Objective.COVERAGE).slices
+
+
+@pytest.mark.parametrize(("seconds", "repeats"), [(0.11, False), (0.2, True)])
+def test_the_portfolio_repeats_a_learned_slice_only_for_twice_as_long(seconds, repeats):
+    shared, other = strategy("shared"), strategy("other")
+    frame = Frame(1, 0.01, [Incumbent([Slice(shared, seconds), Slice(other, 1)], [0], "own")])
+    merged = frame.as_one_list("own", [Slice(shared, 0.1)])
+    assert [part.strategy for part in merged] == [shared, *[shared] * repeats, other]
