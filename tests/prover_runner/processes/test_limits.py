@@ -72,14 +72,17 @@ def test_what_a_finished_prover_leaves_behind_is_ended():
 def test_provers_end_with_their_owner(tmp_path, blow):
     marker = uuid.uuid4().hex
     program = f"""
+import signal
 from pathlib import Path
 from slicewise.prover_runner.processes.jobs import Job, Supervisors
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background jobs ignore it
 with Supervisors() as supervisors:
     supervisors.run(Job(["sh", "-c", {forking(marker)!r}], Path.cwd(), 100))
 """
     with subprocess.Popen([sys.executable, write(tmp_path / "owner.py", program)], stderr=subprocess.DEVNULL) as owner:
         wait_until(lambda: len(processes_with(marker)) >= 3)
         owner.send_signal(blow)
+        owner.wait(20)
     wait_until(lambda: not processes_with(marker), 10)
 
 
