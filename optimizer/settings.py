@@ -4,10 +4,8 @@ A user changes one through the method, as in `--method smbo,scheduling.unseen_we
 too, so every number has bounds, and those that set a size stay close to their defaults.
 """
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, Literal
-
-_MANY_OPTIONS = 12
 
 
 def _bounded(default: float, low: float, high: float) -> Any:
@@ -19,7 +17,7 @@ def _bounded(default: float, low: float, high: float) -> Any:
 class ModelSettings:
     """How the runtime model is fitted. These are the `model.*` options; `model=gp` is short for `model.name=gp`."""
 
-    name: Literal["auto", "lowrank", "forest", "survival", "gp"] = "auto"
+    name: Literal["forest", "survival", "gp"] = "forest"
     trees: int = _bounded(16, 1, 48)  # the size of the forest
     runs_per_tree: int = _bounded(5000, 1, 20_000)  # the most runs that a tree is grown on, on average
     runs_per_leaf: int = _bounded(12, 1, 1000)  # the fewest of those runs in a leaf
@@ -30,12 +28,6 @@ class ModelSettings:
     # The gamma shape of a problem's hidden ease. The smaller it is, the more the problem's unseen cells fail together.
     ease_shape: float = _bounded(0.2, 0.1, 100)
     ease_shape_per_solve: float = _bounded(0.2, 0, 10)  # what each solve of the problem adds to that shape
-    rank: int = _bounded(8, 0, 16)  # the low-rank model's number of tastes
-    sweeps: int = _bounded(160, 2, 640)  # of its Gibbs sampler, for a schedule
-
-    def chosen_for(self, options: int) -> "ModelSettings":
-        """Replaces `auto` by the model that suits a search among so many options. A fixed pool of strategies has 0."""
-        return replace(self, name="lowrank" if options >= _MANY_OPTIONS else "forest") if self.name == "auto" else self
 
 
 @dataclass(frozen=True)
@@ -48,8 +40,6 @@ class SchedulingSettings:
     # The share of its predicted hazard that an unseen cell counts with. At 1, many barely tried strategies would
     # together seem to solve anything.
     unseen_weight: float = _bounded(0.15, 0, 1)
-    hedge: float = _bounded(0.5, 0, 0.9)  # under the low-rank model: the share of a problem that a solve leaves open,
-    handicap: float = _bounded(0.3, 0, 2)  # and how much harder the problems count, in score
     portfolio_credit: float = _bounded(0.07, 0, 10)  # the head start of a portfolio's strategy, in sqrt(problems)
     insurance: float = _bounded(0.7, 0, 10)  # the share of the budget that the prover's mode keeps, in 1/sqrt(families)
     required_lead: float = _bounded(2.0, 0, 100)  # the standard errors by which a schedule must lead the prover
@@ -61,7 +51,7 @@ class SmboSettings:
 
     strategies: int = _bounded(100, 1, 200)  # the most strategies that a round considers
     problems: int = _bounded(1500, 1, 4000)  # the most problems that a round considers
-    rounds: int = _bounded(16, 1, 64)  # the most rounds that the train time is divided into
+    rounds: int = _bounded(16, 1, 64)  # the most rounds that racing is divided into
     limit_divisor: float = _bounded(1000.0, 1, 1e5)  # the first limit is sqrt(train time * budget) over this
     headroom: float = _bounded(1.5, 0, 100)  # the first limit's least ratio to the median problem's fastest solve
     horizon: float = _bounded(32.0, 2, 1e9)  # the budget at which schedules are scored in training, in first limits
@@ -76,7 +66,9 @@ class SmboSettings:
     probe_runs: float = _bounded(30.0, 1, 1000)  # the length of a new strategy's probe, in first limits
     newcomers: int = _bounded(128, 1, 256)  # the most new strategies in a round; beyond that, probes grow longer
     starter_share: float = _bounded(0.6, 0, 1)  # the share of new strategies taken from the untried starters
-    generations: int = _bounded(2, 1, 4)  # that are bred on the model in a round, before any is run
+    breeding: float = _bounded(0.45, 0, 0.9)  # the share of the train time that breeds strategies, in a large space
+    rank: int = _bounded(8, 0, 16)  # the number of tastes in the low-rank model, which breeding uses
+    generations: int = _bounded(2, 1, 4)  # that are bred on that model in a round, before any is run
     search_problems: int = _bounded(64, 1, 128)  # the problems on which the local search scores a candidate
     search_width: int = _bounded(8, 1, 16)  # the candidates at the first step of each local search
     search_steps: int = _bounded(2, 1, 8)  # the steps of each local search

@@ -1,6 +1,5 @@
 """Building a campaign's static schedule from its runs, and checking the strategies in it."""
 
-from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any, TypeVar
@@ -44,9 +43,7 @@ def frame_of(evidence: Evidence, spec: ScheduleSpec) -> Frame:
 
 def settings_of(evidence: Evidence) -> tuple[ModelSettings, SchedulingSettings]:
     options = Method.parse(evidence.campaign.settings.method).options
-    searched = evidence.table.strategies if evidence.campaign.is_live else []
-    values = Counter(name for name, _ in {setting for strategy in searched for setting in strategy.options.items()})
-    return options.model.chosen_for(sum(count > 1 for count in values.values())), options.scheduling
+    return options.model, options.scheduling
 
 
 def learner_for(evidence: Evidence, spec: ScheduleSpec) -> StaticLearner | None:

@@ -11,7 +11,7 @@ from slicewise.optimizer.settings import ModelSettings
 def fit_model(
     settings: ModelSettings, table: RunTable, cutoff: float, rng: np.random.Generator, unseen: Ints | None = None
 ) -> RuntimeModel:
-    """Returns a model fitted to `table`, other than the low-rank one. See `RuntimeModel` for the arguments."""
+    """Returns a model fitted to `table`. See `RuntimeModel` for the arguments."""
     # scikit-learn takes long to load, and many commands that import this module never fit a model.
     from slicewise.optimizer.model import forest, gaussian_process  # noqa: PLC0415
 
@@ -20,4 +20,4 @@ def fit_model(
         "survival": forest.SurvivalForest,
         "gp": gaussian_process.GaussianProcess,
     }
-    return models[settings.chosen_for(0).name](settings, table, cutoff, rng, unseen)
+    return models[settings.name](settings, table, cutoff, rng, unseen)

@@ -47,8 +47,8 @@ def growth_of(
     tables = [[table.with_only(runs.where(half & (order < end))) for end in ends] for half in (is_first, ~is_first)]
     if not all(has_solves(half[0], frame.budget) for half in tables):
         return None
-    rough = replace(model, sweeps=model.sweeps // 2 + 1), replace(settings, strategies=settings.strategies // 2 + 1)
-    learners = [[StaticLearner(part, frame, frame.budget, seed, *rough) for part in half] for half in tables]
+    rough = replace(settings, strategies=settings.strategies // 2 + 1)
+    learners = [[StaticLearner(part, frame, frame.budget, seed, model, rough) for part in half] for half in tables]
     solved = np.zeros((len(SHARES), len(table.features)))
     for choosers, (*_, judge) in zip(learners, learners[::-1], strict=True):
         for row, chooser in zip(solved, choosers, strict=True):

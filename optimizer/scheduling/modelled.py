@@ -1,4 +1,4 @@
-"""Failure curves from the outcomes of runs, and from a forest's or a Gaussian process's guesses at the other cells."""
+"""Failure curves from a campaign's sparse, short runs and the model that was fitted to them."""
 
 from collections.abc import Sequence
 
@@ -8,8 +8,7 @@ from slicewise.optimizer.arrays import Floats, Ints
 from slicewise.optimizer.model.base import RuntimeModel
 from slicewise.optimizer.model.beliefs import Beliefs, Worlds, spread_ranks
 from slicewise.optimizer.runs.table import Cell
-from slicewise.optimizer.scheduling.curves import Outlook
-from slicewise.optimizer.scheduling.fitted import FittedCurves, chance_and_time, outlook_times, typical_run
+from slicewise.optimizer.scheduling.curves import Curves, Outlook
 from slicewise.optimizer.scheduling.frame import Frame
 from slicewise.optimizer.scheduling.shortlist import leading_strategies, some_problems
 from slicewise.optimizer.settings import DEFAULT_SCHEDULING, SchedulingSettings
@@ -27,14 +26,17 @@ def outlook_of(beliefs: Beliefs, families: Ints, horizon: float, unseen_weight: 
     An unseen or censored cell gets its chance of a solve within `horizon`, with its hazard multiplied by
     `unseen_weight`, and the geometric mean of that solve's time.
     """
-    times = outlook_times(horizon)
-    chance, time = chance_and_time(-np.expm1(-beliefs.unseen_hazard(times) * np.float32(unseen_weight)), times)
+    times = horizon * 0.5 ** np.arange(10, -1, -1)
+    solved_by = -np.expm1(-beliefs.unseen_hazard(times) * np.float32(unseen_weight))
+    chance = solved_by[:, -1]
     solved = beliefs.state == Cell.SOLVED
-    time = np.where(solved, beliefs.time, np.maximum(time, beliefs.time))
+    midpoints = np.log(times * 0.7)  # of the intervals that end at `times`
+    logs = midpoints @ np.diff(solved_by, axis=1, prepend=np.float32(0)) / np.maximum(chance, 1e-12)
+    time = np.where(solved, beliefs.time, np.maximum(np.exp(logs), beliefs.time))
     return Outlook(time.astype(np.float32), np.where(solved, np.float32(1), chance), families)
 
 
-class ModelledCurves(FittedCurves):
+class ModelledCurves(Curves):
     """The model's curves for the leading `strategies` on a sample of the `problems`.
 
     Each world has its own horizon and its own hidden ease for each problem. `families` has an entry for each problem of
@@ -54,7 +56,8 @@ class ModelledCurves(FittedCurves):
         self.families = families[self.problems]
         self._ranks = spread_ranks(self.worlds, len(self.problems), rng)
         self._beliefs = Beliefs(model, self.strategies, self.problems)
-        self.typical_run = typical_run(self._beliefs.time)
+        times = self._beliefs.time
+        self.typical_run = max(float((times**2).sum() / max(times.sum(), 1e-9)), 1e-3)  # the mean, weighted by length
         self._horizons = _HORIZONS * settings.horizon_scale * self.typical_run
         self.reach_budget = self.typical_run > model.cutoff / 2
 
@@ -73,6 +76,7 @@ class ModelledCurves(FittedCurves):
         return self._in_each_world(self._beliefs.worlds(times, np.array(rows)))
 
     def expected_of(self, strategies: Sequence[Strategy], times: Floats) -> Floats:
+        """As `expected`, for any strategies, whether or not they are among the leading ones."""
         return self._in_each_world(Beliefs(self._model, strategies, self.problems).worlds(times))
 
     def _in_each_world(self, worlds: Worlds) -> Floats:
@@ -83,6 +87,7 @@ class ModelledCurves(FittedCurves):
         return min(budget, float(np.median(self._horizons)))
 
     def outlook(self, budget: float) -> Outlook:
+        """Returns the cautious curves as an `Outlook`, with times scaled so that the horizon falls on `budget`."""
         horizon = self.horizon(budget)
         outlook = outlook_of(self._beliefs, self.families, horizon, self._unseen_weight)
         outlook.time *= np.float32(budget / horizon)

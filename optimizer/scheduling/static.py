@@ -10,11 +10,8 @@ import numpy as np
 
 from slicewise.optimizer.arrays import Bools, Floats, Ints
 from slicewise.optimizer.model.base import has_solves
-from slicewise.optimizer.model.lowrank.posterior import Posterior
 from slicewise.optimizer.model.registry import fit_model
 from slicewise.optimizer.runs.table import RunTable
-from slicewise.optimizer.scheduling.drawn import DrawnCurves
-from slicewise.optimizer.scheduling.fitted import FittedCurves
 from slicewise.optimizer.scheduling.frame import Frame
 from slicewise.optimizer.scheduling.modelled import ModelledCurves
 from slicewise.optimizer.scheduling.planner import FOLDS, Planner
@@ -61,14 +58,8 @@ class StaticLearner:
     ) -> None:
         self.frame, self.settings = frame, settings
         self.rng = np.random.default_rng(seed)
-        self.curves: FittedCurves
-        longest = max(cutoff, frame.budget)
-        if model.name == "lowrank":
-            own = [part.strategy for kind in frame.incumbents for part in frame.cut(kind.slices)]
-            self.curves = DrawnCurves(Posterior(model, table, seed), table, longest, own, self.rng, settings)
-        else:
-            self.curves = ModelledCurves(fit_model(model, table, longest, self.rng), table.families, self.rng, settings)
-        curves = self.curves
+        fitted = fit_model(model, table, max(cutoff, frame.budget), self.rng)
+        self.curves = curves = ModelledCurves(fitted, table.families, self.rng, settings)
         self.originals = np.unique(table.originals[curves.problems], return_inverse=True)[1]
         self._groups = related_groups(curves.families, self.originals)
         self.folds = folds_of(self._groups, FOLDS, self.rng)

@@ -5,7 +5,6 @@ from typing import Any
 
 from slicewise.optimizer.methods import parse_method
 from slicewise.optimizer.runs.table import RunTable
-from slicewise.optimizer.strategies.space import Space
 from slicewise.optimizer.trainers.base import Options, Task, Trainer
 
 # Named as `module:Class`, like a user's own, so that only the chosen trainer's libraries are loaded.
@@ -34,6 +33,4 @@ class Method:
 
     def start(self, task: Task, table: RunTable) -> Trainer[Any]:
         self.check()
-        options = task.source.options.values() if isinstance(task.source, Space) else ()
-        model = self.options.model.chosen_for(sum(len(option.values) > 1 for option in options))
-        return self.trainer(task, table, self.options.model_copy(update={"model": model}))
+        return self.trainer(task, table, self.options)

@@ -49,16 +49,16 @@ class Draw:
     strategies: Floats
     problems: Floats
 
-    def failure(self, vectors: Floats, problems: Ints, times: Floats, handicap: float = 0.0) -> Floats:
-        """Returns the chance of no solve, by strategy, time and problem. `handicap` is taken from every score."""
+    def failure(self, vectors: Floats, problems: Ints, times: Floats) -> Floats:
+        """Returns the chance of no solve, by strategy, time and problem."""
         theirs = self.problems[problems]
         base = vectors[:, TASTES:] @ theirs[:, TASTES:].T + vectors[:, MAIN, None] + theirs[:, MAIN]
         slopes = np.outer(vectors[:, SLOPE], self.lateness)
-        levels = np.outer(self.lateness, theirs[:, SLOPE]) + self.levels[:, None] - handicap
+        levels = np.outer(self.lateness, theirs[:, SLOPE]) + self.levels[:, None]
         logs = np.empty((len(vectors), len(times), len(problems)), np.float32)
         _log_failure(base, slopes, levels, self.bins.position(times), _LOG_SURVIVAL, logs)
         return np.exp(logs, out=logs)
 
-    def chances(self, vectors: Floats, problems: Ints, seconds: float, handicap: float = 0.0) -> Floats:
+    def chances(self, vectors: Floats, problems: Ints, seconds: float) -> Floats:
         """Returns the chance of a solve within `seconds`, by strategy and problem."""
-        return 1 - self.failure(vectors, problems, np.array([seconds]), handicap)[:, 0]
+        return 1 - self.failure(vectors, problems, np.array([seconds]))[:, 0]

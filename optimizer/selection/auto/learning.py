@@ -90,7 +90,7 @@ class _Learner:
         static: dict[int, Slices] = {}
         for fold in data.usable_folds():
             members = data.folds != fold
-            static[fold] = data.to_beat(members)
+            static[fold] = data.static(members)
             opening = self._opening(members)
             tested = data.planner.rng.permutation(np.flatnonzero(data.solvable & ~members))[: settings.tests_per_fold]
             if not len(tested):

@@ -9,7 +9,6 @@ import numpy as np
 from slicewise.optimizer.arrays import Bools, Floats, Ints
 from slicewise.optimizer.runs.simulator import Slices
 from slicewise.optimizer.scheduling.curves import Outlook, expected_outcomes
-from slicewise.optimizer.scheduling.drawn import DrawnCurves
 from slicewise.optimizer.scheduling.frame import Frame
 from slicewise.optimizer.scheduling.planner import Planner
 from slicewise.optimizer.scheduling.static import StaticLearner
@@ -31,19 +30,13 @@ class CrossValidation:
     leads_the_prover: Callable[[Floats], bool] | None = None  # given the chances of failure, by world and problem
     portfolio_credit: float = 0.0  # as in `SchedulingSettings`
     settings: AutoSettings = field(default_factory=AutoSettings)
-    # Makes the static schedules to beat, if `planner` hedges. Its own would lose on the outlook without any features.
-    unhedged: Planner | None = None
 
     @classmethod
     def of(cls, learner: StaticLearner) -> "CrossValidation":
         rival = learner.leads_the_prover if learner.frame.modes else None
         outlook = learner.curves.outlook(learner.frame.budget)
         credit = learner.settings.portfolio_credit
-        data = cls(learner.curves.strategies, learner.planner, outlook, learner.folds, learner.originals, rival, credit)
-        if isinstance(learner.curves, DrawnCurves):
-            blurred = replace(outlook, blur=data.settings.blur, reach_budget=False)
-            data.unhedged = Planner(blurred, learner.frame, np.zeros(len(data.strategies)), learner.rng)
-        return data
+        return cls(learner.curves.strategies, learner.planner, outlook, learner.folds, learner.originals, rival, credit)
 
     @property
     def frame(self) -> Frame:
@@ -64,9 +57,6 @@ class CrossValidation:
         """Returns the static schedule for problems with these weights."""
         planner = planner or self.planner
         return [(row, self.frame.seconds(n)) for row, n in planner.ordered(planner.most_solved(weights), weights)]
-
-    def to_beat(self, weights: Floats | Bools) -> Slices:
-        return self.static(weights, self.unhedged)
 
     def outcomes(self, schedules: Sequence[Slices], problems: Ints) -> tuple[Floats, Floats]:
         """Returns each problem's chance of failure under its schedule, and the expected seconds on each core.

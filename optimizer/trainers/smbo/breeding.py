@@ -1,4 +1,4 @@
-"""The search of `smbo` under the low-rank model: very many strategies, with very few runs each."""
+"""The first stage of `smbo` in a large space: very many strategies, with very few runs each."""
 
 from collections.abc import Sequence
 from itertools import islice
@@ -9,7 +9,6 @@ from slicewise.optimizer.arrays import Floats, Ints
 from slicewise.optimizer.model.lowrank.chain import Cells, Chain
 from slicewise.optimizer.model.lowrank.draw import Draw
 from slicewise.optimizer.runs.table import RunTable
-from slicewise.optimizer.scheduling.shortlist import complementary
 from slicewise.optimizer.strategies.space import Space
 from slicewise.optimizer.trainers.base import Plan, Task
 from slicewise.optimizer.trainers.smbo.offspring import Nursery, Pick
@@ -31,6 +30,20 @@ _VARIETY_FADES = (0.2, 0.6)  # shares of the train time
 _SAMPLES_PER_NEWCOMER = 8
 _LONGER_SHARES = np.array([0.3, 0.15])  # of the last round's visits, at twice and at four times the first limit
 _UNSOLVED_SHARE = 0.75  # of the visits, which go to problems that no run has solved
+_HEDGE = 0.5  # the share of a problem that a solve leaves open, so that no problem rests on one strategy
+
+
+def _complementary(chances: Floats, weights: Floats, count: int) -> Ints:
+    """Returns up to `count` rows of `chances`, each adding the most weight of solved problems to those before it."""
+    left = weights.astype(np.float32)
+    rows: list[int] = []
+    for _ in range(min(count, len(chances))):
+        gains = chances @ left
+        gains[rows] = -1
+        rows.append(int(gains.argmax()))
+        left *= 1 - (1 - _HEDGE) * chances[rows[-1]]
+        left /= left.max() + 1e-30
+    return np.array(rows, int)
 
 
 def _interest(cells: Cells, problems: Ints, rng: np.random.Generator) -> Floats:
@@ -51,12 +64,10 @@ def _pioneers(cells: Cells, rng: np.random.Generator) -> Ints:
 
 
 class Breeding(Rounds):
-    """Each round takes one draw of the model, and runs the strategies that are best together under it, old and new.
+    """Each round takes one draw of the low-rank model, and runs the strategies that it thinks best together.
 
     See "Breeding" in docs/method.md.
     """
-
-    brevity = 0.7
 
     def __init__(self, task: Task, table: RunTable, options: SmboOptions) -> None:
         self._built_in = list(dict.fromkeys([*task.starters, *task.suggestions]))
@@ -69,7 +80,7 @@ class Breeding(Rounds):
         source = self.task.source
         space = source if isinstance(source, Space) else None
         defaults = {name: option.values[0] for name, option in space.options.items()} if space else {}
-        self._chain = Chain(defaults, len(self.queue), self._first_limit, self.options.model.rank)
+        self._chain = Chain(defaults, len(self.queue), self._first_limit, self._settings.rank)
         self._sweeps = _FIRST_SWEEPS
         self._nursery = None
         if space and self.options.search == "on":
@@ -103,7 +114,7 @@ class Breeding(Rounds):
 
         def pick(vectors: Floats, count: int) -> Ints:
             chances = draw.chances(vectors, problems[scored], self._first_limit * (1 + progress))
-            return complementary(chances, 1 / odds[scored], count, self.options.scheduling.hedge)
+            return _complementary(chances, 1 / odds[scored], count)
 
         picked = solvers[pick(draw.strategies[solvers], _FAVOURITES)]
         best = np.array(list(dict.fromkeys([*picked, *_pioneers(cells, rng)])))

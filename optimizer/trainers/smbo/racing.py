@@ -1,4 +1,4 @@
-"""The search of `smbo` under a forest: it races the strategies that could be in the schedule."""
+"""The last stage of `smbo`, and in a small space the only one: it races the schedule's likely strategies."""
 
 from collections.abc import Sequence
 from itertools import chain, islice
@@ -33,9 +33,11 @@ class Racing(Rounds):
     See "Racing" in docs/method.md.
     """
 
-    def __init__(self, task: Task, table: RunTable, options: SmboOptions) -> None:
-        rounds = float(np.clip(np.sqrt(task.train_time), _FEWEST_ROUNDS, options.trainer.rounds))
+    def __init__(self, task: Task, table: RunTable, options: SmboOptions, bred: float) -> None:
+        """`bred` is the share of the train time that goes to breeding. That leaves no need to probe new strategies."""
+        rounds = float(np.clip(np.sqrt(task.train_time), _FEWEST_ROUNDS, options.trainer.rounds / (1 - bred)))
         super().__init__(task, table, options, rounds)
+        self._exploration = 0 if bred else options.trainer.exploration
 
     @property
     def _frame(self) -> Frame:
@@ -89,7 +91,7 @@ class Racing(Rounds):
         leaders = [strategies[index] for index in np.argsort(-stakes.presence * beliefs.evidence)[:3]]
         admitted = self._admit(self._problem_count * min(progress / settings.admission_share, 1), leaders)
         seconds = max(self._round_seconds - len(admitted) * self._first_limit / 2, self._round_seconds / 2)
-        exploring = seconds * float(np.interp(progress, _EXPLORATION_FADES, (settings.exploration, 0)))
+        exploring = seconds * float(np.interp(progress, _EXPLORATION_FADES, (self._exploration, 0)))
 
         asked = np.stack([self.limits(strategies[index])[beliefs.problems] for index in members])
         stake = (stakes.need * stakes.sway)[members]

@@ -1,7 +1,7 @@
-"""What the two searches of `smbo` share: the limits of runs, the opening, and which strategies are new."""
+"""What the two stages of `smbo` share: the limits of runs, the opening, and which strategies are new."""
 
 from collections.abc import Sequence
-from typing import ClassVar, Literal
+from typing import Literal
 
 import numpy as np
 
@@ -29,7 +29,6 @@ class Rounds(Trainer[SmboOptions]):
 
     option_type = SmboOptions
     plans_ahead = True
-    brevity: ClassVar[float] = 1.0  # multiplies the first limit
 
     def __init__(self, task: Task, table: RunTable, options: SmboOptions, rounds: float) -> None:
         super().__init__(task, table, options)
@@ -38,7 +37,7 @@ class Rounds(Trainer[SmboOptions]):
         self._useful_limit = 0.0  # runs with a shorter limit are too short to solve anything
         self._round_seconds = task.train_time / rounds
         # Short runs tell most per second. The limit and the number of problems both grow with the train time.
-        limit = np.sqrt(task.train_time * budget) / self._settings.limit_divisor * self.brevity
+        limit = np.sqrt(task.train_time * budget) / self._settings.limit_divisor
         self._set_limit(max(min(limit, budget / 8), 2 * SHORTEST_LIMIT))
 
     def _set_limit(self, seconds: float) -> None:
@@ -51,9 +50,7 @@ class Rounds(Trainer[SmboOptions]):
 
         `fastest` has each problem's least time, or infinity.
         """
-        wanted = min(
-            self.brevity * self._settings.headroom * float(np.median(fastest[np.isfinite(fastest)])), self._budget / 2
-        )
+        wanted = min(self._settings.headroom * float(np.median(fastest[np.isfinite(fastest)])), self._budget / 2)
         while self._first_limit < wanted:
             self._set_limit(2 * self._first_limit)
         self._useful_limit = min(float(fastest.min()), self._first_limit / LONGER)

@@ -1,14 +1,15 @@
 """The low-rank model, on runs that are drawn from known chances."""
 
+from itertools import islice
+
 import numpy as np
 import pytest
 from scipy.stats import truncnorm
 from support import strategy
 
+from slicewise.optimizer.model.lowrank.chain import Cells, Chain
 from slicewise.optimizer.model.lowrank.gibbs import _above_zero, _solve_with_noise
-from slicewise.optimizer.model.lowrank.posterior import Posterior
 from slicewise.optimizer.runs.table import Runs, RunTable
-from slicewise.optimizer.settings import ModelSettings
 from slicewise.optimizer.values import Outcome, Status, Trial
 
 PROBLEMS = np.arange(60)
@@ -50,8 +51,12 @@ def sparse_table(limits):
 
 
 def chances(table, kind, seconds):
-    posterior, untried = Posterior(ModelSettings(), table, 0), [specialist("new", kind, np.random.default_rng(1))]
-    return np.mean([d.chances(posterior.vectors(untried, d), PROBLEMS, seconds)[0] for d in posterior.draws], axis=0)
+    rng, chain = np.random.default_rng(1), Chain({}, len(PROBLEMS), 0.08, 8)
+    untried, draws = (
+        specialist("new", kind, rng),
+        islice(chain.sample(table.strategies, Cells.of(table), rng), 80, 160, 6),
+    )
+    return np.mean([d.chances(chain.vector_of(untried, d)[None], PROBLEMS, seconds)[0] for d in draws], axis=0)
 
 
 @pytest.mark.parametrize("limits", [[0.08], [0.03, 0.05, 0.07, 0.11]], ids=["even limits", "limits within bins"])

@@ -1,4 +1,6 @@
-"""The search under the low-rank model, in a space that is far too large to try."""
+"""Breeding and then racing, in a space that is far too large to try."""
+
+from dataclasses import replace
 
 import numpy as np
 
@@ -45,8 +47,15 @@ def solved(trainer):
 
 def test_it_breeds_specialists_that_no_built_in_strategy_matches():
     bred, raced = train("smbo", 150)[0], train("smbo,search=off", 150)[0]
-    assert bred.options.model.name == "lowrank" and len(raced.table.strategies) <= 30
+    assert len(raced.table.strategies) <= 30
     assert solved(bred) > 0.95 > solved(raced) + 0.1
+
+
+def test_a_campaign_that_is_given_a_little_more_time_breeds_again():
+    trainer = train("smbo", 40)[0]
+    table, known = trainer.table, set(trainer.table.strategies)
+    resumed = Method.parse("smbo").start(replace(trainer.task, train_time=1.3 * table.seconds), table)
+    assert {trial.strategy for trial in resumed.ask(table.seconds).trials} - known
 
 
 def test_without_the_search_nothing_is_sampled_even_if_nothing_is_solved():

@@ -18,7 +18,7 @@ from slicewise.prover_runner.execution.replay import Replay
 BASELINES = ["random", "spider", "hydra-smac", "hydra-smac,challengers=random"]
 
 
-METHODS = ["smbo", "smbo,sampling=undirected", "smbo,model=survival", "smbo,model=gp", "smbo,model=lowrank", *BASELINES]
+METHODS = ["smbo", "smbo,sampling=undirected", "smbo,model=survival", "smbo,model=gp", *BASELINES]
 
 
 def replayed(monkeypatch, run_set, method, train_time):
