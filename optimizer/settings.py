@@ -41,7 +41,7 @@ class SchedulingSettings:
     # together seem to solve anything.
     unseen_weight: float = _bounded(0.15, 0, 1)
     portfolio_credit: float = _bounded(0.07, 0, 10)  # the head start of a portfolio's strategy, in sqrt(problems)
-    insurance: float = _bounded(0.7, 0, 10)  # the share of the budget that the prover's mode keeps, in 1/sqrt(families)
+    insurance: float = _bounded(0.3, 0, 10)  # the share of the budget that the prover's mode keeps, in 1/sqrt(families)
     required_lead: float = _bounded(2.0, 0, 100)  # the standard errors by which a schedule must lead the prover
 
 

@@ -69,6 +69,8 @@ class Breeding(Rounds):
     See "Breeding" in docs/method.md.
     """
 
+    brevity = 0.7  # after a few runs, a problem's fastest solve is still slow
+
     def __init__(self, task: Task, table: RunTable, options: SmboOptions) -> None:
         self._built_in = list(dict.fromkeys([*task.starters, *task.suggestions]))
         super().__init__(task, table, options, float(np.clip(2.5 * np.sqrt(task.train_time), *_ROUNDS)))

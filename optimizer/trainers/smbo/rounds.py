@@ -1,7 +1,7 @@
 """What the two stages of `smbo` share: the limits of runs, the opening, and which strategies are new."""
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 
@@ -29,6 +29,7 @@ class Rounds(Trainer[SmboOptions]):
 
     option_type = SmboOptions
     plans_ahead = True
+    brevity: ClassVar[float] = 1.0  # multiplies the headroom
 
     def __init__(self, task: Task, table: RunTable, options: SmboOptions, rounds: float) -> None:
         super().__init__(task, table, options)
@@ -50,7 +51,8 @@ class Rounds(Trainer[SmboOptions]):
 
         `fastest` has each problem's least time, or infinity.
         """
-        wanted = min(self._settings.headroom * float(np.median(fastest[np.isfinite(fastest)])), self._budget / 2)
+        headroom = self.brevity * self._settings.headroom
+        wanted = min(headroom * float(np.median(fastest[np.isfinite(fastest)])), self._budget / 2)
         while self._first_limit < wanted:
             self._set_limit(2 * self._first_limit)
         self._useful_limit = min(float(fastest.min()), self._first_limit / LONGER)

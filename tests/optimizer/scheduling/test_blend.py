@@ -26,7 +26,7 @@ def test_the_learned_seconds_never_fall_as_the_budget_grows():
     assert seconds == sorted(seconds) and seconds[0] > 0.9 and seconds[-1] < 2000
 
 
-@pytest.mark.parametrize(("families", "share"), [(4, 0.35), (120, 0.06)])
+@pytest.mark.parametrize(("families", "share"), [(4, 0.15), (36, 0.05)])
 def test_the_fewer_the_families_the_more_the_portfolio_keeps(families, share):
     found = learner(1, families=families)
     blend = found.blend(Objective.COVERAGE)
