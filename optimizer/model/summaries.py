@@ -5,6 +5,7 @@ Each leaves the cell's own run out, so that it means the same for a cell that wa
 """
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from slicewise.optimizer.arrays import Bools, Floats, Ints
 from slicewise.optimizer.model.bins import TimeBins
@@ -17,6 +18,7 @@ _OVERLAP_PRIOR = 5.0  # the weight of two strategies' options against their resu
 _BIN_PRIOR = 20.0  # the weight of the previous bin's hazard, in runs
 _UNMEASURED_DECAY = 0.7  # the ratio of a bin's prior to the previous bin's hazard
 _LEAST_HAZARD = 0.002
+_SPARSE_BELOW = 0.04  # the share of known cells under which sparse products beat dense ones
 
 
 def pooled_hazard(events: Ints, exposure: Floats) -> Floats:
@@ -80,19 +82,28 @@ class Summaries:
         self.hard_skill = (self._totals[2] + _STRATEGY_PRIOR) / (self.evidence + _STRATEGY_PRIOR)
         self._residual = matrix(events - np.minimum(expected * skill[rows], 1))
 
+        def factor(dense: Floats) -> Floats | csr_array:
+            is_sparse = len(rows) < _SPARSE_BELOW * known.size
+            return csr_array((dense[rows, columns], (rows, columns)), known.shape) if is_sparse else dense
+
+        # Some of the same matrices, in the form in which they multiply fastest.
+        self._known_factor, self._residual_factor = factor(self._known), factor(self._residual)
+        self._near_factors = factor(self._solved), factor(self._own_effort), self._known_factor, factor(self._position)
+
     def _similarity(self, rows: Ints, indicators: Floats) -> Floats:
         """Returns the weight of each strategy in the table (columns) as a guide to each given strategy (rows).
 
         It starts from the distance between their options, and moves to the correlation of their residuals as they share
         more problems. A strategy is no guide to itself.
         """
-        distance = indicators @ (1 - self._indicators.T) + (1 - indicators) @ self._indicators.T
+        distance = indicators.sum(axis=1)[:, None] + self._indicators.sum(axis=1) - 2 * indicators @ self._indicators.T
         mean = self._indicators.mean(axis=0)
         similarity = np.exp(-2 * distance / max(2 * float(mean @ (1 - mean)), 1.0))
         given = np.flatnonzero(rows >= 0)  # those that have runs
         residual = self._residual[rows[given]]
-        overlap = np.sqrt((residual**2 @ self._known.T) * (self._known[rows[given]] @ (self._residual**2).T))
-        agreement = residual @ self._residual.T
+        theirs = self._known[rows[given]] @ (self._residual_factor**2).T
+        overlap = np.sqrt((residual**2 @ self._known_factor.T) * theirs)
+        agreement = residual @ self._residual_factor.T
         similarity[given] = (agreement + _OVERLAP_PRIOR * similarity[given]) / (overlap + _OVERLAP_PRIOR)
         similarity[given, rows[given]] = 0
         return np.square(np.maximum(similarity, 0) * 2, dtype=np.float32)
@@ -121,8 +132,7 @@ class Summaries:
         mean_position = (self._position_sum[problem] - position + 0.01 * self._last_position) / (solves + 0.01)
         similarity = self._similarity(rows, indicators)
         near_solves, near_effort, near_runs, near_position = (
-            (similarity @ matrix[:, problems])[cells]
-            for matrix in (self._solved, self._own_effort, self._known, self._position)
+            (similarity @ matrix[:, problems])[cells] for matrix in self._near_factors
         )
         near_ease = (near_solves + _NEIGHBOUR_PRIOR * np.minimum(ease, 1)) / (near_effort + _NEIGHBOUR_PRIOR)
         totals = self._totals[:, row] * has_runs + _STRATEGY_PRIOR
