@@ -35,7 +35,6 @@ OURS = Entry(DEFAULT, 20)
 LEADS = [
     *((OURS, Entry(RIVAL, 0, budget)) for budget in (1, 4)),
     (OURS, Entry(RELEASE, 20, 1, "vampire")),
-    (OURS, Entry(DEFAULT, 20, 1, "vampire")),
     (OURS, Entry(DEFAULT, 5)),
     (Entry(DEFAULT, 80), OURS),
     (OURS, Entry(NO_SEARCH, 20)),
@@ -51,12 +50,19 @@ def resampled(differences: np.ndarray, families: np.ndarray, rng: np.random.Gene
     return sums[drawn].sum(axis=1) / sizes[drawn].sum(axis=1)
 
 
+def spread_of_seeds(records: dict[Cell, dict]) -> float:
+    """Returns the standard deviation in points between the default's training seeds, pooled over the sets."""
+    variances = [rows.mean(axis=1).var(ddof=1) for rows in OURS.solved(records).values() if len(rows) > 1]
+    return 100 * float(np.sqrt(np.mean(variances or [0])))
+
+
 def row(*parts: object) -> None:
     print("|", " | ".join(map(str, parts)), "|")
 
 
 def show(records: dict[Cell, dict], root: Path) -> None:
-    entries = sorted({entry for pair in LEADS for entry in pair} | {Entry(RIVAL, 0, b) for b in RIVAL_BUDGETS})
+    entries = sorted({Entry(cell.method, cell.minutes, *form) for cell in records for form in cell.forms})
+    entries = [Entry(RIVAL, 0, budget) for budget in RIVAL_BUDGETS] + entries
     solved = {entry: found for entry in entries if (found := entry.solved(records))}
     row("proofs, by seed", *SETS, "mean of the sets")
     for entry, sets in solved.items():
@@ -66,13 +72,15 @@ def show(records: dict[Cell, dict], root: Path) -> None:
     families = {}
     for split in (Split(root, name) for name in SETS):
         families[split.name] = np.unique(split.families([p.path for p in split.held_out]), return_inverse=True)[1]
-    print()
+    spread = spread_of_seeds(records)
+    print(f"\nSeeds differ by {spread:.1f} points.\n")
     row("lead in points", *SETS, "mean (95% interval)")
     for first, second in LEADS:
         rng, leads, samples = np.random.default_rng(0), {}, []
         for name in (name for name in solved.get(first, ()) if name in solved.get(second, ())):
             differences = 100 * (solved[first][name].mean(axis=0) - solved[second][name].mean(axis=0))
-            samples.append(resampled(differences, families[name], rng))
+            luck = np.sqrt(sum(1 / len(solved[entry][name]) for entry in (first, second) if entry.minutes)) * spread
+            samples.append(resampled(differences, families[name], rng) + rng.normal(0, luck, RESAMPLES))
             leads[name] = differences.mean(), 1.96 * samples[-1].std()
         if leads:
             low, high = np.quantile(np.mean(samples, axis=0), [0.025, 0.975])
