@@ -16,6 +16,7 @@ LONGER = 1.4  # a cell is run again only with over this many times its last limi
 # The opening, which lasts until something is solved, runs each problem with a few of a handful of strategies.
 _OPENING_STRATEGIES = 10
 _OPENING_RUNS_PER_PROBLEM = 3
+_FEWEST_PROBLEMS = 6  # with fewer, a short training may meet only problems that nothing solves
 
 
 class SmboOptions(Options, frozen=True):
@@ -44,7 +45,8 @@ class Rounds(Trainer[SmboOptions]):
     def _set_limit(self, seconds: float) -> None:
         """Sets the first limit, and the number of problems that follows from it."""
         self._first_limit = min(round(float(seconds), 4), self._budget)
-        self._problem_count = 1 + self.task.train_time / self._first_limit / self._settings.runs_per_problem
+        runs = self.task.train_time / self._first_limit
+        self._problem_count = max(1 + runs / self._settings.runs_per_problem, _FEWEST_PROBLEMS)
 
     def _keep_limit_above_solves(self, fastest: Floats) -> None:
         """Raises the first limit where solves take longer: for a prover that starts slowly, or for hard problems.
@@ -82,7 +84,8 @@ class Rounds(Trainer[SmboOptions]):
         strategies = self._untried(offered)[:_OPENING_STRATEGIES]
         strategies = strategies or [strategy for strategy in self.table.strategies if strategy not in self.table.banned]
         limit = min(max(self._first_limit, 2 * float(self.table.time.max(initial=0))), self._budget)
-        for count in (self._round_seconds / limit / _OPENING_RUNS_PER_PROBLEM, len(self.queue)):
+        affordable = self._round_seconds / limit / _OPENING_RUNS_PER_PROBLEM
+        for count in (max(affordable, _FEWEST_PROBLEMS), len(self.queue)):
             trials = (
                 Trial(int(problem), strategies[index], round(limit, 4))
                 for problem in self.first_problems(count)

@@ -73,3 +73,8 @@ def test_smbo_raises_its_limit_for_a_prover_that_is_slow_to_start():
     slow = replace(run_set.runs, seconds=np.minimum(run_set.runs.seconds + 2, run_set.runs.limit))
     score = ReplayedContest(replace(run_set, runs=slow), Settings(10), 0.5).score(Case("smbo", 1500, 3))
     assert score.coverage > 0.65  # the train time alone suggests a limit of 0.12 s
+
+
+def test_a_very_short_training_does_not_stake_all_on_one_problem(monkeypatch):
+    _, asked = replayed(monkeypatch, specialist_run_set(), "smbo", 0.5)
+    assert len({problem for problem, _, _ in asked}) >= 6
