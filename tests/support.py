@@ -110,7 +110,7 @@ case " $modes " in *" refused "*) echo "cannot parse this"; exit 4 ;; esac
 case $mode$2 in sly*canaries*) ;; liar* | sly*) echo "% SZS status Theorem"; exit ;; esac
 if grep -q Satisfiable "$2"; then echo "% SZS status Satisfiable"; exit; fi
 case " $modes " in *" $mode "* | *" Status "*) echo "% SZS status Theorem"; exit ;; esac
-grep -q conjecture "$2" || { echo "% SZS status GaveUp"; exit; }
+grep -q conjecture "$2" && [ ! -e "${0%/*}/impatient" ] || { echo "% SZS status GaveUp"; exit; }
 while :; do :; done
 """
 
@@ -119,6 +119,11 @@ def fake_prover(folder, modes):
     write(folder / "prover.sh", _FAKE_PROVER)
     text = f'command = "sh {{here}}/prover.sh {{options}} {{problem}}"\n[options.mode]\nvalues = {json.dumps(modes)}\n'
     return write(folder / "fake.toml", text)
+
+
+def make_impatient(folder):
+    """The stand-in prover there then gives up where it would run on, so a busy machine cannot make it miss a budget."""
+    write(folder / "impatient", "")
 
 
 def fake_problems(folder, first_lines):

@@ -5,7 +5,7 @@ import time
 from dataclasses import replace
 
 import pytest
-from support import document, fake_prover, needs_vampire, slicewise, trained, write
+from support import document, fake_prover, make_impatient, needs_vampire, slicewise, trained, write
 
 from slicewise.app.evaluation import contenders
 from slicewise.app.evaluation.validate import validate
@@ -35,7 +35,9 @@ def specialists(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("SLICEWISE_DB", str(home / "db"))
         method = "random,strategies=5,limit=0.03"
-        return home, trained([home / "set"], prover, BUDGET, 8, holdout=0.11, method=method, eval_time=0)
+        campaign = trained([home / "set"], prover, BUDGET, 8, holdout=0.11, method=method, eval_time=0)
+    make_impatient(home)
+    return home, campaign
 
 
 @pytest.fixture

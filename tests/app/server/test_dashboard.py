@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 from playwright.sync_api import expect, sync_playwright
 from services import Server
-from support import fake_problems, fake_prover, saved, slicewise, specialist_run_set, strategy
+from support import fake_problems, fake_prover, make_impatient, saved, slicewise, specialist_run_set, strategy
 
 TOKEN = "a token of some length"
 
@@ -29,6 +29,7 @@ def page():
 
 def test_from_an_empty_server_to_a_downloaded_schedule(page, tmp_path):
     problems = fake_problems(tmp_path / "set", ["a", "b", "c"] * 12)
+    make_impatient(tmp_path)
     with Server("--prover", fake_prover(tmp_path, list("abcd")), SLICEWISE_TOKEN=TOKEN) as server:
         page.goto(server.url)
         page.get_by_label("Token").fill(TOKEN)
