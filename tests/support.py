@@ -3,7 +3,6 @@
 import json
 import os
 import shutil
-import subprocess
 import sys
 import time
 from pathlib import Path
@@ -11,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import psutil
 import pytest
+from forking import run_forked
 from hypothesis import settings
 
 from slicewise.app.campaign.create import live_draft
@@ -36,7 +36,7 @@ quick = settings(max_examples=40, deadline=None, derandomize=True, database=None
 
 
 def slicewise(*arguments, code=0):
-    done = subprocess.run([*SLICEWISE, *map(str, arguments)], capture_output=True, text=True)
+    done = run_forked(list(map(str, arguments)))
     assert done.returncode == code, done.stderr
     assert "Traceback" not in done.stderr
     return done
