@@ -16,7 +16,7 @@ from slicewise.prover_runner.processes.jobs import OUTPUT_BYTES, Finished
 TimedCommand = tuple[Sequence[str], float]  # a strategy's command, and the seconds of its slice
 _SHORTEST_SECONDS = 0.002  # with less time left, no slice starts
 _OUT_OF_TIME = Finished(-9, 0.0, "", "wall")
-# Of the slices' endings, the first of these is the schedule's. An error counts only if all slices had one.
+# Of the slices' endings, the first of these is the schedule's. An error may be its strategy's own fault.
 _PRECEDENCE = (*ANSWERS, Status.TIMEOUT, Status.GAVE_UP, Status.MEMORY, Status.CRASH, Status.ERROR)
 _numbers = count(1)
 
@@ -115,5 +115,12 @@ class _Race:
             cut_short = self._next < len(self._plan.slices) or not endings
         seconds += sum(finished.seconds + finished.parsing for finished, _ in endings)
         endings += [Ending(_OUT_OF_TIME, 0)] * cut_short
-        finished, place = min(endings, key=lambda end: _PRECEDENCE.index(runner.prover.outcome(end.finished).status))
+
+        def rank(ending: Ending) -> float:
+            """An error that the parent had too is the problem's, and only an answer outranks it."""
+            status = runner.prover.outcome(ending.finished).status
+            is_problems_fault = status is Status.ERROR and ending.finished.parent_refused
+            return len(ANSWERS) - 0.5 if is_problems_fault else _PRECEDENCE.index(status)
+
+        finished, place = min(endings, key=rank)
         return Ending(replace(finished, seconds=seconds, parsing=0.0), place)

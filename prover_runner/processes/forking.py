@@ -35,7 +35,8 @@ class Parent:
     """Starts the prover that `fork` describes (see `jobs.Fork`), and waits until it has parsed.
 
     Afterwards `seconds` is the CPU time that this took, and `limit` the limit that stopped it, if one did. `is_ready`
-    is false then, and also if the prover ended by itself: it refuses the problem, or has no such mode.
+    is false then, and also if the prover `has_refused`, by ending: it cannot read the problem, or has no such mode.
+    Nor is a wrapper script ready, since its child would be taken for a run.
     """
 
     def __init__(self, fork: dict[str, Any], folder: str, limits: Limits, child_ended: int) -> None:
@@ -54,6 +55,8 @@ class Parent:
         try:
             self._send(fork["greeting"])
             self.limit, _ = watch(self._pipe, output, limits, metering.total_usage, child_ended, is_done)
+            self.has_refused = not (self.is_ready or self.limit)
+            self.is_ready = self.is_ready and not metering.children(process.pid)
         finally:
             if not self.is_ready:
                 self.close()

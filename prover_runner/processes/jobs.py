@@ -63,6 +63,7 @@ class Finished:
     limit: Literal["cpu", "wall", "memory"] | None = None  # the limit that ended it, if one did
     starved: bool = False  # the wall clock ended it after little CPU time, as when a job is suspended
     parsing: float = 0.0  # the CPU time of starting a parent for this job, which is not in `seconds`
+    parent_refused: bool = False  # the parent ended by itself, so this was a plain run
 
     @property
     def was_parsing(self) -> bool:

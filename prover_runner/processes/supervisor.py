@@ -24,6 +24,7 @@ from slicewise.prover_runner.processes.watching import Limits, Output, has_ended
 
 _PR_SET_CHILD_SUBREAPER = 36
 _CORES = min(os.cpu_count() or 1, 8)  # that a prover with several processes is assumed to use
+_PARSING_MARGIN = 1.5  # a second parse may be slower than the first
 
 
 class _Supervisor:
@@ -54,13 +55,17 @@ class _Supervisor:
                     wall_seconds=min(limits.wall_seconds, deadline - time.monotonic()),
                 )
         limit: str | None
+        refused = bool(self._parent and self._parent.has_refused)
         if self._parent and self._parent.limit:
             code, seconds, limit = -signal.SIGKILL, 0.0, self._parent.limit
         elif self._parent and self._parent.is_ready:
             code, seconds, limit = self._parent.run(fork["request"], limits, output)
         else:
+            if self._parent and fork["covers_run"]:  # a slice's own time is for searching, and it must parse too
+                limits = limits._replace(cpu_seconds=limits.cpu_seconds + _PARSING_MARGIN * self._parent.seconds)
             code, seconds, limit = self._run_plainly(job, limits._replace(cores=_CORES), output)
-        return {"exit_code": code, "seconds": seconds, "output": output.text(), "limit": limit, "parsing": parsing}
+        ending = {"exit_code": code, "seconds": seconds, "output": output.text(), "limit": limit}
+        return ending | {"parsing": parsing, "parent_refused": refused}
 
     def _run_plainly(self, job: dict[str, Any], limits: Limits, output: Output) -> tuple[int, float, str | None]:
         before, alarm = metering.reaped_seconds(), self._child_ended

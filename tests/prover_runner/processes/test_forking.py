@@ -1,5 +1,6 @@
 """Runs that are forked from a Vampire that has parsed the problem."""
 
+import shutil
 from random import Random
 from statistics import median
 
@@ -10,6 +11,7 @@ from support import needs_vampire, processes_with, write
 from slicewise.optimizer.values import Status, Trial
 from slicewise.prover_runner.execution.executors import TrialRunner
 from slicewise.prover_runner.execution.runner import Parsing, Runner
+from slicewise.prover_runner.execution.slices import SliceList
 from slicewise.prover_runner.problems.examples.puzzles import biconditional_chain
 from slicewise.prover_runner.problems.reader import ProblemReader
 from slicewise.prover_runner.provers.base import Needs
@@ -18,6 +20,7 @@ from slicewise.prover_runner.provers.registry import load_prover
 pytestmark = needs_vampire
 EASY = "fof(a, axiom, p). fof(g, conjecture, p | q)."
 HARD = "\n".join(biconditional_chain(Random(0), 20).statements)
+LARGE = "".join(f"fof(a{n}, axiom, ![X]: (p{n}(X) => p{n + 1}(f(X)))).\n" for n in range(20_000))
 
 
 @pytest.fixture
@@ -70,7 +73,22 @@ def test_a_changed_file_is_parsed_again(runner, tmp_path):
 
 def test_a_problem_that_cannot_be_parsed_or_only_slowly_is_refused(runner, tmp_path):
     ill_typed = "tff(t, type, c: $int). tff(g, conjecture, c = d)."
-    large = "".join(f"fof(a{n}, axiom, ![X]: (p{n}(X) => p{n + 1}(f(X)))).\n" for n in range(20_000))
-    for name, text, cause in (("a.p", ill_typed, "equality"), ("b.p", large, "parsing it takes more than 0.03 s")):
+    for name, text, cause in (("a.p", ill_typed, "equality"), ("b.p", LARGE, "parsing it takes more than 0.03 s")):
         problem = ProblemReader().read(write(tmp_path / name, text))
         assert cause in TrialRunner(runner, plain(runner), 0.03).run(Trial(0, plain(runner), 1), problem).refusal
+
+
+def test_an_error_late_in_a_large_problem_is_not_taken_for_a_timeout(runner, tmp_path):
+    problem = ProblemReader().read(write(tmp_path / "a.p", LARGE + "tff(t, type, c: $int). tff(g, conjecture, c = d)."))
+    command = runner.prover.command(plain(runner))
+    finished, _ = SliceList([(command, 0.01)] * 200, 2, by_cpu=True).run(runner, problem)
+    assert runner.prover.outcome(finished).status is Status.ERROR
+
+
+def test_a_wrapper_script_gets_plain_runs(tmp_path):
+    wrapper = write(tmp_path / "vampire", f'#!/bin/sh\n{shutil.which("vampire")} "$@"\nexit $?\n')
+    wrapper.chmod(0o755)
+    easy, hard = (ProblemReader().read(write(tmp_path / f"{n}.p", text)) for n, text in enumerate((EASY, HARD)))
+    with Runner(load_prover("vampire", str(wrapper)), 2000) as runner:
+        assert [runner.prover.outcome(forked(runner, easy)).status for _ in range(2)] == [Status.PROVED] * 2
+        assert forked(runner, hard, 0.05).limit == "cpu"
