@@ -62,7 +62,7 @@ class Frame:
         """Returns one schedule for all problems: `head`, and then the slices of the mode's incumbents, merged.
 
         Each kind of problem gets time in proportion to how common it is. A slice that adds little to one of
-        `head` is left out.
+        `head` is left out. Where the mode lists too little to fill the budget, only its own slices are stretched.
         """
         turns = []
         for incumbent in self.modes[mode]:
@@ -73,6 +73,9 @@ class Frame:
         for _, part in sorted(turns, key=lambda turn: turn[0]):
             if part.seconds >= _REPEAT_RATIO * first.get(part.strategy, 0) and part not in rest:
                 rest.append(part)
+        room = self.budget * self.cores - sum(part.seconds for part in head)
+        listed = sum(part.seconds for part in rest)
+        rest = [replace(part, seconds=part.seconds * max(room / listed, 1)) for part in rest]
         kept = self.cut([*head, *rest])
         return self.filled([replace(new, gain=old.gain) for old, new in zip([*head, *rest], kept, strict=False)])
 

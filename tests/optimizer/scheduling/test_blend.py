@@ -46,3 +46,8 @@ def test_the_portfolio_repeats_a_learned_slice_only_for_twice_as_long(seconds, r
     frame = Frame(1, 0.01, [Incumbent([Slice(shared, seconds), Slice(other, 1)], [0], "own")])
     merged = frame.as_one_list("own", [Slice(shared, 0.1)])
     assert [part.strategy for part in merged] == [shared, *[shared] * repeats, other]
+
+
+def test_a_short_portfolio_is_stretched_and_the_learned_slices_are_not():
+    frame = Frame(60, 0.01, [Incumbent([Slice(strategy("a"), 1), Slice(strategy("b"), 3)], [0], "own")])
+    assert [part.seconds for part in frame.as_one_list("own", [Slice(strategy("learned"), 20)])] == [20, 10, 30]
