@@ -7,9 +7,9 @@ import numpy as np
 from slicewise.app.evidence.problems import StoredProblems
 from slicewise.app.evidence.prover import prover_of
 from slicewise.app.evidence.runs import Evidence
-from slicewise.app.schedules.build import build_until_sound, described, learner_for, nothing_solved
+from slicewise.app.schedules.build import build_until_sound, described, frame_of, learner_for, nothing_solved
 from slicewise.app.schedules.per_problem import Features, PerProblem
-from slicewise.app.schedules.stored import BuiltSchedule, grid_of, selector_kind
+from slicewise.app.schedules.stored import BuiltSchedule, selector_kind
 from slicewise.app.store import cache
 from slicewise.app.store.campaigns import Campaign
 from slicewise.app.system.progress import Watcher
@@ -50,10 +50,11 @@ def build_auto(source: Campaign | Evidence, spec: ScheduleSpec, binary: str | No
             learned.selector, time=learned.selector.time[:, rows], chance=learned.selector.chance[:, rows]
         )
         slices = [Slice(strategies[row], seconds) for row, seconds in learned.opening]
-        opening = Schedule(
-            learned.opening_budget, tuple(learner.insured(slices, learned.opening_budget)), cores=spec.cores
-        )
-        stored = described(evidence, opening, [strategies[row] for row in rows], per_problem=True, checked=True)
+        parsing = round(spec.budget - learner.frame.budget, 6)
+        slices = learner.insured(slices, learned.opening_budget)
+        opening = Schedule(round(learned.opening_budget + parsing, 6), tuple(slices), cores=spec.cores)
+        choices = [strategies[row] for row in rows]
+        stored = described(evidence, opening, choices, per_problem=True, checked=True, parsing=parsing)
         return PerProblem(stored, spec.budget, selector.to_bytes())
 
     auto, sound = build_until_sound(
@@ -79,7 +80,9 @@ def build_rule(campaign: Campaign, spec: ScheduleSpec, binary: str | None, watch
             return None
         rule = learn_rule(CrossValidation.of(learner), counts[learner.curves.problems])
         return rule and rule.changed(
-            lambda leaf: replace(leaf, slices=tuple(learner.insured(list(leaf.slices), leaf.budget)))
+            lambda leaf: replace(
+                leaf, budget=spec.budget, slices=tuple(learner.insured(list(leaf.slices), leaf.budget))
+            )
         )
 
     return build_until_sound(evidence, build, lambda rule: dict.fromkeys(rule.strategies if rule else ()), binary)[0]
@@ -92,7 +95,7 @@ def build_with(
     if spec != ScheduleSpec(spec.budget, in_file=spec.in_file):
         raise InputError(f"--method {method} takes no --cores, --objective or --slowness")
     evidence = Evidence(campaign)
-    frame = evidence.frame(spec.budget, grid=grid_of(campaign, spec))
+    frame = frame_of(evidence, spec)
     values = np.array([[(features or {}).get(name) for name in campaign.setup.feature_names]], float)
 
     def build() -> tuple[BuiltSchedule, dict[str, object]]:
@@ -102,10 +105,12 @@ def build_with(
         scheduler = fit_scheduler(method, scenario.on(kept), campaign.settings.seed)
         if scheduler.steps and np.isnan(values).all():
             raise InputError(f"--method {method} chooses by the features of a problem; give one with --problem")
-        left = spec.budget - sum(seconds for _, seconds in scheduler.opening)
+        left = frame.budget - sum(seconds for _, seconds in scheduler.opening)
         chosen = [*scheduler.opening, *scheduler.schedules(_at_no_cost(values), np.array([left]))[0]]
         slices = [Slice(scenario.strategies[row], frame.seconds(int(s / frame.grid + 1e-4))) for row, s in chosen]
         schedule = Schedule(spec.budget, tuple(frame.filled(frame.cut(slices))))
-        return described(evidence, schedule, per_problem=bool(scheduler.steps), checked=True), scheduler.settings
+        parsing = round(spec.budget - frame.budget, 6)
+        built = described(evidence, schedule, per_problem=bool(scheduler.steps), checked=True, parsing=parsing)
+        return built, scheduler.settings
 
     return build_until_sound(evidence, build, lambda built: dict.fromkeys(built[0].schedule.strategies), binary)[0]

@@ -74,7 +74,8 @@ class Export:
             return self._file_text(self.schedule)
         campaign = self.campaign
         several = (conjectures or campaign.settings.conjectures) is Conjectures.ANY
-        slicing = Slicing(self._file_text if script_runs_file(campaign) else None, campaign.prover.parsing)
+        runs_file = script_runs_file(campaign, self.schedule.budget)
+        slicing = Slicing(self._file_text if runs_file else None, campaign.prover.parsing)
         return shell_script(self.prover, needs_of(campaign), self.rule or self.schedule, several, slicing)
 
     def saved(self, folder: Path | None = None, form: str | None = None) -> Path:

@@ -1,11 +1,11 @@
 """A campaign's `auto`: an opening that all problems share, and then slices that are chosen for the problem."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from slicewise.app.schedules.stored import BuiltSchedule, grid_of
+from slicewise.app.schedules.stored import BuiltSchedule, grid_of, parsing_within
 from slicewise.app.store.campaigns import Campaign
 from slicewise.optimizer.errors import InputError
 from slicewise.optimizer.values import Objective, ScheduleSpec, Slice
@@ -56,14 +56,18 @@ class PerProblem:
             (row, seconds) for row, seconds in failed if row < self.selector.time.shape[1]
         ]  # not the prover's own
         values = [features[name] for name in campaign.setup.feature_names]
-        chosen = self.selector.schedule(values, failed, left / spec.slowness, grid / spec.slowness, spec.cores)
+        parsing = parsing_within(left, self.stored.parsing * spec.slowness, grid)  # these slices are started anew
+        searching = (left - parsing) / spec.slowness
+        chosen = self.selector.schedule(values, failed, searching, grid / spec.slowness, spec.cores)
         slices = [Slice(strategies[row], round(steps * grid, 6)) for row, steps in chosen]
-        return self.stored.with_slices(left, slices, spec.slowness)
+        return replace(self.stored, parsing=parsing).with_slices(left, slices, spec.slowness)
 
     def whole(self, campaign: Campaign, features: Features, spec: ScheduleSpec) -> BuiltSchedule:
         """Returns the opening and the problem's own slices as one schedule."""
         parts = self.opening(campaign, spec), self.own_slices(campaign, features, spec)
-        return self.stored.with_slices(spec.budget, [s for part in parts for s in part.schedule.slices], spec.slowness)
+        slices = [s for part in parts for s in part.schedule.slices]
+        parsing = round(sum(part.parsing for part in parts if part.schedule.slices), 6)
+        return replace(self.stored, parsing=parsing).with_slices(spec.budget, slices, spec.slowness)
 
 
 def can_choose(campaign: Campaign, features: Features, spec: ScheduleSpec) -> bool:

@@ -16,6 +16,7 @@ _ANYTIME_BUDGETS = 16  # by default an anytime schedule lasts this many times th
 _ROUND_BUDGETS = (1, 1.2, 1.5, 1.8, 2, 2.5, 3, 3.6, 4, 4.5, 5, 6, 7, 8, 9, 10)
 _MOST_PARSING = 0.75  # of the budget
 _CHEAP_PARSING = 0.1  # of the shortest slice in a file
+_ENOUGH_STEPS = 10  # with this many in the budget, a file solves as much as finer slices
 _SELECTOR_RATIO = 4  # selectors are built for the campaign's budget times a power of this
 
 
@@ -78,15 +79,15 @@ def grid_of(campaign: Campaign, spec: ScheduleSpec) -> float:
     return (spec.in_file and campaign.prover.file_grid) or campaign.prover.grid
 
 
-def script_runs_file(campaign: Campaign) -> bool:
-    """A script parses the problem anew for each slice. Where that costs more than fine slices gain, it runs a file."""
-    prover = campaign.prover
-    return bool(prover.file_grid and prover.parsing > _CHEAP_PARSING * prover.file_grid)
+def script_runs_file(campaign: Campaign, budget: float) -> bool:
+    """A script parses the problem anew for each slice, which pays only if that is cheap and a file holds few slices."""
+    grid = campaign.prover.file_grid
+    return bool(grid and (campaign.prover.parsing > _CHEAP_PARSING * grid or round(budget / grid) >= _ENOUGH_STEPS))
 
 
 def for_format(campaign: Campaign, spec: ScheduleSpec, form: str) -> ScheduleSpec:
     """Returns the request for a schedule that is shown or exported in this form."""
-    in_file = script_runs_file(campaign) if form == "sh" else form not in ("table", "json")
+    in_file = script_runs_file(campaign, spec.budget) if form == "sh" else form not in ("table", "json")
     return replace(spec, in_file=in_file and bool(campaign.prover.file_grid))
 
 

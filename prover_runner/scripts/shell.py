@@ -14,6 +14,7 @@ from slicewise.prover_runner.scripts.awk_input_check import INPUT_CHECK, NO_ROOM
 
 _PROBLEM = "\0problem"  # a placeholder that no real argument can equal
 _FILE = "\0file"
+_MOST_SHRINKING = 0.5
 _SCRIPT = """\
 #!/bin/sh
 # A schedule for {budget:g} s on {cores}, written by Slicewise. It needs timeout, awk, grep and mktemp.
@@ -156,8 +157,10 @@ class Slicing:
 
 
 def _with_parsing(schedule: Schedule, parsing: float) -> list[tuple[Strategy, float]]:
-    """Lengthens each slice by the time of parsing, and leaves out what then lies beyond the budget."""
-    lengths = [round(part.seconds + parsing, 3 if parsing else 6) for part in schedule.slices]
+    """Adds the time of parsing to each slice, and shrinks the searches to make room. What still does not fit is cut."""
+    room = schedule.budget * schedule.cores - parsing * len(schedule.slices)
+    scale = min(max(room / sum(part.seconds for part in schedule.slices), _MOST_SHRINKING), 1)
+    lengths = [round(part.seconds * scale + parsing, 4 if parsing else 6) for part in schedule.slices]
     timed = zip(schedule.strategies, lengths, places(lengths, schedule.cores), strict=True)
     cut = ((strategy, min(seconds, round(schedule.budget - start, 6))) for strategy, seconds, (start, _) in timed)
     return [(strategy, seconds) for strategy, seconds in cut if seconds > parsing]

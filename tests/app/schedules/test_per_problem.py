@@ -132,3 +132,10 @@ def test_vampire_runs_a_stage_of_a_tenth_of_a_second(tmp_path, monkeypatch):
     opening = BuiltSchedule(Schedule(0.1, (Slice(default, 0.1),)), {default: 1}, {})
     monkeypatch.setattr("slicewise.app.prove.plan.per_problem", lambda *_: PerProblem(opening, 1, b"no selector"))
     assert ProofPlan(campaign, spec_of(campaign)).prove(problem)["solved"]
+
+
+def test_both_stages_leave_time_for_parsing(campaign):
+    auto, features = per_problem(campaign, spec_of(campaign)), campaign.features_of(campaign.held_out[0])
+    slow = replace(auto, stored=replace(auto.stored, parsing=0.2))
+    whole = slow.whole(campaign, features, spec_of(campaign, 6))
+    assert whole.parsing == 0.4 and sum(part.seconds for part in whole.schedule.slices) == pytest.approx(5.6)

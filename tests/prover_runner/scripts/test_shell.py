@@ -1,5 +1,6 @@
 """Exported shell scripts."""
 
+import re
 import subprocess
 
 import pytest
@@ -15,7 +16,7 @@ from slicewise.prover_runner.processes.jobs import Finished
 from slicewise.prover_runner.provers.base import Needs
 from slicewise.prover_runner.provers.registry import load_prover
 from slicewise.prover_runner.scripts.awk_input_check import INPUT_CHECK
-from slicewise.prover_runner.scripts.shell import shell_script
+from slicewise.prover_runner.scripts.shell import Slicing, shell_script
 
 
 def test_a_script_runs_its_cores_at_once_and_leaves_nothing_running(tmp_path):
@@ -111,3 +112,10 @@ def test_a_script_reports_what_the_prover_does(tmp_path, name, text, status):
     done = subprocess.run(["sh", script, "--prover-status", problem], capture_output=True, text=True)
     assert prover.outcome(Finished(done.returncode, 0.1, done.stdout)).status is status
     assert ("SZS output start" in done.stdout) == (status in ANSWERS)
+
+
+def test_a_script_that_parses_for_each_slice_keeps_them_all(tmp_path):
+    prover = load_prover(str(fake_prover(tmp_path, list("abcde"))))
+    schedule = Schedule(0.51, tuple(Slice(strategy(mode, mode=mode), 0.1) for mode in "abcde"))
+    script = shell_script(prover, Needs(), schedule, slicing=Slicing(parsing=0.01))
+    assert set(re.findall(r"slice (\S+) .*--mode=(\w)", script)) == {("0.102", mode) for mode in "abcde"}
