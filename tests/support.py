@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import subprocess
 import sys
 import time
 from pathlib import Path
@@ -35,15 +36,17 @@ BOTH_PROVERS = ["e", pytest.param("vampire", marks=needs_vampire)]
 quick = settings(max_examples=40, deadline=None, derandomize=True, database=None)
 
 
-def slicewise(*arguments, code=0):
-    done = run_forked(list(map(str, arguments)))
+def slicewise(*arguments, code=0, fresh=False):
+    """With `fresh`, Python starts anew, and so reads variables such as PYTHONPATH."""
+    words = list(map(str, arguments))
+    done = subprocess.run([*SLICEWISE, *words], capture_output=True, text=True) if fresh else run_forked(words)
     assert done.returncode == code, done.stderr
     assert "Traceback" not in done.stderr
     return done
 
 
-def document(*arguments, code=0):
-    return json.loads(slicewise(*arguments, "--json", code=code).stdout)
+def document(*arguments, **more):
+    return json.loads(slicewise(*arguments, "--json", **more).stdout)
 
 
 def write(path, text):

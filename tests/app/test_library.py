@@ -63,13 +63,13 @@ def test_ask_and_tell(strategies):
 def test_own_classes_are_loaded_by_name(tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(write(tmp_path / "mine.py", METHODS).parent), prepend=os.pathsep)
     runs = saved(specialist_run_set(problems=60, strategies=6), tmp_path / "set")
-    assert (
-        document("optimize", "--replay", runs, "--budget", 1, "--train-time", 99, "--method", "mine:Sweep")["runs"]
-        == 72
-    )
-    result = document("crossval", runs, "--method", "mine:First", "--folds", 2, "--jobs", 1, "--out", tmp_path / "out")
+    training = ["--budget", 1, "--train-time", 99, "--method", "mine:Sweep"]
+    assert document("optimize", "--replay", runs, *training, fresh=True)["runs"] == 72
+    folds = ["--folds", 2, "--jobs", 1, "--out", tmp_path / "out"]
+    result = document("crossval", runs, "--method", "mine:First", *folds, fresh=True)
     assert result["methods"]["mine:First"]["solved"] == 16
-    assert "subclass of slicewise.Scheduler" in slicewise("crossval", runs, "--method", "mine:Sweep", code=2).stderr
+    refusal = slicewise("crossval", runs, "--method", "mine:Sweep", code=2, fresh=True)
+    assert "subclass of slicewise.Scheduler" in refusal.stderr
 
 
 def test_it_is_imported_beside_a_users_own_modules(tmp_path):

@@ -27,7 +27,7 @@ def test_a_repeated_prove_loads_no_heavy_library_until_the_campaign_changes(tmp_
     slicewise("optimize", problem, "--prover", "e", "--budget", 5, "--train-time", 0.3, "--holdout", 0, "--name", "n")
 
     def loaded():
-        done = slicewise("prove", "n", problem)
+        done = slicewise("prove", "n", problem, fresh=True)
         assert done.stdout.startswith("% SZS status Theorem")
         return {name for name in ("numpy", "sqlalchemy", "typer") if f" {name}\n" in done.stderr}
 
