@@ -162,6 +162,8 @@ def _growth_lines(name: str, growth: Document) -> Iterator[str]:
     gain = f"{100 * growth['gain']:+.1f} ± {100 * growth['error']:.1f} points for each doubling"
     if growth["more_would_help"]:
         yield f"More training should help ({gain}): {_resume_command(name)}"
+    elif growth["more_would_help"] is None:
+        yield f"That is flat ({gain}), but runs still solve new problems, so more may help: {_resume_command(name)}"
     else:
         yield f"More training on these problems is unlikely to help much ({gain})."
 

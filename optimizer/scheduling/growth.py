@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from slicewise.optimizer.model.base import has_solves
-from slicewise.optimizer.runs.table import Runs, RunTable
+from slicewise.optimizer.runs.table import Cell, Runs, RunTable
 from slicewise.optimizer.scheduling.frame import Frame
 from slicewise.optimizer.scheduling.static import StaticLearner, related_groups
 from slicewise.optimizer.settings import ModelSettings, SchedulingSettings
@@ -15,6 +15,7 @@ from slicewise.optimizer.values import Objective
 SHARES = (0.25, 0.5, 1.0)  # of the runs, in the order in which they were made
 _FEWEST_PROBLEMS = 100  # with fewer, a gain of a point would be lost in the noise
 _WORTHWHILE = 0.0025  # the least gain in coverage from a doubling of the runs
+_STILL_FINDING = 0.01  # of the problems; see `_still_finds`
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,14 @@ class Growth:
     coverage: list[float]
     gain: float  # from doubling the runs, averaged over the two doublings
     error: float  # its standard error
-    more_would_help: bool
+    more_would_help: bool | None  # None if it is too early to tell
+
+
+def _still_finds(earlier: RunTable, later: RunTable) -> bool:
+    """Whether the later runs solve problems that the earlier ones had all failed."""
+    tried = (earlier.state != Cell.UNKNOWN).any(axis=0)
+    before, after = ((table.state == Cell.SOLVED).any(axis=0) for table in (earlier, later))
+    return bool((after & ~before)[tried].mean() > _STILL_FINDING)
 
 
 def growth_of(
@@ -59,4 +67,7 @@ def growth_of(
     gain = float(gains.mean())
     error = float(np.linalg.norm(np.bincount(groups[judged], gains - gain)) / len(gains))
     seconds = np.cumsum(runs.seconds)[ends - 1].tolist()
-    return Growth(seconds, solved[:, judged].mean(axis=1).tolist(), gain, error, gain > max(error, _WORTHWHILE))
+    helps = gain > max(error, _WORTHWHILE)
+    # The curve is also flat at the start, when the runs are too few for the model to tell schedules apart.
+    is_early = not helps and _still_finds(table.with_only(runs.where(order < ends[1])), table)
+    return Growth(seconds, solved[:, judged].mean(axis=1).tolist(), gain, error, None if is_early else helps)

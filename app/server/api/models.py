@@ -102,7 +102,7 @@ class Growth(BaseModel):
     coverage: list[float] = Field(description="The cross-validated share of problems solved with those runs.")
     gain: float = Field(description="In that share, for each doubling of the runs.")
     error: float = Field(description="The standard error of the gain.")
-    more_would_help: bool
+    more_would_help: bool | None = Field(description="Null if it is too early to tell.")
 
 
 class Details(Overview):

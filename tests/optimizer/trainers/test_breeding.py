@@ -73,4 +73,4 @@ def test_growth_tells_a_young_training_from_one_that_has_levelled_off():
 
     young, levelled = growth(needed), growth(lambda _, problem: 0.005 if problem % 2 else np.inf)
     assert young.more_would_help and young.coverage[-1] > young.coverage[0] + 0.05
-    assert not levelled.more_would_help
+    assert levelled.more_would_help is False
