@@ -10,7 +10,7 @@ import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -136,16 +136,24 @@ def _space_of(source: Source) -> _Space:
     return _Space(space)
 
 
-def _configuration_of(strategy: Strategy, space: _Space) -> _Configuration | None:
-    """Returns the strategy as a point of `space`, with defaults for the values that it lacks."""
-    values = {
-        name: strategy.options[name] if strategy.options.get(name) in parameter.choices else parameter.default_value
-        for name, parameter in space.items()
-    }
-    try:
-        return _Configuration.of(deactivate_inactive_hyperparameters(values, space))
-    except ValueError:  # the defaults made a forbidden combination
-        return None
+@lru_cache(maxsize=1)
+def _vectors_of(source: Source) -> Callable[[Strategy], np.ndarray | None]:
+    """Returns a function from a strategy to its point in SMAC's space, with defaults for the values that it lacks.
+
+    ConfigSpace takes longer to check a point than most runs last, so the points are kept from one search to the next.
+    """
+    space = _space_of(source)
+
+    @cache
+    def vector_of(strategy: Strategy) -> np.ndarray | None:
+        given = strategy.options
+        values = {name: given[name] if given.get(name) in p.choices else p.default_value for name, p in space.items()}
+        try:
+            return np.asarray(deactivate_inactive_hyperparameters(values, space).get_array())
+        except ValueError:  # the defaults made a forbidden combination
+            return None
+
+    return vector_of
 
 
 def smac_search(
@@ -159,13 +167,17 @@ def smac_search(
 
     The starting strategies are its initial design, and `suggestions` are half of its random samples.
     """
-    space = _space_of(source)
-    known = {found: starter for starter in starters[::-1] if (found := _configuration_of(starter, space))}
+    space, vector_of = _space_of(source), _vectors_of(source)
+
+    def configuration_of(strategy: Strategy) -> _Configuration | None:
+        return None if (vector := vector_of(strategy)) is None else _Configuration(space, vector=vector.copy())
+
+    known = {found: starter for starter in starters[::-1] if (found := configuration_of(starter))}
     first = list(known)[::-1]
 
     @cache
     def suggested(index: int) -> _Configuration | None:
-        if found := _configuration_of(suggestions[index], space):
+        if found := configuration_of(suggestions[index]):
             known.setdefault(found, suggestions[index])
         return found
 

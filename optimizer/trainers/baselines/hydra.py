@@ -84,7 +84,8 @@ class Hydra(Scripted[HydraOptions]):
         """Makes the planned rounds, and then more for as long as time is left and a round makes new runs."""
         validated = _MOST_INSTANCES  # a round searches on the problems that the previous winner was validated on
         validation = np.inf  # the seconds that validating a winner on all problems took
-        for left in chain(range(self.options.rounds, 0, -1), repeat(1)):
+        done = int(self.options.rounds * self.spent / self.task.train_time)  # before a resume
+        for left in chain(range(self.options.rounds - done, 0, -1), repeat(1)):
             start = self.spent
             seconds = (self.task.train_time - start) / left
             problems = self.first_problems(len(self.queue)).tolist()

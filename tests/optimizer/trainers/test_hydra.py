@@ -42,3 +42,13 @@ def test_runs_are_capped_at_the_time_of_the_portfolio():
     _, trials = train("hydra-smac,challengers=random,rounds=2,cutoff=0.5", lambda _: True, 40)
     limits = [trial.limit for trial in trials]
     assert limits == sorted(limits, reverse=True) and set(limits) == {0.5, 0.2}
+
+
+def test_a_campaign_resumed_halfway_makes_half_the_rounds():
+    task = Task(Frame(1, 0.1), POOL, [], [], 100, 0)
+    trainer = Method.parse("hydra-smac,challengers=random,rounds=8,cutoff=0.5").start(task, RunTable(np.zeros((30, 1))))
+    spent = 50
+    while spent < 100 and (trials := trainer.ask(spent).trials):
+        trainer.tell(Runs.of([(trial, Outcome(Status.TIMEOUT, 0.1)) for trial in trials]))
+        spent += 0.1 * len(trials)
+    assert len(trainer.portfolio) in (4, 5)  # a fifth may use up the last seconds
