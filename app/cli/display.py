@@ -194,7 +194,7 @@ def campaign_lines(document: Document) -> Iterator[str]:
     if document.get("file_is_coarser"):
         yield from ("", "Run it with:", f"  slicewise prove {shlex.quote(document['name'])} PROBLEM")
         yield from (
-            "Or run the best that the prover's own file can hold, without Slicewise:",
+            "Or run the prover alone, with coarser slices:",
             f"  {document['command']}",
         )
     elif "command" in document:

@@ -95,14 +95,19 @@ def within_reach(evidence: Evidence, mode: str, spec: ScheduleSpec, as_designed:
     return found
 
 
+def runs_as_designed(evidence: Evidence, mode: str) -> bool:
+    """Whether the prover times the mode's slices as their authors meant. Vampire does so only with counters."""
+    return not any(part.designed for listing in _listings(evidence, mode) for part in listing.slices)
+
+
 def designed_slices(evidence: Evidence, mode: str, spec: ScheduleSpec) -> dict[str, list[tuple[Strategy, float]]]:
     """Returns the sound slices within reach as their authors meant them, by kind of problem, the commonest first.
 
     It is empty if the prover itself runs them so.
     """
-    listings = [listing for listing in _listings(evidence, mode) if listing.slices]
-    if not any(part.designed for listing in listings for part in listing.slices):
+    if runs_as_designed(evidence, mode):
         return {}
+    listings = [listing for listing in _listings(evidence, mode) if listing.slices]
     reached = within_reach(evidence, mode, spec, as_designed=True)
     return {
         listing.kind: [

@@ -105,7 +105,8 @@ def _on_record(evidence: Evidence, slices: Iterable[Slice]) -> dict[str, int] | 
 
 def _own_mode(evidence: Evidence, spec: ScheduleSpec, frame: Frame, mode: str) -> Schedule:
     """Returns one of the prover's modes as a schedule: to be called as it is, or else as a list of slices."""
-    if evidence.campaign.prover.portfolio and modes.can_be_called(evidence, mode, spec):
+    list_is_better = frame.has_one_kind(mode) and not modes.runs_as_designed(evidence, mode)
+    if evidence.campaign.prover.portfolio and modes.can_be_called(evidence, mode, spec) and not list_is_better:
         commonest = frame.filled(frame.cut(next(kind.slices for kind in frame.modes[mode] if kind.slices)))
         return Schedule(spec.budget, tuple(commonest), mode, spec.cores)
     return Schedule(spec.budget, tuple(frame.as_one_list(mode)), cores=spec.cores)

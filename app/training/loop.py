@@ -93,12 +93,15 @@ class Loop:
 
     def _collect(self) -> None:
         futures = []
-        with suppress(Empty):
-            futures.append(self._events.get(timeout=1))
-        if self._executor.cores and self._backlog and len(self._running) >= self._executor.room:
-            time.sleep(_GATHERING_SECONDS)
-        while not self._events.empty():
-            futures.append(self._events.get())
+        try:
+            with suppress(Empty):
+                futures.append(self._events.get(timeout=1))
+            if self._executor.cores and self._backlog and len(self._running) >= self._executor.room:
+                time.sleep(_GATHERING_SECONDS)
+        finally:  # Ctrl-C must not lose the results that are waiting
+            self._take([*futures, *(self._events.get() for _ in range(self._events.qsize()))])
+
+    def _take(self, futures: Sequence[Future[Any]]) -> None:
         results = [future.result() for future in futures if future in self._running and not future.exception()]
         self.spent += sum(result.outcome.cost for result in results if result.outcome)
         if results:

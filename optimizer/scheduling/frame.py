@@ -12,6 +12,7 @@ from slicewise.optimizer.values import Slice, Strategy, places
 
 LENGTH_RATIO = 1.5  # the largest ratio between successive lengths that a slice may have
 _REPEAT_RATIO = 2  # a strategy runs again only for this many times as long, since it starts over
+_ONE_KIND = 0.75  # of the problems
 _MOST_SLICES = 64  # the shortest slice is about the budget over this
 
 
@@ -57,6 +58,11 @@ class Frame:
         """The incumbents of each mode that has a slice."""
         names = dict.fromkeys(incumbent.mode for incumbent in self.incumbents if incumbent.slices)
         return {name: [incumbent for incumbent in self.incumbents if incumbent.mode == name] for name in names}
+
+    def has_one_kind(self, mode: str) -> bool:
+        """Whether the mode runs the same slices on most problems, so that one list can stand for it."""
+        sizes = [len(incumbent.problems) for incumbent in self.modes[mode]]
+        return max(sizes) >= _ONE_KIND * sum(sizes)
 
     def as_one_list(self, mode: str, head: Sequence[Slice] = ()) -> list[Slice]:
         """Returns one schedule for all problems: `head`, and then the slices of the mode's incumbents, merged.

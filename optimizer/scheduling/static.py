@@ -22,7 +22,7 @@ from slicewise.optimizer.values import Objective, Slice
 
 _FEWEST_FAMILIES = 3
 _REACH = 32  # typical runs
-_LEAST_LEAD = 0.5  # of the required lead; with less, the prover's own mode is kept whole
+_WEAK_LEAD = 0.5  # of the required lead; below this the learned share falls twice as fast, and ends at half of it
 _MOST_INSURED = 0.5
 _MODE_GRID = 0.002
 
@@ -90,14 +90,16 @@ class StaticLearner:
         """Returns how much of the budget the evidence gives to learned slices. The prover's best mode gets the rest.
 
         Within the runs' reach, that share grows with the lead in cross-validation, and is whole at the required lead.
-        Beyond it the seconds grow with the square root of the budget, so they never fall as the budget grows.
+        Beyond it the seconds grow with the square root of the budget.
         """
         budget = self.frame.budget
         tested = min(budget, self._reach)
-        lead = self.validated_lead(tested)
-        if lead <= _LEAST_LEAD * self.settings.required_lead:
+        lead = self.validated_lead(tested) / max(self.settings.required_lead, 1e-9)
+        share = min(lead, 2 * lead - _WEAK_LEAD)
+        # Behind learned slices a mode cannot choose by the kind of problem, and a weak lead does not make up for that.
+        if share <= (0 if self.frame.has_one_kind(self.best_mode()) else _WEAK_LEAD):
             return 0.0
-        seconds = np.sqrt(budget * tested) * lead / max(self.settings.required_lead, 1e-9)
+        seconds = np.sqrt(budget * tested) * share
         return self.frame.seconds(
             min(round(min(seconds, budget * (1 - self._insured_share)) / self.frame.grid), self.frame.steps)
         )

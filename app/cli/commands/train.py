@@ -38,7 +38,7 @@ def _show_result(campaign: "deferred.Campaign", as_json: bool) -> None:
         document |= {
             "file": str(export.saved()),
             "command": export.command_line(),
-            "file_is_coarser": bool(export.runs_slices and campaign.prover.file_grid),
+            "file_is_coarser": bool(campaign.prover.file_grid and not document.get("schedule", {}).get("portfolio")),
             "library": campaign.setup.include_root,
         }
     display.show(document, as_json, display.campaign_lines)

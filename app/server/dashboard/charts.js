@@ -52,7 +52,7 @@ export function coverageChart(element, { discovery = [] }, { estimates }, evalua
   }));
   if (estimates.length) {
     const [x, y] = [0, 1].map((column) => estimates.map((point) => point[column]));
-    traces.push({ x, y, mode: "lines+markers", marker: { size: 5 }, name: "schedule, cross-validated" });
+    traces.push({ x, y, mode: "lines+markers", marker: { size: 5 }, name: "schedule, estimated" });
   }
   for (const [name, result] of Object.entries(curves.length && evaluation?.problems ? evaluation.contenders : {})) {
     const share = result.solved / evaluation.problems;

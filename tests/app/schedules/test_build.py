@@ -9,6 +9,7 @@ from support import (
     document,
     fake_problems,
     fake_prover,
+    needs_vampire,
     saved,
     slicewise,
     specialist_run_set,
@@ -48,6 +49,15 @@ def test_from_ten_seconds_the_mode_to_beat_for_e_is_its_own_schedule(tmp_path):
     prover = load_prover("e")
     own = prover.command(prover.space(Needs()).strategy({"auto": "schedule"}))
     assert prover.for_seconds(own, 12.5)[-2:] == ["--auto-schedule", "--cpu-limit=12"]
+
+
+@needs_vampire
+def test_an_unbeaten_casc_is_called_only_where_it_runs_as_designed(tmp_path):
+    campaign = trained([write(tmp_path / "a.p", "fof(a, conjecture, p | ~p).")], "vampire", 1, 0.05)
+    built = static_schedule(campaign)
+    lacks_counters = any(part.designed for part in campaign.listings[0].slices)
+    assert (built.learned, built.mode, built.schedule.portfolio) == (False, "casc", None if lacks_counters else "casc")
+    assert sum(part.seconds for part in built.schedule.slices) == pytest.approx(1 - built.parsing)
 
 
 def test_a_run_set_with_gaps_says_what_is_on_record(tmp_path):

@@ -5,6 +5,7 @@ from types import SimpleNamespace
 from unittest.mock import Mock
 
 import numpy as np
+import pytest
 from support import specialist_run_set, strategy
 
 from slicewise.app.training.loop import Loop
@@ -108,3 +109,22 @@ def test_slow_parsing_does_not_overrun_the_train_time():
     loop = Loop(steering, SlowParser(), 0.0, train_time=3)
     loop.run()
     assert 2.4 < loop.spent <= 3
+
+
+def test_an_interrupt_keeps_the_results_that_wait_to_be_stored(monkeypatch):
+    class Instant(Executor):
+        room, cores, parses = 4, 1, False
+
+        def submit(self, trial):
+            future = Future()
+            future.set_result(TrialResult(trial, Outcome(Status.TIMEOUT, trial.limit)))
+            return future
+
+    monkeypatch.setattr(
+        "slicewise.app.training.loop.time", Mock(sleep=Mock(side_effect=KeyboardInterrupt), monotonic=int)
+    )
+    trials = [Trial(problem, strategy("s"), 0.02) for problem in range(10)]
+    steering = Mock(trainer=SimpleNamespace(plans_ahead=False), plan=lambda *_: trials)
+    with pytest.raises(KeyboardInterrupt):
+        Loop(steering, Instant(), 0.0, train_time=3).run()
+    assert [result.trial for result in steering.record.call_args.args[0]] == trials[:4]

@@ -36,6 +36,24 @@ def test_the_fewer_the_families_the_more_the_portfolio_keeps(families, share):
         assert sum(part.seconds for part in slices[own.index(True) :]) == pytest.approx(share, abs=0.011)
 
 
+def test_the_learned_seconds_grow_with_the_lead_without_a_jump(monkeypatch):
+    found, seconds = learner(1), []
+    for lead in np.arange(0, 3, 0.1):
+        monkeypatch.setattr(found, "validated_lead", lambda _, lead=lead: lead)
+        seconds.append(found.learned_seconds())
+    assert seconds[:6] == [0] * 6 and seconds[-1] > 0.9
+    assert all(0 <= step < 0.11 for step in np.diff(seconds))
+
+
+def test_a_weak_lead_leaves_whole_a_portfolio_that_chooses_by_the_kind_of_problem(monkeypatch):
+    found = learner(1)
+    halves = [replace(found.frame.incumbents[0], problems=range(start, 240, 2)) for start in (0, 1)]
+    monkeypatch.setattr(found, "validated_lead", lambda _: 0.9)
+    assert found.learned_seconds() == 0.4
+    found.frame = replace(found.frame, incumbents=halves)
+    assert found.learned_seconds() == 0
+
+
 def test_a_portfolio_that_is_not_beaten_is_kept_whole():
     assert not learner(1, kinds=(0, 1, 2)).blend(Objective.COVERAGE).slices
 
