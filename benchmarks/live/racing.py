@@ -5,6 +5,7 @@ All take their turn on one problem before the next, so that changes in the machi
 
 import json
 import os
+import statistics
 import zlib
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -14,10 +15,13 @@ from rival import Slices, casc_slices
 from sets import Split
 
 from slicewise.optimizer.values import Status, Strategy
+from slicewise.prover_runner.execution.calibration import calibrate
 from slicewise.prover_runner.execution.runner import Runner
 from slicewise.prover_runner.execution.slices import SliceList
 from slicewise.prover_runner.problems.problem import Problem
 from slicewise.prover_runner.provers.registry import load_prover
+
+_CALIBRATIONS = 5
 
 
 def proof_time(runner: Runner, problem: Problem, slices: Slices, budget: float) -> float | None:
@@ -27,18 +31,19 @@ def proof_time(runner: Runner, problem: Problem, slices: Slices, budget: float) 
     return round(finished.seconds, 3) if runner.prover.outcome(finished).status is Status.PROVED else None
 
 
-def race(entrants: list[Cell], trained: dict[Cell, dict], split: Split, work: Path, rate: float) -> dict[Cell, dict]:
+def race(entrants: list[Cell], trained: dict[Cell, dict], split: Split, work: Path) -> dict[Cell, dict]:
     """Returns each cell's record. Times are kept in `work` as they come, and are not measured again."""
     problems, path = split.held_out, work / f"{split.name}-times.jsonl"
     work.mkdir(parents=True, exist_ok=True)
 
     def key_of(place: int, cell: Cell, budget: float, form: str) -> tuple:
-        version = rate if cell.method == RIVAL else zlib.crc32(json.dumps(trained[cell]["slices"]).encode())
+        version = zlib.crc32(json.dumps(trained.get(cell, {}).get("slices")).encode())
         return problems[place].digest, str(cell), version, budget, form
 
     with Runner(load_prover("vampire", None), 4096) as runner, path.open("a", buffering=1) as log:
         times = {tuple(key): time for *key, time in map(json.loads, path.read_text().splitlines())}
-        casc = casc_slices(runner, problems, max(RIVAL_BUDGETS), rate)
+        calibration = statistics.median(calibrate(runner) for _ in range(_CALIBRATIONS))
+        casc = casc_slices(runner, problems, max(RIVAL_BUDGETS), calibration)
 
         def run(place: int) -> dict:
             found = {}
@@ -64,4 +69,7 @@ def race(entrants: list[Cell], trained: dict[Cell, dict], split: Split, work: Pa
                 outcomes[f"{cut} {form}"] = packed([time is not None and time <= cut for time in proofs])
         return outcomes
 
-    return {cell: {"problems": len(problems), "solved": solved(cell)} for cell in entrants}
+    return {
+        cell: {"problems": len(problems), "calibration": round(calibration, 3), "solved": solved(cell)}
+        for cell in entrants
+    }

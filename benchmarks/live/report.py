@@ -1,13 +1,12 @@
 """The benchmark's tables."""
 
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from cells import BASELINES, DEFAULT, NO_SEARCH, RELEASE, RIVAL, RIVAL_BUDGETS, Cell, solved_in
 from sets import SETS, Split
 
-RESAMPLES = 10_000
+DRAWS = 200_000
 
 
 class Entry(NamedTuple):
@@ -43,11 +42,11 @@ LEADS = [
 ]
 
 
-def resampled(differences: np.ndarray, families: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Returns bootstrap means of the differences, with families as the units."""
-    sums, sizes = np.bincount(families, differences), np.bincount(families)
-    drawn = rng.integers(len(sizes), size=(RESAMPLES, len(sizes)))
-    return sums[drawn].sum(axis=1) / sizes[drawn].sum(axis=1)
+def errors_of(differences: np.ndarray, families: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Draws errors of the mean difference. The units are families, and so few that it takes a t distribution."""
+    residuals = np.bincount(families, differences - differences.mean())
+    freedom = len(residuals) - 1
+    return np.sqrt((residuals**2).sum() * (1 + 1 / freedom)) / len(differences) * rng.standard_t(freedom, DRAWS)
 
 
 def spread_of_seeds(records: dict[Cell, dict]) -> float:
@@ -60,7 +59,7 @@ def row(*parts: object) -> None:
     print("|", " | ".join(map(str, parts)), "|")
 
 
-def show(records: dict[Cell, dict], root: Path) -> None:
+def show(records: dict[Cell, dict], splits: list[Split]) -> None:
     entries = sorted({Entry(cell.method, cell.minutes, *form) for cell in records for form in cell.forms})
     entries = [Entry(RIVAL, 0, budget) for budget in RIVAL_BUDGETS] + entries
     solved = {entry: found for entry in entries if (found := entry.solved(records))}
@@ -70,20 +69,20 @@ def show(records: dict[Cell, dict], root: Path) -> None:
         row(entry, *counts, f"{np.mean([rows.mean() for rows in sets.values()]):.1%}" * (len(sets) == len(SETS)))
 
     families = {}
-    for split in (Split(root, name) for name in SETS):
+    for split in splits:
         families[split.name] = np.unique(split.families([p.path for p in split.held_out]), return_inverse=True)[1]
     spread = spread_of_seeds(records)
     print(f"\nSeeds differ by {spread:.1f} points.\n")
     row("lead in points", *SETS, "mean (95% interval)")
     for first, second in LEADS:
-        rng, leads, samples = np.random.default_rng(0), {}, []
+        rng, leads, errors = np.random.default_rng(0), {}, []
         for name in (name for name in solved.get(first, ()) if name in solved.get(second, ())):
             differences = 100 * (solved[first][name].mean(axis=0) - solved[second][name].mean(axis=0))
             luck = np.sqrt(sum(1 / len(solved[entry][name]) for entry in (first, second) if entry.minutes)) * spread
-            samples.append(resampled(differences, families[name], rng) + rng.normal(0, luck, RESAMPLES))
-            leads[name] = differences.mean(), 1.96 * samples[-1].std()
+            errors.append(errors_of(differences, families[name], rng) + rng.normal(0, luck, DRAWS))
+            leads[name] = differences.mean(), np.quantile(abs(errors[-1]), 0.95)
         if leads:
-            low, high = np.quantile(np.mean(samples, axis=0), [0.025, 0.975])
+            width = np.quantile(abs(np.mean(errors, axis=0)), 0.95)
             each = ("{:+.1f} ± {:.1f}".format(*leads[name]) if name in leads else "" for name in SETS)
             mean = np.mean([lead for lead, _ in leads.values()])
-            row(f"{first} over {second}", *each, f"{mean:+.1f} ({low:+.1f} to {high:+.1f})")
+            row(f"{first} over {second}", *each, f"{mean:+.1f} ({mean - width:+.1f} to {mean + width:+.1f})")

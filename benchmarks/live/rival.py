@@ -9,17 +9,15 @@ from slicewise.optimizer.values import Goal
 from slicewise.prover_runner.execution.runner import Runner
 from slicewise.prover_runner.problems.problem import Problem
 from slicewise.prover_runner.provers.base import Needs
-from slicewise.prover_runner.provers.vampire.portfolios import CALIBRATION_INSTRUCTIONS
 
 Slices = list[tuple[str, float]]  # strategy strings, with their seconds
 
 
-def casc_slices(runner: Runner, problems: list[Problem], budget: float, rate: float) -> list[Slices]:
+def casc_slices(runner: Runner, problems: list[Problem], budget: float, calibration: float) -> list[Slices]:
     """Returns each problem's slices, without those known to be unsound. Vampire itself says which list it would run.
 
-    `rate` is the Mi that Vampire retires in a second.
+    `calibration` is the time of the calibration run, which gives this machine's rate of instructions.
     """
-    calibration = CALIBRATION_INSTRUCTIONS / rate
     prover, needs = runner.prover, Needs.of(problems, Goal.PROOF)
     kinds, members = [], defaultdict(list)
     for problem in problems:
