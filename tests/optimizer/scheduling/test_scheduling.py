@@ -96,4 +96,5 @@ def test_the_portfolio_is_replaced_only_on_clear_evidence(problems, replaced):
     rows = [("new", problem, "proved", 0.1, 1) for problem in range(problems)]
     rows += [("old", problem, "proved" if problem % 3 else "timeout", 0.1, 1) for problem in range(problems)]
     frame = Frame(1, 0.1, [Incumbent([Slice(strategy("old"), 1)], range(problems))])
-    assert bool(learn_slices(table_of(rows, problems), frame, seed=0)) == replaced
+    slices = learn_slices(table_of(rows, problems), frame, seed=0)
+    assert (sum(part.seconds for part in slices if part.strategy == strategy("new")) > 0.25) == replaced

@@ -49,7 +49,8 @@ def test_workers_are_admitted_by_credentials_and_binary(tmp_path, formulas):
         stranger = slicewise("cluster", "status", address, "--credentials", tmp_path / "other.pem", code=1)
         assert "cannot reach the scheduler" in stranger.stderr
         wrong = stack.enter_context(Daemon("worker", address, "--prover", "e", "--binary", other, "--jobs", 1))
-        arguments = ["--prover", "e", "--budget", 0.2, "--train-time", 2, "--eval-time", 0, "--cluster", address]
+        arguments = ["--prover", "e", "--budget", 1, "--train-time", 2, "--eval-time", 0, "--cluster", address]
+        arguments += ["--method", "smbo,trainer.limit_divisor=10"]  # runs that outlast E's start on a slow machine
         training = stack.enter_context(Daemon("optimize", formulas, *arguments, "--name", "n"))
         wait_until(lambda: "is refused: the campaign's prover binary is e " in training.log())
         assert "Refused: the campaign's prover binary" in wrong.log()
