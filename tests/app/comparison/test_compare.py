@@ -50,9 +50,9 @@ def test_live_cells_start_empty_and_are_not_trained_twice(tmp_path):
 
 
 def test_hydra_configures_a_real_prover(formulas):
-    command = ["optimize", formulas, "--prover", "e", "--budget", "0.2", "--train-time", "3"]
+    command = ["optimize", formulas, "--prover", "e", "--budget", "0.2", "--train-time", "6"]
     result = document(*command, "--method", "hydra-smac,rounds=2,cutoff=0.5", "--eval-time", "0")
-    assert 2.8 < result["prover_seconds"] < 3.3 and result["statuses"]["proved"] > 0
+    assert 5.8 < result["prover_seconds"] < 6.3 and result["statuses"]["proved"] > 10
     assert "error" not in result["statuses"]
 
 
