@@ -54,7 +54,9 @@ class Rounds(Trainer[SmboOptions]):
         `fastest` has each problem's least time, or infinity.
         """
         headroom = self.brevity * self._settings.headroom
-        wanted = min(headroom * float(np.median(fastest[np.isfinite(fastest)])), self._budget / 2)
+        # If even the quickest solve takes half of the limit, the median says little: most solves were cut off.
+        wanted = max(headroom * float(np.median(fastest[np.isfinite(fastest)])), 2 * float(fastest.min()))
+        wanted = min(wanted, self._budget / 2)
         while self._first_limit < wanted:
             self._set_limit(2 * self._first_limit)
         self._useful_limit = min(float(fastest.min()), self._first_limit / LONGER)
