@@ -7,13 +7,13 @@ APT_INSTALL := $(SUDO) apt-get update -qq && $(SUDO) env DEBIAN_FRONTEND=noninte
 # Modules are compiled as they are first imported, which is far less work than compiling all at installation.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint install python eprover servers
+.PHONY: demo test lint install python eprover solvers servers
 
 demo: install
 	@command -v vampire >/dev/null || { echo "Vampire is not on PATH; the demo needs E."; $(MAKE) -s eprover; }
 	$(BIN)/slicewise demo
 
-test: install eprover servers
+test: install eprover solvers servers
 	PYTHONHASHSEED=0 $(BIN)/pytest -n 2 --dist worksteal  # SMAC iterates over sets
 
 lint: install
@@ -34,6 +34,9 @@ python:
 
 eprover:
 	@command -v eprover >/dev/null || { echo "Installing E from the system's packages."; $(APT_INSTALL) eprover; }
+
+solvers:
+	@for name in z3 cvc5 why3; do command -v $$name >/dev/null || { $(APT_INSTALL) --no-install-recommends z3 cvc5 why3; }; done
 
 # The tests start their own PostgreSQL from these binaries, and drive the dashboard in Chromium.
 servers:

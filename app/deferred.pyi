@@ -1,8 +1,8 @@
 from slicewise.app.campaign.create import import_draft as import_draft
 from slicewise.app.campaign.create import live_draft as live_draft
 from slicewise.app.campaign.create import replay_draft as replay_draft
-from slicewise.app.campaign.create import with_space as with_space
 from slicewise.app.campaign.export import export_runs as export_runs
+from slicewise.app.campaign.provers import prover_choices as prover_choices
 from slicewise.app.campaign.report import details as details
 from slicewise.app.campaign.report import overview as overview
 from slicewise.app.campaign.report import rule_document as rule_document
@@ -17,6 +17,8 @@ from slicewise.app.comparison.trainers.live import LiveContest as LiveContest
 from slicewise.app.comparison.trainers.replayed import ReplayedContest as ReplayedContest
 from slicewise.app.evaluation.validate import validate as validate
 from slicewise.app.evidence.problems import read_problems as read_problems
+from slicewise.app.evidence.prover import binaries_by_prover as binaries_by_prover
+from slicewise.app.prove.launch import Asked as Asked
 from slicewise.app.prove.launch_cache import remember as remember
 from slicewise.app.prove.launch_cache import repeat as repeat
 from slicewise.app.prove.launch_cache import versions as versions
@@ -48,5 +50,5 @@ from slicewise.prover_runner.execution.cluster.daemons import run_worker as run_
 from slicewise.prover_runner.formats.run_sets import read_run_set as read_run_set
 from slicewise.prover_runner.problems.examples import write_examples as write_examples
 from slicewise.prover_runner.problems.reader import ProblemReader as ProblemReader
-from slicewise.prover_runner.provers.registry import load_prover as load_prover
+from slicewise.prover_runner.provers.registry import load_offered as load_offered
 from slicewise.prover_runner.provers.registry import offered_provers as offered_provers

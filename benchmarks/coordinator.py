@@ -27,7 +27,7 @@ from slicewise.optimizer.values import Strategy, Trial
 from slicewise.prover_runner.execution.cluster.credentials import Cluster
 from slicewise.prover_runner.execution.cluster.daemons import serve_runs
 from slicewise.prover_runner.execution.cluster.pool import DaskPool
-from slicewise.prover_runner.execution.cluster.worker import Manifest, RunSettings, WorkerService
+from slicewise.prover_runner.execution.cluster.worker import Manifest, ProverSettings, RunSettings, WorkerService
 from slicewise.prover_runner.execution.executors import ReplayPool, TrialResult
 from slicewise.prover_runner.execution.replay import Replay
 from slicewise.prover_runner.formats.run_sets import read_run_set
@@ -48,8 +48,8 @@ class ReplayService(WorkerService):
         recorded = read_run_set(run_set)
         self._pool = ReplayPool(Replay(recorded), range(len(recorded.problems)))
 
-    def accept(self, settings: RunSettings) -> float:
-        return 1.0
+    def accept(self, settings: RunSettings) -> dict[str, float]:
+        return {"": 1.0}
 
     def run(self, settings: RunSettings, batch: Sequence[tuple[Trial, Manifest]]) -> list[TrialResult]:
         return [self._pool.submit(replace(trial, problem=int(manifest.digest))).result() for trial, manifest in batch]
@@ -69,7 +69,7 @@ def replayed(run_set: Path, cluster: Cluster) -> None:
             workers.enter_context(Daemon(__file__, run_set, cluster.address, program=[sys.executable]))
         pool = DaskPool(
             cluster,
-            RunSettings("", "", Strategy("", {}), 1, None, ""),
+            RunSettings((ProverSettings("", "", Strategy("", {}), None),), 1, ""),
             lambda problem: (Manifest(str(places[problem]), 0, []), {}),
             len,
         )

@@ -86,6 +86,9 @@ class Origin(StrEnum):
     SEARCH = "search"
 
 
+PROVER_OPTION = ":prover"  # under this name, models and configurators take the prover for one more option
+
+
 @dataclass(frozen=True)
 class Strategy:
     """One setting of a prover's options. Two strategies are equal if they have the same `prover` and `name`.
@@ -98,6 +101,10 @@ class Strategy:
     options: Mapping[str, str] = field(compare=False, repr=False)
     origin: Origin = field(default=Origin.GIVEN, compare=False)
     prover: str = ""
+
+    def settings(self) -> list[tuple[str, str]]:
+        """Returns its options with their values, and its prover as one more."""
+        return [*self.options.items(), (PROVER_OPTION, self.prover)]
 
 
 @dataclass(frozen=True)
@@ -134,6 +141,9 @@ class Slice:
     seconds: float
     gain: float | None = None  # the share of training problems that it is expected to add to earlier slices
     extrapolated: bool = False  # it is longer than any limit at which the strategy was measured
+
+
+EVEN_SPLIT = "even split"  # the mode in which several provers get equal parts of the budget
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,8 @@
 from slicewise.app.library import Request as Request
 from slicewise.app.library import Search as Search
 from slicewise.app.library import learn_schedule as learn_schedule
+from slicewise.app.prove.calls import Result as Result
+from slicewise.app.prove.calls import prove as prove
 from slicewise.optimizer.errors import InputError as InputError
 from slicewise.optimizer.errors import SlicewiseError as SlicewiseError
 from slicewise.optimizer.selection.base import Scheduler as Scheduler

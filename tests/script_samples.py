@@ -18,7 +18,7 @@ def script_of(folder, name, goal=Goal.ANY, **more):
     """Writes a script that runs the prover's default strategy for 9 s, and returns its path."""
     prover = load_prover(name)
     schedule = Schedule(9, (Slice(prover.space(Needs()).strategy({}), 9),))
-    return write(folder / "s.sh", shell_script(prover, Needs(goal), schedule, **more))
+    return write(folder / "s.sh", shell_script([prover], Needs(goal), schedule, **more))
 
 
 def shell(line, *arguments, **more):

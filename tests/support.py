@@ -31,6 +31,7 @@ SHARED = ROOT.parent / "shared" / "data"
 SLICEWISE = [sys.executable, "-m", "slicewise"]
 
 needs_vampire = pytest.mark.skipif(not shutil.which("vampire"), reason="needs vampire on PATH")
+needs_e3 = pytest.mark.skipif(not shutil.which("eprover-ho"), reason="needs E 3's eprover-ho on PATH")
 needs_shared = pytest.mark.skipif(not SHARED.exists(), reason="needs ../shared/data")
 BOTH_PROVERS = ["e", pytest.param("vampire", marks=needs_vampire)]
 quick = settings(max_examples=40, deadline=None, derandomize=True, database=None)
@@ -138,7 +139,7 @@ def fake_problems(folder, first_lines):
 def trained(paths, prover, budget, train_time, holdout=0.0, name="n", reuse=True, fix=(), **more):
     """What `optimize` does, in this process."""
     database, settings = Database(os.environ["SLICEWISE_DB"]), Settings(budget, train_time, **more)
-    inputs = LiveInputs(ProverChoice(str(prover), fix=fix), ProblemSelection(paths, holdout), reuse=reuse)
+    inputs = LiveInputs([ProverChoice(str(prover), fix=fix)], ProblemSelection(paths, holdout), reuse=reuse)
     draft = live_draft(database, settings, inputs, Watcher())
     return drive(create(database, name, draft), Resources(2), Watcher())
 

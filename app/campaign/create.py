@@ -3,12 +3,13 @@
 import os
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from slicewise.app.campaign.inputs import LiveInputs
+from slicewise.app.campaign.inputs import LiveInputs, ProblemSelection
+from slicewise.app.campaign.provers import Member, members_of
 from slicewise.app.campaign.reuse import earlier_runs, leaking_strategies, trained_on_held_out
 from slicewise.app.campaign.split import describe_split, split_problems
 from slicewise.app.campaign.starters import describe_changes, find_starters
@@ -18,64 +19,72 @@ from slicewise.app.store.campaigns import Campaign
 from slicewise.app.store.creation import Draft
 from slicewise.app.store.database import Database
 from slicewise.app.store.records import ProblemRecord, ProverRecord, Setup
-from slicewise.app.store.settings import ProverChoice, Settings
+from slicewise.app.store.settings import Settings
 from slicewise.app.system.progress import Watcher
 from slicewise.optimizer.errors import InputError
 from slicewise.optimizer.runs.table import Runs
-from slicewise.optimizer.strategies.space import Space
 from slicewise.optimizer.values import Goal, Origin, Status, Strategy
-from slicewise.prover_runner.execution.calibration import calibrate, processor
-from slicewise.prover_runner.execution.runner import Runner
 from slicewise.prover_runner.formats.aslib import is_aslib, read_aslib
 from slicewise.prover_runner.formats.run_sets import RunSet, read_run_set
-from slicewise.prover_runner.provers.base import Needs
+from slicewise.prover_runner.problems.problem import Problem
 from slicewise.prover_runner.provers.registry import load_prover
-from slicewise.prover_runner.spaces.reader import read_space
-from slicewise.prover_runner.spaces.restrictions import read_strategies, restricted_space
+from slicewise.prover_runner.spaces.restrictions import read_strategies
 
 
-def with_space(choice: ProverChoice, path: Path | None, watcher: Watcher) -> ProverChoice:
-    """Reads the user's `--space` file into the choice, so that the campaign no longer needs the file."""
-    if path is None:
-        return choice
-    space, notes = read_space(path, load_prover(choice.prover, choice.binary))
-    for note in notes:
-        watcher.say(note)
-    return replace(choice, space=space)
-
-
-def _inherited(earlier: Campaign, space: Space, records: Sequence[ProblemRecord]) -> list[Strategy]:
-    """Returns the strategies of an earlier campaign's schedule, fitted to this campaign's space."""
-    scheduled = static_schedule(earlier, checked=False).schedule.strategies
-    if not (known := [strategy for strategy in scheduled if strategy.options.keys() & space.options.keys()]):
+def _inherited(earlier: Campaign, members: Sequence[Member], records: Sequence[ProblemRecord]) -> list[Strategy]:
+    """Returns the strategies of an earlier campaign's schedule, fitted to this campaign's spaces."""
+    spaces = {member.prover.name: member.space for member in members}
+    known = [
+        (space, strategy)
+        for strategy in static_schedule(earlier, checked=False).schedule.strategies
+        for name, space in spaces.items()
+        if strategy.options.keys() & space.options.keys() and (name == strategy.prover or strategy.prover not in spaces)
+    ]
+    if not known:
         raise InputError(f"--from {earlier.name}: its strategies are not for this prover")
     if seen := trained_on_held_out(earlier, records):
         raise InputError(
             f"--from {earlier.name}: it trained on {seen} of the problems that are now held out, which would flatter "
             f"the result; split as it did (--seed {earlier.settings.seed}), or use --test or --holdout 0"
         )
-    return [found for strategy in known if (found := space.strategy(strategy.options, Origin.SEARCH))]
+    return [found for space, strategy in known if (found := space.strategy(strategy.options, Origin.SEARCH))]
 
 
-def live_draft(database: Database, settings: Settings, inputs: LiveInputs, watcher: Watcher) -> Draft:
-    """Reads and splits the problems, asks the prover for its own schedules, and collects the runs to reuse."""
-    choice, selection = inputs.choice, inputs.selection
-    prover = load_prover(choice.prover, choice.binary)
-    check_budget(settings.budget, prover.shortest_budget)
-    source = os.path.abspath(choice.prover) if choice.prover.lower().endswith(".toml") else prover.name
-    split = split_problems(selection, settings.seed, watcher, settings.conjectures)
-    training = list(split.training.values())
-    needs = Needs.of(training, settings.goal)
-    space = restricted_space(prover, needs, choice.fix, choice.forbid, choice.space)
-
+def _given(
+    database: Database, inputs: LiveInputs, members: Sequence[Member], records: Sequence[ProblemRecord]
+) -> tuple[list[Strategy], list[str]]:
+    """Returns the strategies of `--strategies` and `--from`, with notes on what was changed."""
     given: list[Strategy] = []
     notes: list[str] = []
     for path in inputs.strategy_files:
-        strategies, changes = read_strategies(path, prover, space)
+        strategies, changes = read_strategies(path, [(member.prover, member.space) for member in members])
         given += strategies
         notes += changes
     for name in inputs.earlier:
-        given += _inherited(Campaign.named(database, name), space, split.records)
+        given += _inherited(Campaign.named(database, name), members, records)
+    return given, notes
+
+
+def _setup(selection: ProblemSelection, training: Sequence[Problem], notes: Sequence[str]) -> Setup:
+    roots = Counter(str(problem.root) for problem in training if problem.root != problem.path.parent)
+    return Setup(
+        feature_names=list(training[0].features),
+        holdout=None if selection.test else selection.holdout,
+        family_pattern=selection.family,
+        library=os.path.abspath(library) if (library := selection.library or os.environ.get("TPTP")) else None,
+        include_root=max(roots, key=roots.__getitem__, default=None),
+        notes=notes,
+    )
+
+
+def live_draft(database: Database, settings: Settings, inputs: LiveInputs, watcher: Watcher) -> Draft:
+    """Reads and splits the problems, asks the provers for their own schedules, and collects the runs to reuse."""
+    provers = [load_prover(choice.prover, choice.binary) for choice in inputs.choices]  # to report a missing one early
+    check_budget(settings.budget, max(p.grid for p in provers) if provers[1:] else provers[0].shortest_budget)
+    split = split_problems(inputs.selection, settings.seed, watcher, settings.conjectures)
+    members, notes = members_of(inputs.choices, split.training, settings)
+    given, changes = _given(database, inputs, members, split.records)
+    notes += changes
     campaigns = Campaign.all(database)
     leaking = leaking_strategies(campaigns, split.records)
     if tainted := leaking & {strategy.name for strategy in given}:
@@ -86,43 +95,32 @@ def live_draft(database: Database, settings: Settings, inputs: LiveInputs, watch
     for note in notes:
         watcher.say(note)
 
-    with Runner(prover, settings.memory_mb) as runner:
-        originals = {problem.path: runner.runnable(problem) for problem in training if not problem.shuffle}
-        runnable = [originals[problem.path] for problem in training]
-        calibration = calibrate(runner)
-        portfolios, seconds = prover.portfolios(needs, runnable, settings.budget, runner.supervisors, calibration)
-    starters = find_starters(given, portfolios, prover, space, list(split.training))
-    sources = [campaign for campaign in campaigns if inputs.reuse and campaign.prover.key == prover.key]
-    leaking -= {strategy.name for strategy in starters.strategies}
-    runs = earlier_runs(sources, space, [r for r in split.records if not r.held_out], starters.strategies, leaking)
-    reused = f" Reusing {len(runs.problem)} earlier runs." if len(runs.problem) else ""
-    watcher.say(f"{prover.name}: {len(space.options)} options, {len(starters.strategies)} starting strategies.{reused}")
+    strategies: list[Strategy] = []
+    records, listings, seconds = [], [], 0.0
+    for member in members:
+        prover = member.prover
+        portfolios, calibration, spent = member.survey(settings)
+        own = [strategy for strategy in given if strategy.prover == prover.name]
+        starters = find_starters(own, portfolios, prover, member.space, list(member.problems), strategies)
+        strategies += starters.strategies
+        records.append(member.record(starters, portfolios[0].name, calibration))
+        listings += starters.listings
+        seconds += spent
+        notes += [] if member.choice.restricted else describe_changes(starters.listings)
+        watcher.say(
+            f"{prover.name}: {len(member.space.options)} options, {len(starters.strategies)} starting strategies."
+        )
+    spaces = {record.key: member.space for record, member in zip(records, members, strict=True)}
+    leaking -= {strategy.name for strategy in strategies}
+    trained = [record for record in split.records if not record.held_out]
+    runs = earlier_runs(campaigns if inputs.reuse else [], spaces, trained, strategies, leaking)
+    if len(runs.problem):
+        watcher.say(f"Reusing {len(runs.problem)} earlier runs.")
 
-    record = ProverRecord(
-        prover.name,
-        prover.key,
-        replace(choice, prover=source, binary=prover.binary),
-        grid=prover.grid,
-        file_grid=prover.file_grid,
-        shortest_budget=prover.shortest_budget,
-        needs={name: value for name, value in asdict(needs).items() if name != "goal"},
-        starters=list(range(len(starters.strategies))),
-        incumbents=starters.incumbents,
-        portfolio=None if choice.restricted else portfolios[0].name,
-        calibration=calibration,
-        processor=processor(),
-    )
-    roots = Counter(str(problem.root) for problem in training if problem.root != problem.path.parent)
-    setup = Setup(
-        feature_names=list(training[0].features),
-        holdout=None if selection.test else selection.holdout,
-        family_pattern=selection.family,
-        library=os.path.abspath(library) if (library := selection.library or os.environ.get("TPTP")) else None,
-        include_root=max(roots, key=roots.__getitem__, default=None),
-        notes=split.notes + notes + ([] if choice.restricted else describe_changes(starters.listings)),
-    )
-    name = f"{selection.paths[0].resolve().stem}-{prover.name}"
-    return Draft(name, settings, setup, split.records, runs, record, starters.listings, seconds, training)
+    training = list(split.training.values())
+    setup = _setup(inputs.selection, training, split.notes + notes)
+    name = "-".join([inputs.selection.paths[0].resolve().stem, *(record.name for record in records)])
+    return Draft(name, settings, setup, split.records, runs, records, listings, seconds, training)
 
 
 def _recorded_problems(run_set: RunSet, training: Sequence[int], held_out: Sequence[int] = ()) -> list[ProblemRecord]:

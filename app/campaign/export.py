@@ -1,6 +1,7 @@
 """Writing a campaign's runs out as a run set or an ASlib scenario."""
 
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,7 @@ from slicewise.app.evidence.runs import Evidence
 from slicewise.app.store.campaigns import Campaign
 from slicewise.app.store.runs import load_runs
 from slicewise.optimizer.errors import InputError
+from slicewise.optimizer.values import Strategy
 from slicewise.prover_runner.formats.aslib import export as aslib_export
 from slicewise.prover_runner.formats.run_sets import FILES, RunSet, write_run_set
 
@@ -30,6 +32,10 @@ def export_runs(campaign: Campaign, folder: Path, overwrite: bool, aslib_cutoff:
     runs = load_runs(campaign)
     bans = Evidence(campaign).table.banned
     trusted = np.array([strategy not in bans for strategy in runs.strategies], bool)[runs.strategy]
+    if not campaign.only_prover:
+        labels = (campaign.label(strategy.prover, strategy.name) for strategy in runs.strategies)
+        options = ({"prover": strategy.prover, **strategy.options} for strategy in runs.strategies)
+        runs = replace(runs, strategies=list(map(Strategy, labels, options)))
     run_set = RunSet(
         [problem.name for problem in problems],
         [problem.family for problem in problems],

@@ -21,9 +21,9 @@ class ProblemSelection:
 
 @dataclass(frozen=True)
 class LiveInputs:
-    """What a user gives to a campaign with a real prover, beside its `Settings`."""
+    """What a user gives to a campaign with real provers, beside its `Settings`."""
 
-    choice: ProverChoice
+    choices: Sequence[ProverChoice]
     selection: ProblemSelection
     strategy_files: Sequence[Path] = ()  # with more strategies to start from
     earlier: Sequence[str] = ()  # campaigns whose scheduled strategies to start from

@@ -4,14 +4,17 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
+from slicewise.app.evidence.prover import Binaries, present_provers
+from slicewise.app.schedules.export import PLACEHOLDER
 from slicewise.app.schedules.stored import BuiltSchedule, stored_schedule
 from slicewise.app.store.campaigns import Campaign
-from slicewise.app.store.checks import load_refusals
-from slicewise.app.store.listing import first_failures
+from slicewise.app.store.checks import load_refusals, refused_by_all
+from slicewise.app.store.listing import first_failures, seconds_by_prover
 from slicewise.app.store.orders import Wanted
 from slicewise.app.store.records import ModeListing
 from slicewise.app.store.settings import ProverChoice
-from slicewise.optimizer.values import Branch, Schedule, ScheduleSpec, places
+from slicewise.optimizer.errors import InputError
+from slicewise.optimizer.values import Branch, Schedule, ScheduleSpec, Slice, places
 from slicewise.prover_runner.scripts.awk_features import COUNTS
 
 
@@ -26,12 +29,14 @@ def state_of(campaign: Campaign) -> str:
 
 def overview(campaign: Campaign) -> dict[str, Any]:
     """Returns a campaign's entry in the list of campaigns."""
-    settings, choice = campaign.settings, campaign.prover.choice
+    settings = campaign.settings
+    provers = [prover.choice.prover for prover in campaign.provers if prover.choice]
     return {
         "name": campaign.name,
         "state": state_of(campaign),
         "error": campaign.error,
-        "prover": choice.prover if choice else "replay" if settings.replay else "import",
+        "prover": "+".join(provers) or ("replay" if settings.replay else "import"),
+        "provers": [prover.name for prover in campaign.provers if prover.choice],
         "goal": settings.goal,
         "budget": settings.budget,
         "method": settings.method,
@@ -41,25 +46,34 @@ def overview(campaign: Campaign) -> dict[str, Any]:
     }
 
 
-def _slices(schedule: Schedule) -> list[dict[str, Any]]:
+def _slices(campaign: Campaign, schedule: Schedule, binaries: Binaries) -> list[dict[str, Any]]:
+    try:
+        provers = present_provers(campaign, binaries)
+    except InputError:  # the runs are recorded ones, or a binary has gone
+        provers = {}
+
+    def entry(part: Slice, start: float, core: int) -> dict[str, Any]:
+        strategy, command = part.strategy, None
+        if prover := provers.get(strategy.prover):
+            command = prover.with_problem(prover.for_seconds(prover.command(strategy), part.seconds), PLACEHOLDER)
+        names = {"strategy": strategy.name, "prover": strategy.prover or None, "command": command}
+        return {**vars(part), **names, "start": start, "core": core}
+
     placed = zip(schedule.slices, places([part.seconds for part in schedule.slices], schedule.cores), strict=True)
-    return [
-        {**vars(part), "strategy": part.strategy.name, "start": start, "core": core} for part, (start, core) in placed
-    ]
+    return [entry(part, *place) for part, place in placed]
 
 
-def rule_document(rule: Branch | Schedule) -> dict[str, Any]:
+def rule_document(campaign: Campaign, rule: Branch | Schedule, binaries: Binaries = ()) -> dict[str, Any]:
     if isinstance(rule, Schedule):
-        return {"slices": _slices(rule)}
-    sides = {"at_most": rule_document(rule.at_most), "above": rule_document(rule.above)}
+        return {"slices": _slices(campaign, rule, binaries)}
+    sides = {side: rule_document(campaign, getattr(rule, side), binaries) for side in ("at_most", "above")}
     return {"count": COUNTS[rule.feature], "threshold": rule.threshold, **sides}
 
 
-def schedule_document(built: BuiltSchedule) -> dict[str, Any]:
-    schedule = built.schedule
+def schedule_document(campaign: Campaign, built: BuiltSchedule, binaries: Binaries = ()) -> dict[str, Any]:
     facts = ("learned", "per_problem", "mode", "head_budget", "parsing", "checked", "recorded")
-    document = vars(schedule) | {"slices": _slices(schedule)} | {name: getattr(built, name) for name in facts}
-    return {"schedule": document, "soundness": built.soundness}
+    document = vars(built.schedule) | {"slices": _slices(campaign, built.schedule, binaries)}
+    return {"schedule": document | {name: getattr(built, name) for name in facts}, "soundness": built.soundness}
 
 
 def changed_slices(listings: Sequence[ModeListing]) -> list[dict[str, object]]:
@@ -71,18 +85,25 @@ def changed_slices(listings: Sequence[ModeListing]) -> list[dict[str, object]]:
 def details(campaign: Campaign) -> dict[str, Any]:
     """Returns all that `status NAME` shows. It builds nothing, so it has the schedule only if that is stored."""
     built = stored_schedule(campaign, ScheduleSpec(campaign.settings.budget))
-    choice = asdict(campaign.prover.choice) if campaign.prover.choice else asdict(ProverChoice("")) | {"prover": None}
-    refusals = load_refusals(campaign, campaign.prover.name)
+    prover = campaign.only_prover
+    choice = asdict(prover.choice) if prover and prover.choice else asdict(ProverChoice("")) | {"prover": None}
+    refusals, seconds = refused_by_all(campaign), seconds_by_prover(campaign)
+    by_prover = {
+        p.name: asdict(p.choice) | {"prover_seconds": seconds[p.name], "refused": len(load_refusals(campaign, p.name))}
+        for p in campaign.provers
+        if p.choice
+    }
     return {
         **overview(campaign),
         "settings": asdict(campaign.settings) | choice,
+        "by_prover": by_prover,
         "training_problems": len(campaign.training),
         "held_out": [problem.path or problem.name for problem in campaign.held_out],
         "notes": campaign.setup.notes,
         "changed_slices": changed_slices(campaign.listings),
         "refused": [{"problem": campaign.training[column].name, "message": text} for column, text in refusals.items()],
         "first_failures": first_failures(campaign),
-        **(schedule_document(built) if built else {}),
+        **(schedule_document(campaign, built) if built else {}),
         "growth": campaign.growth(),
         "evaluation": campaign.current("evaluation"),
     }

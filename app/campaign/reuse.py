@@ -1,6 +1,6 @@
 """Reusing the runs of earlier campaigns, without letting anything from a held-out problem through."""
 
-from collections.abc import Sequence, Set
+from collections.abc import Mapping, Sequence, Set
 
 import numpy as np
 
@@ -40,30 +40,35 @@ def leaking_strategies(campaigns: Sequence[Campaign], problems: Sequence[Problem
 
 def earlier_runs(
     campaigns: Sequence[Campaign],
-    space: Space,
+    spaces: Mapping[str | None, Space],
     training: Sequence[ProblemRecord],
     starters: Sequence[Strategy],
     leaking: Set[str],
 ) -> Runs:
-    """Returns the campaigns' runs on the `training` problems, for strategies that are in `space` and not banned.
+    """Returns the campaigns' runs on the `training` problems, for strategies that are in `spaces` and not banned.
 
-    Strategies named in `leaking` are left out. The result's strategies begin with `starters`.
+    `spaces` are by the key of their prover's binary. Strategies named in `leaking` are left out. The result's
+    strategies begin with `starters`.
     """
     columns = {problem.digest: column for column, problem in enumerate(training)}
     positions = {strategy: position for position, strategy in enumerate(starters)}
     parts = [np.empty((5, 0))]
     for campaign in campaigns:
+        space_of = {prover.name: spaces[prover.key] for prover in campaign.provers if prover.key in spaces}
+        if not space_of:
+            continue
         column = np.array([columns.get(problem.digest, -1) for problem in campaign.training])
         if (column < 0).all():
             continue
         runs = load_runs(campaign)
-        barred = leaking | {strategy.name for strategy, check in load_checks(campaign).items() if check.fault}
+        banned = {strategy for strategy, check in load_checks(campaign).items() if check.fault}
         usable = (column[runs.problem] >= 0) & ~runs.has_status(_NOT_REUSED)
         row = np.full(len(runs.strategies), -1)
         for index in np.unique(runs.strategy[usable]):
             strategy = runs.strategies[index]
-            fitted = space.strategy(strategy.options, strategy.origin)
-            if fitted and fitted.name == strategy.name and strategy.name not in barred:
+            space = space_of.get(strategy.prover)
+            fitted = space.strategy(strategy.options, strategy.origin) if space else None
+            if fitted and fitted.name == strategy.name and strategy.name not in leaking and strategy not in banned:
                 row[index] = positions.setdefault(fitted, len(positions))
         table = np.stack([row[runs.strategy], column[runs.problem], runs.status, runs.seconds, runs.limit])
         parts.append(table[:, usable & (table[0] >= 0)])

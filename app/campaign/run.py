@@ -8,7 +8,7 @@ from pathlib import Path
 from slicewise.app.evaluation.holdout import default_cap
 from slicewise.app.evaluation.validate import validate, validate_on_replay
 from slicewise.app.evidence.problems import StoredProblems
-from slicewise.app.evidence.prover import choice_of, prover_of
+from slicewise.app.evidence.prover import Binaries, changed, choice_of, present_provers
 from slicewise.app.schedules.cache import per_problem, static_schedule
 from slicewise.app.schedules.export import Export
 from slicewise.app.schedules.growth import store_growth
@@ -38,20 +38,21 @@ def _drive_replay(campaign: Campaign, settings: Settings, watcher: Watcher, run_
 def _drive_live(
     campaign: Campaign,
     settings: Settings,
-    binary: str | None,
+    binaries: Binaries,
     problems: Sequence[Problem],
     resources: Resources,
     watcher: Watcher,
 ) -> None:
-    choice = choice_of(campaign)
-    prover = prover_of(campaign, binary or choice.binary)
-    if prover.key != campaign.prover.key:
+    provers = present_provers(campaign, binaries)
+    for prover in changed(campaign, provers):
         raise InputError(
             f"{prover.binary} is not the prover that campaign {campaign.name} began with; name that one with "
             f"--binary, or start a new campaign with --from {campaign.name}"
         )
     problems = problems or StoredProblems(campaign).all_unchanged(campaign.training, watcher)
-    campaign.change_prover(replace(campaign.prover, choice=replace(choice, binary=prover.binary)))
+    for name, prover in provers.items():
+        choice = replace(choice_of(campaign, name), binary=prover.binary)
+        campaign.change_prover(replace(campaign.prover_named(name), choice=choice))
     campaign.reopen(settings)
 
     train_time = campaign.settings.train_time
@@ -60,7 +61,7 @@ def _drive_live(
     left = max(train_time - campaign.totals().prover_seconds, 0)
     then = f"at most {cap:g} more on the held-out problems (--eval-time)" if evaluates else "no evaluation"
     watcher.say(f"Campaign {campaign.name}: {left:.4g} CPU seconds of training, then {then}.")
-    train_live(campaign, prover, problems, resources, watcher)
+    train_live(campaign, provers, problems, resources, watcher)
 
     watcher.begin("Building the schedule", 1)
     static_schedule(campaign)
@@ -79,7 +80,7 @@ def drive(
     *,
     train_time: float = 0.0,
     eval_time: float | None = None,
-    binary: str | None = None,
+    binaries: Binaries = (),
 ) -> Campaign:
     """Trains until the train time is spent, then stores the schedules and their held-out result.
 
@@ -100,7 +101,7 @@ def drive(
                 if settings.replay:
                     _drive_replay(campaign, settings, PausingWatcher(campaign, watcher), run_set)
                 else:
-                    _drive_live(campaign, settings, binary, problems, resources, PausingWatcher(campaign, watcher))
+                    _drive_live(campaign, settings, binaries, problems, resources, PausingWatcher(campaign, watcher))
                 return campaign
         except UnavailableError as error:
             if lost_at is None:

@@ -17,6 +17,7 @@ _OTHER_MODES = 0.25  # the weight of a mode other than the prover's usual one
 @dataclass(frozen=True)
 class Starters:
     strategies: list[Strategy]  # in the order in which they are tried
+    positions: list[int]  # theirs in the campaign
     incumbents: list[IncumbentRecord]
     listings: list[ModeListing]
 
@@ -35,17 +36,22 @@ def _interleaved(portfolios: Sequence[Portfolio], space: Space) -> list[Strategy
 
 
 def find_starters(
-    given: Sequence[Strategy], portfolios: Sequence[Portfolio], prover: Prover, space: Space, problem_ids: Sequence[int]
+    given: Sequence[Strategy],
+    portfolios: Sequence[Portfolio],
+    prover: Prover,
+    space: Space,
+    problem_ids: Sequence[int],
+    before: Sequence[Strategy],
 ) -> Starters:
-    """`portfolios` are what the prover listed for the training problems, which have these ids."""
+    """`portfolios` are what the prover listed for the problems with these ids. `before` are other provers' starters."""
     strategies = list(dict.fromkeys([*given, *_interleaved(portfolios, space), *filter(None, [space.strategy({})])]))
-    listings = listings_of(portfolios, prover, problem_ids, space, strategies)
+    listings = listings_of(portfolios, prover, problem_ids, space, [*before, *strategies])
     shortest = {portfolio.name: portfolio.shortest_budget for portfolio in portfolios}
     incumbents = []
     for listing in listings:
         slices = [(part.position, part.designed_seconds) for part in listing.slices if part.position is not None]
         incumbents.append(IncumbentRecord(slices, listing.problems, listing.name, shortest[listing.name]))
-    return Starters(strategies, incumbents, listings)
+    return Starters(strategies, list(range(len(before), len(before) + len(strategies))), incumbents, listings)
 
 
 def describe_changes(listings: Sequence[ModeListing]) -> list[str]:

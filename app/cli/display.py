@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 from slicewise.app.system.text import printable
+from slicewise.optimizer.values import EVEN_SPLIT
 
 Document = dict[str, Any]
 _NAMES_SHOWN = 3
@@ -46,6 +47,8 @@ def _resume_command(name: str) -> str:
 
 def _kept_mode(name: str, schedule: Document, any_banned: bool) -> Iterator[str]:
     mode = f"the prover's own {schedule['mode']} mode" if schedule["mode"] else "the starting schedule"
+    if schedule["mode"] == EVEN_SPLIT:
+        mode = "an even split among the provers"
     if head := schedule["head_budget"]:
         yield f"The evidence carries the learned slices for {head:g} s. Those of {mode} fill the rest."
         return
@@ -54,12 +57,16 @@ def _kept_mode(name: str, schedule: Document, any_banned: bool) -> Iterator[str]
     yield f"It takes more problems, or more time: {_resume_command(name)}"
 
 
+def _label(document: Document, part: Document) -> str:
+    return f"{part['prover']}:" * (len(document["provers"]) > 1) + str(part["strategy"])
+
+
 def caveat_lines(document: Document) -> Iterator[str]:
     schedule = document["schedule"]
     for ban in document["soundness"]["banned"]:
         yield f"Banned {ban['strategy']}: {ban['reason']}"
     yield from _conflicts(document["soundness"]["conflicts"])
-    scheduled = {part["strategy"] for part in schedule["slices"]}
+    scheduled = {_label(document, part) for part in schedule["slices"]}
     if lone := [e["problem"] for e in document["soundness"].get("unconfirmed", ()) if e["strategy"] in scheduled]:
         yield f"No other strategy has confirmed these slices' answers on {_some(list(dict.fromkeys(lone)))}."
     if "fallback" in document:
@@ -91,7 +98,7 @@ def schedule_lines(document: Document) -> Iterator[str]:
             *(part["core"] + 1, f"{part['start']:g}") * parallel,
             f"{part['seconds']:g}{'*' * part['extrapolated']}",
             "" if part["gain"] is None else f"{part['gain']:.1%}",
-            part["strategy"],
+            _label(document, part),
         )
         for part in schedule["slices"]
     ]
@@ -180,6 +187,9 @@ def campaign_lines(document: Document) -> Iterator[str]:
     )
     if document["statuses"]:
         yield "Runs: " + ", ".join(f"{count} {status}" for status, count in document["statuses"].items())
+    for name, own in document["by_prover"].items() if len(document["provers"]) > 1 else ():
+        refuses = f", and refuses {own['refused']} problems" * bool(own["refused"])
+        yield f"  {name} has had {own['prover_seconds']:.1f} s{refuses}."
     yield from (f"First {status}: {message}" for status, message in document["first_failures"].items())
     yield from document["notes"]
     yield from _refused(document["refused"], "training")
@@ -199,6 +209,7 @@ def campaign_lines(document: Document) -> Iterator[str]:
         )
     elif "command" in document:
         yield from ("", "Run it with:", f"  {document['command']}")
+        yield from ("Or with:", f"  slicewise prove {shlex.quote(document['name'])} PROBLEM")
     if document.get("library"):
         yield f"Set TPTP to the folder with the problem's includes. In training it was {document['library']}"
 
@@ -221,6 +232,9 @@ def feature_lines(document: Document) -> Iterator[str]:
 
 
 def proof_lines(document: Document) -> Iterator[str]:
+    if "reply" in document:
+        yield from document["reply"]
+        return
     yield f"% SZS status {document['szs']} for {document['problem']}"
     proof = document["proof"] or ""
     yield from (f"% {line}" for line in document["answers"] if line not in proof)

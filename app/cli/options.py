@@ -10,6 +10,7 @@ from slicewise.optimizer.values import Conjectures, Goal, Objective
 
 _UNITS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "": 1}
 _LONGEST = 1e10
+PROVERS = "vampire|e|z3|cvc5|FILE.toml"
 
 
 def duration(text: str) -> float:
@@ -42,7 +43,9 @@ Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 Name = Annotated[str, typer.Argument(help="The campaign.")]
 NewName = Annotated[str | None, typer.Option("--name", help="The campaign's name. Default: from the input.")]
 Budget = Annotated[float | None, time_option("The time for one problem. Default: the campaign's.")]
-Binary = Annotated[str | None, typer.Option(metavar="PATH", help="The prover's executable.")]
+Binary = Annotated[
+    list[str] | None, typer.Option("--binary", metavar="[PROVER:]PATH", help="A prover's executable. Repeatable.")
+]
 Jobs = Annotated[int | None, typer.Option(min=1, max=1024, help="Provers to run at once. Default: one for each core.")]
 GoalOption = Annotated[Goal, typer.Option(help="What counts as solved.", case_sensitive=False)]
 ConjecturesOption = Annotated[
@@ -66,7 +69,7 @@ Credentials = Annotated[
 ]
 Provers = Annotated[
     list[str] | None,
-    typer.Option("--prover", metavar="vampire|e|FILE.toml", help="Offer it. Repeatable. Default: those on PATH."),
+    typer.Option("--prover", metavar=PROVERS, help="Offer it. Repeatable. Default: those on PATH."),
 ]
 EvalTime = Annotated[
     float | None,

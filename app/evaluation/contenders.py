@@ -1,4 +1,4 @@
-"""The contenders of the held-out evaluation: the schedule, its variants, and the prover's own modes."""
+"""The contenders of the held-out evaluation: the schedule, its variants, and the provers' own modes."""
 
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -13,18 +13,19 @@ from slicewise.app.evidence.runs import Evidence
 from slicewise.app.prove.plan import ProofPlan, read_in_full
 from slicewise.app.schedules.export import Export
 from slicewise.optimizer.values import ANSWERS, Outcome, ScheduleSpec, Status, Strategy
-from slicewise.prover_runner.execution.runner import Runner
-from slicewise.prover_runner.execution.slices import SliceList
+from slicewise.prover_runner.execution.runner import Call, Runners
+from slicewise.prover_runner.execution.slices import SliceList, TimedCall
 from slicewise.prover_runner.problems.problem import Problem
+from slicewise.prover_runner.scripts.adapter import Script
 
-Commands = Callable[[bool], Sequence[str]]  # returns a command, given whether it is to print a proof
+Kinds = Mapping[str, Sequence[tuple[Strategy, float]]]  # as `modes.designed_slices` gives them
 
 
 class Attempt(NamedTuple):
     """What one contender did on one problem."""
 
     outcome: Outcome
-    proving: Sequence[str]  # the command that gave the outcome, but set to print a proof
+    call: Call  # the one that gave the outcome
 
 
 Contender = Callable[[Problem], Attempt]
@@ -38,38 +39,40 @@ class Extras:
     shuffles: int = 0  # `NAME #SEED`: every contender again, on this many shufflings of each problem
     auto: ProofPlan | None = None  # `auto`: what `prove` runs
     branch: Export | None = None  # `branch`: the script of `schedule --branch`
-    file: Export | None = None  # `file`: the best schedule that the prover's own file can hold
+    file: Export | None = None  # `file`: the best schedule that the prover's own file can hold; without that, `script`
 
 
 class OwnModes(NamedTuple):
-    """The prover's own modes, without their unsound slices."""
+    """The provers' own modes, without their unsound slices, by their names as contenders."""
 
-    commands: dict[str, Commands]
-    designed: dict[str, dict[str, list[tuple[Strategy, float]]]]  # by mode, as `modes.designed_slices` gives them
+    calls: dict[str, Call]
+    designed: dict[str, Kinds]
+    provers: dict[str, str]  # the prover of each of both
     left_out: list[Any]  # a report on each slice that is missing
 
 
 def sound_modes(export: Export, evidence: Evidence, checker: SoundnessChecker, jobs: int) -> OwnModes:
-    """Checks the prover's own modes. Its usual one is also given as it was designed, if it cannot run so here."""
-    prover = export.prover
-    needs = needs_of(export.campaign)
+    """Checks the provers' own modes. A usual one is also given as it was designed, if it cannot run so here."""
+    campaign, found = export.campaign, OwnModes({}, {}, {}, [])
     spec = ScheduleSpec(export.schedule.budget, export.schedule.cores)
-    commands: dict[str, Commands] = {}
-    left_out = []
-    modes.list_if_missing(export.campaign, prover.binary)
-    usual = next((listing.name for listing in export.campaign.listings), "")
-    for name in prover.baselines(needs, spec.budget):
-        for as_designed in (False, True) if name == usual else (False,):
-            while not checker.check(modes.within_reach(evidence, name, spec, as_designed), jobs):
-                pass  # without the slices that failed, the mode reaches further ones
-        skipped, slices = modes.without_unsound(evidence, prover, name)
-        if name != "default" or skipped is None:  # the default mode is one strategy, and has no slices to skip
-            left_out += slices
-        if skipped is not None:
-            both = [prover.baselines(needs, spec.budget, proof, spec.cores, skipped)[name] for proof in (False, True)]
-            commands[name] = both.__getitem__
-    designed = modes.designed_slices(evidence, usual, spec)
-    return OwnModes(commands, {usual: designed} if designed else {}, left_out)
+    modes.list_if_missing(campaign, [f"{name}:{prover.binary}" for name, prover in export.provers.items()])
+    for prover in export.provers.values():
+        baselines = partial(prover.baselines, needs_of(campaign, prover.name), spec.budget, cores=spec.cores)
+        usual = next((listing.name for listing in campaign.listings if listing.prover == prover.name), "")
+        for mode in baselines():
+            name = campaign.label(prover.name, mode)
+            for as_designed in (False, True) if name == usual else (False,):
+                while not checker.check(modes.within_reach(evidence, name, spec, as_designed), jobs):
+                    pass  # without the slices that failed, the mode reaches further ones
+            skipped, slices = modes.without_unsound(evidence, prover, name)
+            if mode != "default" or skipped is None:  # the default mode is one strategy, and has no slices to skip
+                found.left_out.extend(slices)
+            if skipped is not None:
+                commands = (baselines(proof=proof, skipped=skipped)[mode] for proof in (False, True))
+                found.calls[name], found.provers[name] = Call(prover.name, *commands), prover.name
+        if designed := modes.designed_slices(evidence, usual, spec):
+            found.designed[f"{usual} as designed"], found.provers[f"{usual} as designed"] = designed, prover.name
+    return found
 
 
 def read_again(problem: Problem) -> Problem:
@@ -78,81 +81,85 @@ def read_again(problem: Problem) -> Problem:
 
 
 def all_contenders(
-    export: Export, own_modes: OwnModes, reading: Sequence[str], runner: Runner, extras: Extras
+    export: Export, own_modes: OwnModes, checker: SoundnessChecker, runners: Runners, extras: Extras
 ) -> dict[str, Contender]:
-    """Returns the contenders by name. `reading` are arguments that a mode may need to parse the problems.
+    """Returns the contenders by name. `runners` must have one for `Script`.
 
     They are stopped by the wall clock, since Vampire's portfolios and the scripts can keep to no other. Only a mode as
     it was designed gets CPU time, so that it does not pay for our starting its slices.
     """
-    schedule, prover, parsing = export.schedule, export.prover, export.campaign.prover.parsing
+    schedule, campaign = export.schedule, export.campaign
 
-    def timed(command: Sequence[str], problem: Problem, seconds: float = schedule.budget) -> Outcome:
-        return runner.run(command, problem, seconds * schedule.cores, wall_seconds=seconds)
+    def timed(call: Call, problem: Problem, seconds: float = schedule.budget) -> Attempt:
+        outcome = runners[call.prover].run(call.command, problem, seconds * schedule.cores, wall_seconds=seconds)
+        return Attempt(outcome, call)
 
     @cache  # a portfolio that is also the schedule runs once, or noise would make the two seem to differ
-    def one_command(command: tuple[str, ...], proving: tuple[str, ...]) -> Contender:
+    def one_command(prover: str, command: tuple[str, ...], proving: tuple[str, ...]) -> Contender:
+        reading = checker.basics[prover].reading_arguments if prover in checker.basics else []
+
         def attempt(problem: Problem) -> Attempt:
-            outcome = timed(command, problem)
-            if outcome.status is Status.ERROR and reading:
-                return Attempt(timed([*command, *reading], problem), [*proving, *reading])
-            return Attempt(outcome, proving)
+            first = timed(Call(prover, command, proving), problem)
+            if first.outcome.status is Status.ERROR and reading:
+                return timed(Call(prover, [*command, *reading], [*proving, *reading]), problem)
+            return first
 
         return attempt
 
-    def run_slices(
-        slices: Sequence[tuple[Strategy, float]], seconds: float, problem: Problem, by_cpu: bool = False
-    ) -> Attempt:
-        commands = [([*prover.command(strategy), *reading], length) for strategy, length in slices]
-        finished, place = SliceList(commands, seconds, schedule.cores, by_cpu).run(runner, problem)
-        return Attempt(prover.outcome(finished), [*prover.command(slices[place][0], proof=True), *reading])
+    def run_slices(slices: Sequence[TimedCall], seconds: float, problem: Problem, by_cpu: bool = False) -> Attempt:
+        finished, call = SliceList(slices, seconds, schedule.cores, by_cpu).run(runners, problem)
+        return Attempt(runners[call.prover].prover.outcome(finished), call)
 
     def run_stage(stage: Export, seconds: float, problem: Problem) -> Attempt:
-        if stage.runs_slices:
-            return run_slices([(part.strategy, part.seconds) for part in stage.schedule.slices], seconds, problem)
-        outcome = timed(stage.command(False, runner.scratch), problem, seconds)
-        return Attempt(outcome, stage.command(True, runner.scratch))
+        return run_slices([(checker.call(s.strategy), s.seconds) for s in stage.schedule.slices], seconds, problem)
 
-    def as_designed(kinds: Mapping[str, Sequence[tuple[Strategy, float]]], problem: Problem) -> Attempt:
-        slices = kinds.get(prover.kind_of(problem)) or max(kinds.values(), key=bool)
-        return run_slices(slices, schedule.budget, problem, by_cpu=True)
+    def as_designed(prover: str, kinds: Kinds, problem: Problem) -> Attempt:
+        slices = kinds.get(runners[prover].prover.kind_of(problem)) or max(kinds.values(), key=bool)
+        calls = [(checker.call(strategy), seconds) for strategy, seconds in slices]
+        return run_slices(calls, schedule.budget, problem, by_cpu=True)
 
     def slice_by_slice(problem: Problem) -> Attempt:
         spent = 0.0
-        for part in schedule.slices:
-            outcome = timed(
-                prover.for_seconds(prover.command(part.strategy), part.seconds), problem, part.seconds + parsing
-            )
+        for call, seconds in export.timed_calls():
+            command = export.provers[call.prover].for_seconds(call.command, seconds)
+            limit = seconds + campaign.prover_named(call.prover).parsing
+            outcome = timed(call._replace(command=command), problem, limit).outcome
             spent += outcome.seconds
             if outcome.status in ANSWERS:
                 break
-        return Attempt(replace(outcome, seconds=spent), prover.command(part.strategy, proof=True))
+        return Attempt(replace(outcome, seconds=spent), call)
 
     def as_prove_does(plan: ProofPlan, problem: Problem) -> Attempt:
         """The opening, reading the problem, choosing its slices and running them all share the one budget."""
         deadline = time.monotonic() + schedule.budget
         spent = -time.thread_time()
         for stage in plan.stages(partial(read_again, problem)):
-            left = min(deadline - time.monotonic(), stage.schedule.budget if stage.runs_slices else schedule.budget)
-            outcome, proving = run_stage(stage, left, problem) if left > 0 else (Outcome(Status.TIMEOUT, 0), ())
+            outcome, call = run_stage(stage, min(deadline - time.monotonic(), stage.schedule.budget), problem)
             spent += outcome.seconds
             if outcome.status in ANSWERS:
                 break
-        return Attempt(replace(outcome, seconds=spent + time.thread_time()), proving)
+        return Attempt(replace(outcome, seconds=spent + time.thread_time()), call)
+
+    def script_call(exported: Export) -> Call:
+        runner = runners[Script.name]
+        return Call.of(runner.prover, Script.strategy(exported.saved(runner.scratch, "sh")))
 
     @cache
     def shuffled(contender: Contender, seed: int) -> Contender:
         return lambda problem: contender(problem.shuffled(seed))
 
-    commands = ({} if export.runs_slices else {"schedule": export.command}) | own_modes.commands
+    calls = ({"schedule": export.mode_call()} if schedule.portfolio else {}) | own_modes.calls
     if file := extras.file:
-        commands["file"] = file.file_command if export.bypasses_file else file.command
+        calls["file"] = file.mode_call() if file.schedule.portfolio and not schedule.portfolio else file.file_call()
+    elif not schedule.portfolio:
+        calls["script"] = script_call(export)
     if extras.branch:
-        commands["branch"] = partial(extras.branch.file_command, folder=runner.scratch)
-    contenders = {name: one_command(tuple(command(False)), tuple(command(True))) for name, command in commands.items()}
-    if export.runs_slices:
+        calls["branch"] = script_call(extras.branch)
+    contenders = {name: one_command(c.prover, tuple(c.command), tuple(c.proving)) for name, c in calls.items()}
+    if not schedule.portfolio:
         contenders = {"schedule": partial(run_stage, export, schedule.budget), **contenders}
-    contenders |= {f"{name} as designed": partial(as_designed, kinds) for name, kinds in own_modes.designed.items()}
+    for name, kinds in own_modes.designed.items():
+        contenders[name] = partial(as_designed, own_modes.provers[name], kinds)
     if extras.slices:
         contenders["slices"] = slice_by_slice
     if extras.auto:

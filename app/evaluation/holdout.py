@@ -2,21 +2,22 @@
 
 import random
 import threading
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Container, Iterable, Mapping, Sequence, Set
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
 
-from slicewise.app.evaluation.contenders import Attempt, Contender, Extras, all_contenders, sound_modes
+from slicewise.app.evaluation.contenders import Attempt, Contender, Extras, OwnModes, all_contenders, sound_modes
 from slicewise.app.evidence.checks import SoundnessChecker
 from slicewise.app.evidence.runs import Evidence
 from slicewise.app.schedules.export import Export
 from slicewise.app.system.progress import Watcher
 from slicewise.optimizer.statistics.splits import paired_interval
-from slicewise.optimizer.values import ANSWERS, Goal, Status
-from slicewise.prover_runner.execution.runner import Runner
+from slicewise.optimizer.values import ANSWERS, EVEN_SPLIT, Goal, Outcome, Status, Strategy
+from slicewise.prover_runner.execution.runner import Runners
 from slicewise.prover_runner.problems.problem import Problem
+from slicewise.prover_runner.scripts.adapter import Script
 from slicewise.prover_runner.soundness.cross_check import CrossChecker, WitnessVotes
 
 Attempts = dict[int, dict[str, Attempt]]  # by problem and contender
@@ -106,16 +107,34 @@ def default_cap(train_time: float, budget: float) -> float:
     return max(train_time, _SHORTEST_DEFAULT_CAP, 20 * budget)
 
 
-def _suspect(problem: Problem, attempts: Mapping[str, Attempt], unlike_default: Set[str]) -> str | None:
+def _suspect(
+    problem: Problem, attempts: Mapping[str, Attempt], defaults: Container[str], unlike_default: Set[str]
+) -> str | None:
     """Returns the contender whose answer needs a re-check, or None if the answer is already confirmed.
 
-    The problem's header confirms it. So does the default mode together with a contender that does not contain that
-    mode. Agreement between two portfolios does not, since they may share an unsound strategy.
+    The problem's header confirms it, and so do two provers. So does a default mode together with a contender that does
+    not contain that mode. Agreement between two portfolios does not, since they may share an unsound strategy.
     """
     answers = {name: a.outcome for name, a in attempts.items() if a.outcome.status in ANSWERS and "#" not in name}
-    suspect = min(answers, key=lambda name: (name != "default", answers[name].seconds), default=None)
-    agreed = suspect == "default" and not unlike_default.isdisjoint(answers)
+    suspect = min(answers, key=lambda name: (name not in defaults, answers[name].seconds), default=None)
+    provers = {attempts[name].call.prover for name in answers} - {Script.name}
+    agreed = len(provers) > 1 or (suspect in defaults and not unlike_default.isdisjoint(answers))
     return None if suspect is None or agreed or problem.expected is answers[suspect].status else suspect
+
+
+def _even_split(table: Mapping[str, Sequence[Outcome]], modes: OwnModes, goal: Goal, seconds: float) -> list[Status]:
+    """Returns each problem's status if the provers share `seconds` equally, each with the mode that solves most.
+
+    It needs no runs: a mode solves in its share what it has solved within that time.
+    """
+    provers = set(modes.provers.values())
+
+    def in_share(name: str) -> list[Status]:
+        return [o.status if o.seconds <= seconds / len(provers) else Status.TIMEOUT for o in table[name]]
+
+    shares = ([in_share(name) for name, own in modes.provers.items() if own == prover] for prover in provers)
+    best = [max(rows, key=lambda row: sum(status in goal.statuses for status in row)) for rows in shares]
+    return [next((s for s in statuses if s in ANSWERS), Status.TIMEOUT) for statuses in zip(*best, strict=True)]
 
 
 def _recheck(
@@ -124,20 +143,19 @@ def _recheck(
     problems: Sequence[Problem],
     cross_checker: CrossChecker,
     checker: SoundnessChecker,
+    defaults: Mapping[str, Strategy],
     budget: float,
     allowance: float,
 ) -> dict[int, WitnessVotes]:
     """Re-checks answers in random order, the default mode's last, until `allowance` CPU seconds are spent."""
     findings = {}
-    plain = checker.plain_witnesses()
-    against_default = checker.witnesses(checker.default)
-    for index in sorted(random.Random(0).sample(list(suspects), len(suspects)), key=lambda i: suspects[i] == "default"):
+    for index in sorted(random.Random(0).sample(list(suspects), len(suspects)), key=lambda i: suspects[i] in defaults):
         if cross_checker.seconds > allowance:
             break
-        outcome, proving = results[index][suspects[index]]
-        witnesses = against_default if suspects[index] == "default" else plain
+        outcome, call = results[index][name := suspects[index]]
+        witnesses = checker.witnesses(defaults[name]) if name in defaults else checker.plain_witnesses(call.prover)
         limits = 0.05 + 2 * outcome.seconds, max(_WITNESS_SHARE * budget, _LEAST_WITNESS_SECONDS)
-        findings[index] = cross_checker.recheck(proving, problems[index], outcome.status, witnesses, limits)
+        findings[index] = cross_checker.recheck(call, problems[index], outcome.status, witnesses, limits)
     return findings
 
 
@@ -153,11 +171,12 @@ def _conflict(problem: Problem, attempts: Mapping[str, Attempt], finding: Witnes
     return {"problem": problem.path.name, "header": problem.expected, **claims, "scored": False}
 
 
-def _refusal(problem: Problem, attempts: Mapping[str, Attempt]) -> dict[str, Any] | None:
-    plainest = attempts.get("default", attempts["schedule"]).outcome
-    if plainest.status is not Status.ERROR or any(attempt.outcome.status in ANSWERS for attempt in attempts.values()):
+def _refusal(problem: Problem, attempts: Mapping[str, Attempt], defaults: Iterable[str]) -> dict[str, Any] | None:
+    plainest = [attempts.get(name, attempts["schedule"]).outcome for name in defaults]
+    is_answered = any(attempt.outcome.status in ANSWERS for attempt in attempts.values())
+    if is_answered or any(outcome.status is not Status.ERROR for outcome in plainest):
         return None
-    return {"problem": problem.path.name, "message": plainest.detail}
+    return {"problem": problem.path.name, "message": plainest[0].detail}
 
 
 def evaluate(
@@ -173,24 +192,29 @@ def evaluate(
     campaign, schedule = export.campaign, export.schedule
     goal = campaign.settings.goal
     evidence = Evidence(campaign)
-    with Runner(export.prover, campaign.settings.memory_mb * schedule.cores) as runner:
+    provers = export.provers.values()
+    with Runners([*provers, Script(provers)], campaign.settings.memory_mb * schedule.cores) as runners:
         watcher.begin("Checking the prover's own modes", 1)
-        checker = SoundnessChecker(evidence, runner)
-        cross_checker = CrossChecker(runner)
+        checker = SoundnessChecker(evidence, runners)
+        cross_checker = CrossChecker(runners)
         own_modes = sound_modes(export, evidence, checker, jobs)
-        contenders = all_contenders(export, own_modes, checker.reading_arguments, runner, extras)
+        contenders = all_contenders(export, own_modes, checker, runners, extras)
         results = _race(contenders, problems, len(contenders) * schedule.budget * schedule.cores, cap, jobs, watcher)
         watcher.begin("Confirming answers", 1)
-        unlike = own_modes.commands.keys() - {"default"}
-        if checker.default not in schedule.strategies:
+        defaults = {campaign.label(name, "default"): basics.plain[0] for name, basics in checker.basics.items()}
+        unlike = own_modes.calls.keys() - defaults.keys()
+        if set(defaults.values()).isdisjoint(schedule.strategies):
             unlike.add("schedule")
-        suspects = {i: name for i, attempts in results.items() if (name := _suspect(problems[i], attempts, unlike))}
+        suspects = {i: name for i, a in results.items() if (name := _suspect(problems[i], a, defaults, unlike))}
         allowance = max(_RECHECK_SHARE * min(cap, default_cap(campaign.settings.train_time, 0)), _LEAST_RECHECK_SECONDS)
-        findings = _recheck(suspects, results, problems, cross_checker, checker, schedule.budget, allowance)
-    refused = {i: found for i, attempts in results.items() if (found := _refusal(problems[i], attempts))}
+        findings = _recheck(suspects, results, problems, cross_checker, checker, defaults, schedule.budget, allowance)
+    refused = {i: found for i, attempts in results.items() if (found := _refusal(problems[i], attempts, defaults))}
     conflicts = {i: found for i, a in results.items() if (found := _conflict(problems[i], a, findings.get(i)))}
     scored = [index for index in results if index not in refused and index not in conflicts]
-    table = {name: [results[index][name].outcome.status for index in scored] for name in contenders}
+    outcomes = {name: [results[index][name].outcome for index in scored] for name in contenders}
+    table = {name: [outcome.status for outcome in row] for name, row in outcomes.items()}
+    if len(set(own_modes.provers.values())) > 1:
+        table[EVEN_SPLIT] = _even_split(outcomes, own_modes, goal, schedule.budget * schedule.cores)
     summary = summarise(
         {name: row for name, row in table.items() if "#" not in name}, [families[i] for i in scored], goal
     )
@@ -198,7 +222,7 @@ def evaluate(
         solved = [index for index, status in zip(scored, table[name], strict=True) if status in goal.statuses]
         entry["unconfirmed"] = [problems[i].path.name for i in solved if i in findings and not findings[i].confirmed]
         entry["not_rechecked"] = sum(index in suspects and index not in findings for index in solved)
-        if extras.shuffles:
+        if extras.shuffles and name in contenders:
             entry["shuffled"] = _spread([table[f"{name} #{seed + 1}"] for seed in range(extras.shuffles)], goal)
     trained = {record.family for record in campaign.training}
     made = [{id(attempt): attempt for attempt in attempts.values()}.values() for attempts in results.values()]

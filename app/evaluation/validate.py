@@ -12,6 +12,7 @@ from slicewise.app.evaluation.contenders import Extras, read_again
 from slicewise.app.evaluation.holdout import default_cap, evaluate, summarise
 from slicewise.app.evaluation.overlap import copies_of_training, families_of
 from slicewise.app.evidence.problems import StoredProblems, read_problems
+from slicewise.app.evidence.prover import Binaries
 from slicewise.app.prove.plan import ProofPlan
 from slicewise.app.schedules.cache import per_problem, static_schedule
 from slicewise.app.schedules.export import Export
@@ -69,9 +70,9 @@ def _unseen_problems(
     return list(compress(given, unseen)), list(compress(families, unseen))
 
 
-def _warm_plan(campaign: Campaign, spec: ScheduleSpec, binary: str | None, sample: Problem) -> ProofPlan | None:
+def _warm_plan(campaign: Campaign, spec: ScheduleSpec, binaries: Binaries, sample: Problem) -> ProofPlan | None:
     """Returns `prove`'s plan if it chooses by the problem, with its code loaded so that no problem pays for that."""
-    if not (plan := ProofPlan(campaign, spec, binary=binary)).auto:
+    if not (plan := ProofPlan(campaign, spec, binaries=binaries)).auto:
         return None
     plan.first.check(plan.auto.stored.longest_limits)
     list(plan.stages(lambda: read_again(sample)))
@@ -84,7 +85,7 @@ def validate(
     paths: Sequence[Path] = (),
     *,
     spec: ScheduleSpec | None = None,
-    binary: str | None = None,
+    binaries: Binaries = (),
     cap: float | None = None,
     jobs: int | None = None,
     slices_too: bool = False,
@@ -100,7 +101,7 @@ def validate(
     spec = spec or spec_of(campaign)
     if settings.replay and not (paths or shuffles or rule):
         return validate_on_replay(campaign, read_run_set(Path(settings.replay)), spec)
-    export = Export.of(campaign, static_schedule(campaign, spec, binary).schedule, binary)
+    export = Export.of(campaign, static_schedule(campaign, spec, binaries).schedule, binaries)
     if spec.cores > core_count():
         raise InputError(
             f"--cores {spec.cores}: this machine has {core_count()}, so the slices would not get their time"
@@ -108,9 +109,9 @@ def validate(
     problems, families = _unseen_problems(campaign, paths, conjectures, watcher)
     if not problems:
         return None
-    branch = Export.of(campaign, export.schedule, binary, rule) if rule else None
-    file = Export.as_file(campaign, spec, binary) if export.prover.file_grid else None
-    extras = Extras(slices_too, shuffles, _warm_plan(campaign, spec, binary, problems[0]), branch, file)
+    branch = Export.of(campaign, export.schedule, binaries, rule) if rule else None
+    file = Export.as_file(campaign, spec, binaries) if campaign.file_grid else None
+    extras = Extras(slices_too, shuffles, _warm_plan(campaign, spec, binaries, problems[0]), branch, file)
     cap = cap or default_cap(settings.train_time, spec.budget * spec.cores) * (1 + shuffles)
     watcher.say(f"Evaluating on {len(problems)} problems, in at most {cap:g} CPU seconds.")
     # The contenders race the wall clock, so there may be no more provers than cores, and no second evaluation.

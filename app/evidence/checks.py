@@ -21,15 +21,15 @@ from slicewise.app.evidence.prover import choice_of, needs_of
 from slicewise.app.evidence.runs import Evidence
 from slicewise.app.store.campaigns import Campaign
 from slicewise.app.store.records import Check
-from slicewise.optimizer.arrays import Ints
+from slicewise.optimizer.arrays import Bools, Ints
 from slicewise.optimizer.runs.table import Cell
 from slicewise.optimizer.strategies.space import Space
 from slicewise.optimizer.values import Goal, Status, Strategy
-from slicewise.prover_runner.execution.runner import Runner
+from slicewise.prover_runner.execution.runner import Call, Runners
 from slicewise.prover_runner.problems.problem import Problem
 from slicewise.prover_runner.provers.base import Prover
 from slicewise.prover_runner.soundness.canaries import find_fault
-from slicewise.prover_runner.soundness.cross_check import Command, CrossChecker
+from slicewise.prover_runner.soundness.cross_check import CrossChecker
 from slicewise.prover_runner.spaces.restrictions import plain_strategy, restricted_space
 
 _PROOF_CONTROLS = 4  # made from problems that the strategy has proved
@@ -50,25 +50,48 @@ Controls = list[tuple[int, float]]  # the columns of training problems, each wit
 
 def space_of(campaign: Campaign, prover: Prover) -> Space:
     """Returns the prover's search space, as the user restricted it for this campaign."""
-    choice = choice_of(campaign)
-    return restricted_space(prover, needs_of(campaign), choice.fix, choice.forbid, choice.space)
+    choice = choice_of(campaign, prover.name)
+    return restricted_space(prover, needs_of(campaign, prover.name), choice.fix, choice.forbid, choice.space)
+
+
+class _Basics:
+    """What the checks need to know of one prover. Finding it out runs the binary, so it waits until it is asked for."""
+
+    def __init__(self, campaign: Campaign, prover: Prover) -> None:
+        self.prover = prover
+        self.needs = needs_of(campaign, prover.name)
+        self._campaign = campaign
+
+    @cached_property
+    def plain(self) -> list[Strategy]:
+        """The default mode comes first."""
+        space = self.prover.space(replace(self.needs, goal=Goal.ANY))
+        return list(dict.fromkeys(filter(None, map(space.strategy, self.prover.plain_settings(self.needs)))))
+
+    @cached_property
+    def defaults(self) -> dict[str, str]:
+        return {name: option.values[0] for name, option in self.prover.space(self.needs).options.items()}
+
+    @cached_property
+    def reading_arguments(self) -> list[str]:
+        """Arguments that the prover's own modes need, to parse what the campaign's strategies can parse."""
+        return self.prover.reading_arguments([plain_strategy(self.prover, space_of(self._campaign, self.prover))])
 
 
 class SoundnessChecker:
-    """Runs the checks with `runner`, and records their results in `evidence`. `seconds` is the CPU time that it spent.
+    """Runs the checks with `runners`, and records their results in `evidence`. `seconds` is the CPU time spent.
 
     `problems` are the training problems, if they have been read. Otherwise it reads those that it needs.
     """
 
-    def __init__(self, evidence: Evidence, runner: Runner, problems: Sequence[Problem] | None = None) -> None:
+    def __init__(self, evidence: Evidence, runners: Runners, problems: Sequence[Problem] | None = None) -> None:
         self.seconds = 0.0
         self._evidence = evidence
         self._campaign = campaign = evidence.campaign
         self._table = evidence.table
-        self._runner = runner
-        self._prover = runner.prover
-        self._cross_checker = CrossChecker(runner)
-        self._needs = needs_of(campaign)
+        self._runners = runners
+        self.basics = {prover.name: _Basics(campaign, runners[prover.name].prover) for prover in campaign.provers}
+        self._cross_checker = CrossChecker(runners)
         files = StoredProblems(campaign)  # a file that has changed still makes a valid control
         self._problem = cache(
             lambda column: problems[column] if problems else files.as_it_is_now(campaign.training[column])
@@ -79,71 +102,65 @@ class SoundnessChecker:
         self._confirmed: set[int] = set()  # problems whose answer needs no further check
         self._telling: list[int] = []  # problems whose control has exposed a strategy
 
-    @cached_property
-    def _plain(self) -> list[Strategy]:
-        space = self._prover.space(replace(self._needs, goal=Goal.ANY))
-        return list(dict.fromkeys(filter(None, map(space.strategy, self._prover.plain_settings(self._needs)))))
+    def call(self, strategy: Strategy) -> Call:
+        basics = self.basics[strategy.prover]
+        return Call.of(basics.prover, strategy, basics.reading_arguments)
 
-    @cached_property
-    def _defaults(self) -> dict[str, str]:
-        return {name: option.values[0] for name, option in self._prover.space(self._needs).options.items()}
+    def _calls(self, strategies: Iterable[Strategy]) -> list[Call]:
+        trusted = (s for s in dict.fromkeys(strategies) if s not in self._table.banned)
+        return [self.call(strategy) for strategy in trusted if not self._evidence.fault_of(strategy)]
 
-    @cached_property
-    def reading_arguments(self) -> list[str]:
-        """Arguments that the prover's own modes need, to parse what the campaign's strategies can parse."""
-        return self._prover.reading_arguments([plain_strategy(self._prover, space_of(self._campaign, self._prover))])
+    def _plain(self, last: str) -> list[Strategy]:
+        """The plain strategies. Those of the prover `last` are the least independent of it."""
+        return [strategy for name in sorted(self.basics, key=last.__eq__) for strategy in self.basics[name].plain]
 
-    def _commands(self, strategies: Iterable[Strategy]) -> list[Command]:
-        trusted = (
-            s
-            for s in dict.fromkeys(strategies)
-            if s not in self._evidence.table.banned and not self._evidence.fault_of(s)
-        )
-        return [[*self._prover.command(strategy), *self.reading_arguments] for strategy in trusted]
-
-    @property
-    def default(self) -> Strategy:
-        """The prover's default mode, as a strategy."""
-        return self._plain[0]
-
-    def plain_witnesses(self) -> list[Command]:
-        return self._commands(self._plain)
+    def plain_witnesses(self, suspected_prover: str) -> list[Call]:
+        return self._calls(self._plain(suspected_prover))
 
     def _changed_options(self, strategy: Strategy) -> set[object]:
         """Returns the options that a strategy changes. Two that share none cannot share the fault of one option."""
-        changed = strategy.options.items() - self._defaults.items()
-        return {*changed} if len(self._defaults) < _FEW_OPTIONS else {name for name, _ in changed}
+        defaults = self.basics[strategy.prover].defaults
+        changed = strategy.options.items() - defaults.items()
+        return {(strategy.prover, setting if len(defaults) < _FEW_OPTIONS else setting[0]) for setting in changed}
 
-    def witnesses(self, suspect: Strategy, column: int | None = None) -> list[Command]:
-        """Returns commands for the plain strategies, and for good ones that share no changed option with `suspect`.
+    def witnesses(self, suspect: Strategy, column: int | None = None) -> list[Call]:
+        """Returns the plain strategies, and good ones that share no changed option with `suspect`.
 
         Of the latter it prefers those that have answered the problem in `column`.
         """
         table = self._table
-        unusual = self._unusual(suspect)
+        unusual, plain = self._unusual(suspect), self._plain(suspect.prover)
         silent = np.zeros(len(table.strategies)) if column is None else table.answer[:, column] == 0
         order = np.lexsort((-np.count_nonzero(table.answer, axis=1), silent))
         others = (table.strategies[row] for row in order[table.trusted()[order]].tolist())
-        independent = (s for s in others if s not in (suspect, *self._plain) and not unusual & self._unusual(s))
-        return self._commands([*(s for s in self._plain if s != suspect), *islice(independent, _OTHER_WITNESSES)])
+        independent = (s for s in others if s not in (suspect, *plain) and not unusual & self._unusual(s))
+        return self._calls([*(s for s in plain if s != suspect), *islice(independent, _OTHER_WITNESSES)])
+
+    def _rows_of(self, prover: str) -> Bools:
+        return np.array([strategy.prover == prover for strategy in self._table.strategies], bool)
 
     def _answers(self, strategy: Strategy) -> tuple[Ints, Ints]:
-        """Returns the problems that a strategy has solved, rarest first, and how many others agree on each."""
+        """Returns the problems that a strategy has solved, rarest first, and how many others agree on each.
+
+        Where there are several provers, only the strategies of the others count.
+        """
         table = self._table
         if strategy not in table:
             return np.zeros(0, int), np.zeros(0, int)
         row = table.row(strategy)
         columns = np.flatnonzero((table.answer[row] != 0) & (table.state[row] == Cell.SOLVED))
-        others = (table.answer[:, columns][table.trusted()] == table.answer[row, columns]).sum(axis=0) - 1
+        judges = table.trusted() & (~self._rows_of(strategy.prover) if len(self.basics) > 1 else True)
+        judges[row] = False
+        others = (table.answer[:, columns][judges] == table.answer[row, columns]).sum(axis=0)
         order = np.lexsort((table.time[row, columns], others))
         return columns[order], others[order]
 
     def _controls(self, strategy: Strategy, among: Sequence[int] | None) -> tuple[Controls, Controls]:
         """Returns the controls that a strategy must pass, and further ones to run if it refutes one of those."""
         table = self._table
-        solves = table.time[table.state == Cell.SOLVED]
+        solves = table.time[(table.state == Cell.SOLVED) & self._rows_of(strategy.prover)[:, None]]
         usual_limit = _CONTROL_SECONDS + (2 * float(np.quantile(solves, 0.05)) if len(solves) else 0)
-        usable = table.scored & self._is_present
+        usable = table.scored & self._is_present & ~table.refused_by(strategy.prover)
         pool = np.flatnonzero(usable) if among is None else np.array(among, int)[usable[among]]
         rng = np.random.default_rng(zlib.crc32(strategy.name.encode()))
         drawn = [(column, usual_limit) for column in rng.permutation(pool)[:_CONTROLS_UNDER_SUSPICION].tolist()]
@@ -164,7 +181,7 @@ class SoundnessChecker:
 
     def _by_controls(self, strategy: Strategy, among: Sequence[int] | None) -> Check:
         required, further = self._controls(strategy, among)
-        command = self._prover.command(strategy, proof=True)
+        suspect = self.call(strategy)
         refuted: list[int] = []
         for number, (column, limit) in enumerate(required + further[:_CONTROLS_UNDER_SUSPICION]):
             if number >= len(required) and not refuted:
@@ -172,7 +189,7 @@ class SoundnessChecker:
             if column in refuted or not (problem := self._problem(column)):
                 continue
             limits = limit, _WITNESS_SECONDS + 4 * limit
-            finding = self._cross_checker.control(command, problem, self.witnesses(strategy, column), limits)
+            finding = self._cross_checker.control(suspect, problem, self.witnesses(strategy, column), limits)
             if finding is None or finding.confirmed or not (finding.silent or finding.contradicting):
                 continue
             refuted.append(column)
@@ -195,9 +212,12 @@ class SoundnessChecker:
             if not problem or problem.digest != record.digest:
                 continue
             seconds = float(table.time[row, column])
-            limits = 0.01 + 2 * seconds, _LONE_WITNESS_SECONDS + seconds
-            command = self._prover.command(strategy, proof=True)
-            finding = self._cross_checker.recheck(command, problem, answer, self.witnesses(strategy, column), limits)
+            limits = (
+                0.01 + 2 * seconds,
+                _LONE_WITNESS_SECONDS + seconds + max(p.start_up for p in self._campaign.provers),
+            )
+            witnesses = self.witnesses(strategy, column)
+            finding = self._cross_checker.recheck(self.call(strategy), problem, answer, witnesses, limits)
             if finding.disproved:
                 return Check(f"independent strategies contradict its answer on {record.name}")
             if not finding.confirmed:
@@ -208,7 +228,7 @@ class SoundnessChecker:
 
     def _check(self, strategy: Strategy, among: Sequence[int] | None) -> tuple[Check, float]:
         """Returns the result of all checks, and the seconds spent on the canaries."""
-        fault, seconds = find_fault(self._runner, strategy, self._needs)
+        fault, seconds = find_fault(self._runners[strategy.prover], strategy, self.basics[strategy.prover].needs)
         if fault or (controls := self._by_controls(strategy, among)).fault:
             return Check(fault or controls.fault), seconds
         lone = self._by_lone_answer(strategy)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from slicewise.app.evidence.problems import StoredProblems
-from slicewise.app.evidence.prover import needs_of, prover_of
+from slicewise.app.evidence.prover import Binaries, changed, needs_of, provers_of
 from slicewise.app.evidence.runs import Evidence
 from slicewise.app.store.campaigns import Campaign
 from slicewise.app.store.records import ModeListing, SliceRecord
@@ -54,17 +54,19 @@ def listings_of(
             [problem_ids[i] for i in found.problems],
             found.haste,
             found.kind,
+            prover.name,
         )
         for found in portfolios
         if found.name
     ]
 
 
-def list_if_missing(campaign: Campaign, binary: str | None) -> None:
+def list_if_missing(campaign: Campaign, binaries: Binaries) -> None:
     """Asks the prover for its modes' slices if none are stored, as in a store of revision 0003."""
-    if campaign.listings or not campaign.is_live:
+    if campaign.listings or not campaign.is_live or not (stored := campaign.only_prover):
         return
-    prover = prover_of(campaign, binary)
+    provers = provers_of(campaign, binaries)
+    prover = provers[stored.name]
     files = StoredProblems(campaign)
     sample = campaign.training[:: len(campaign.training) // _SAMPLE + 1]
     present = {record.id: replace(problem, shuffle=0) for record in sample if (problem := files.if_unchanged(record))}
@@ -72,11 +74,13 @@ def list_if_missing(campaign: Campaign, binary: str | None) -> None:
         return
     with Runner(prover, campaign.settings.memory_mb) as runner:
         problems = list(map(runner.runnable, present.values()))
-        budget, calibration = campaign.settings.budget, campaign.prover.calibration
-        portfolios, _ = prover.portfolios(needs_of(campaign), problems, budget, runner.supervisors, calibration)
+        budget, calibration = campaign.settings.budget, stored.calibration
+        portfolios, _ = prover.portfolios(
+            needs_of(campaign, prover.name), problems, budget, runner.supervisors, calibration
+        )
     campaign.listings = listings_of(portfolios, prover, list(present))
-    if campaign.database.writable and prover.key == campaign.prover.key:
-        campaign.change_prover(campaign.prover, listings=[asdict(listing) for listing in campaign.listings])
+    if campaign.database.writable and not changed(campaign, provers):
+        campaign.change_prover(stored, listings=[asdict(listing) for listing in campaign.listings])
 
 
 def _listings(evidence: Evidence, mode: str) -> list[ModeListing]:
@@ -87,11 +91,11 @@ def within_reach(evidence: Evidence, mode: str, spec: ScheduleSpec, as_designed:
     """Returns the slices that a mode may start within the budget, apart from those known to be unsound."""
     found: dict[Strategy, Sequence[int] | None] = {}
     for listing in _listings(evidence, mode):
-        slices = [part for part in listing.slices if not evidence.why_unsound(part)]
+        slices = [part for part in listing.slices if not evidence.why_unsound(part, listing.prover)]
         ends = np.cumsum([part.designed_seconds if as_designed else part.seconds for part in slices])
         columns = [evidence.campaign.columns[problem] for problem in listing.problems]
         for part in slices[: 1 + np.searchsorted(ends, listing.haste * spec.budget * spec.cores)]:
-            found.setdefault(evidence.strategy_of(part), columns)
+            found.setdefault(evidence.strategy_of(part, listing.prover), columns)
     return found
 
 
@@ -113,7 +117,7 @@ def designed_slices(evidence: Evidence, mode: str, spec: ScheduleSpec) -> dict[s
         listing.kind: [
             (replace(strategy, name=part.designed[0]) if part.designed else strategy, part.designed_seconds)
             for part in listing.slices
-            if (strategy := evidence.strategy_of(part)) in reached
+            if (strategy := evidence.strategy_of(part, listing.prover)) in reached
         ]
         for listing in listings
     }
@@ -126,7 +130,11 @@ def can_be_called(evidence: Evidence, mode: str, spec: ScheduleSpec) -> bool:
     its slices has failed a check. Nor is a mode called whose listing ends before the budget does.
     """
     listings = _listings(evidence, mode)
-    if any(evidence.why_unsound(part) and not part.known_fault for listing in listings for part in listing.slices):
+    if any(
+        evidence.why_unsound(part, listing.prover) and not part.known_fault
+        for listing in listings
+        for part in listing.slices
+    ):
         return False
     slices = listings[0].slices if listings else ()
     return len(slices) <= 1 or sum(part.seconds for part in slices) >= spec.budget * spec.cores
@@ -138,7 +146,7 @@ def without_unsound(evidence: Evidence, prover: Prover, mode: str) -> tuple[list
     The argument is None if the mode cannot run without its unsound slices.
     """
     slices = {part.line: part for listing in _listings(evidence, mode) for part in listing.slices}
-    faults = {line: reason for line, part in slices.items() if (reason := evidence.why_unsound(part))}
+    faults = {line: reason for line, part in slices.items() if (reason := evidence.why_unsound(part, prover.name))}
     newly_found = [line for line in faults if not slices[line].known_fault]
     sound = [line for line in slices if line not in faults]
     skipped = prover.settings_to_skip(newly_found, sound) if sound or not faults else None

@@ -7,7 +7,7 @@ import numpy as np
 
 from slicewise.app.store.campaigns import Campaign
 from slicewise.app.store.checks import load_checks, load_refusals, store_checks
-from slicewise.app.store.records import Check, SliceRecord
+from slicewise.app.store.records import Check, ProverRecord, SliceRecord
 from slicewise.app.store.runs import load_runs
 from slicewise.optimizer.runs.conflicts import Conflict, review_answers
 from slicewise.optimizer.runs.table import RunTable
@@ -48,9 +48,12 @@ class Evidence:
         table = self.table
         faults = {strategy: fault for strategy in table.strategies if (fault := self.fault_of(strategy))}
         self.conflicts = review_answers(table, self._headers, faults)
+        for prover in self.campaign.provers:
+            refused = np.zeros(len(table.features), bool)
+            refused[list(load_refusals(self.campaign, prover.name))] = True
+            table.refused[prover.name] = refused
         # A problem that only some provers refuse stays in for the others.
-        refused = (set(load_refusals(self.campaign, prover.name)) for prover in self.campaign.provers)
-        table.scored[list(set.intersection(*refused))] = False
+        table.scored &= ~np.logical_and.reduce(list(table.refused.values()))
 
     def unchecked(self, strategies: Iterable[Strategy]) -> list[Strategy]:
         return [strategy for strategy in dict.fromkeys(strategies) if strategy not in self._checks]
@@ -67,9 +70,7 @@ class Evidence:
         if any(check.fault for check in checks.values()):
             self.review()
 
-    def frame(self, budget: float, cores: int = 1, grid: float | None = None) -> Frame:
-        """Returns what a schedule for this budget must fit, with the prover's own modes as the incumbents to beat."""
-        prover = self.campaign.prover
+    def _incumbents(self, prover: ProverRecord, budget: float) -> list[Incumbent]:
         incumbents = []
         for record in prover.incumbents:
             if budget >= record.shortest_budget:
@@ -79,43 +80,57 @@ class Evidence:
                     if self.strategies[position] not in self.table.banned
                 ]
                 columns = [self.campaign.columns[problem] for problem in record.problems]
-                mode = record.name or prover.portfolio or "default"
+                mode = self.campaign.label(prover.name, record.name or prover.portfolio or "default")
                 incumbents.append(Incumbent(slices, columns, mode, record.shortest_budget))
-        return Frame(budget, grid or prover.grid, incumbents, cores=cores)
+        return incumbents
 
-    def strategy_of(self, part: SliceRecord) -> Strategy:
+    def frame(self, budget: float, cores: int = 1, grid: float | None = None) -> Frame:
+        """Returns what a schedule for this budget must fit, with the provers' own modes as the incumbents to beat."""
+        provers = self.campaign.provers
+        incumbents = [incumbent for prover in provers for incumbent in self._incumbents(prover, budget)]
+        frame = Frame(budget, grid or self.campaign.grid, incumbents, cores=cores)
+        if len(provers) == 1:
+            return frame
+        shared = ([i for i in self._incumbents(prover, budget / len(provers)) if i.slices] for prover in provers)
+        usual = [own[0] for own in shared if own]
+        return frame.with_even_split(usual) if len(usual) > 1 else frame
+
+    def label(self, strategy: Strategy) -> str:
+        return self.campaign.label(strategy.prover, strategy.name)
+
+    def strategy_of(self, part: SliceRecord, prover: str) -> Strategy:
         """Returns a strategy that runs a slice of the prover's own modes exactly as the prover does."""
         if part.options is None and part.position is not None:
             return self.strategies[part.position]
-        return Strategy(part.line, part.options or {}, prover=self.campaign.prover.name)
+        return Strategy(part.line, part.options or {}, prover=prover)
 
-    def why_unsound(self, part: SliceRecord) -> str | None:
-        strategy = self.strategy_of(part)
+    def why_unsound(self, part: SliceRecord, prover: str) -> str | None:
+        strategy = self.strategy_of(part, prover)
         return part.known_fault or self.fault_of(strategy) or self.table.banned.get(strategy)
 
     def soundness(self) -> dict[str, Any]:
         """Returns the `soundness` part of the JSON reports."""
         banned = self.table.banned | {
-            self.strategy_of(part): f"a slice of the prover's {listing.name} mode: {reason}"
+            self.strategy_of(part, listing.prover): f"a slice of the {listing.name} mode: {reason}"
             for listing in self.campaign.listings
             for part in listing.slices
-            if (reason := self.why_unsound(part))
+            if (reason := self.why_unsound(part, listing.prover))
         }
         conflicts = [
             {
                 "problem": self.campaign.training[conflict.problem].name,
                 "header": self.campaign.training[conflict.problem].expected,
-                "proved": [strategy.name for strategy in conflict.provers],
-                "satisfiable": [strategy.name for strategy in conflict.refuters],
+                "proved": [self.label(strategy) for strategy in conflict.provers],
+                "satisfiable": [self.label(strategy) for strategy in conflict.refuters],
                 "scored": conflict.settled,
             }
             for conflict in self.conflicts
         ]
         unconfirmed = [
-            {"strategy": strategy.name, "problem": problem}
+            {"strategy": self.label(strategy), "problem": problem}
             for strategy, check in self._checks.items()
             if not check.fault
             for problem in check.unconfirmed
         ]
-        bans = [{"strategy": strategy.name, "reason": reason} for strategy, reason in banned.items()]
+        bans = [{"strategy": self.label(strategy), "reason": reason} for strategy, reason in banned.items()]
         return {"banned": bans, "conflicts": conflicts} | ({"unconfirmed": unconfirmed} if unconfirmed else {})

@@ -1,21 +1,27 @@
-"""One command that `prove` runs, as plain values that need neither the store nor the problem reader."""
+"""One schedule that `prove` runs, as plain values that need neither the store nor the problem reader."""
 
 import re
 import tempfile
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 from slicewise.optimizer.errors import SlicewiseError
 from slicewise.optimizer.values import ANSWERS, Goal, Status
-from slicewise.prover_runner.execution.runner import Runner
-from slicewise.prover_runner.execution.slices import SliceList
-from slicewise.prover_runner.problems.problem import Problem
+from slicewise.prover_runner.execution.runner import Call, Runners
+from slicewise.prover_runner.execution.slices import Ending, SliceList, TimedCall
+from slicewise.prover_runner.problems.problem import Language, Problem
+from slicewise.prover_runner.processes.jobs import Supervisors
+from slicewise.prover_runner.provers.base import Prover
+from slicewise.prover_runner.provers.output import premises_in
 from slicewise.prover_runner.provers.registry import load_prover
 from slicewise.prover_runner.scripts.awk_input_check import NO_ROOM
 
 _PROOF_BYTES = 2**28
 _PRINTING_SECONDS = 30.0  # beyond the budget, so that a proof is not cut off
+_MODE_GRACE_SECONDS = 0.05  # lets a mode that keeps to the budget end by itself
 _ANSWERS_LINE = re.compile(r"^[%#]+ *(?:\(\d+\))? *(SZS answers .*)", re.MULTILINE)
+_PLAIN_SYMBOL = re.compile(r"(?!\d)[\w~!@$%^&*+=<>.?/-]+", re.ASCII)
 _SZS_WORDS = {
     Status.PROVED: "Theorem",
     Status.SATISFIABLE: "Satisfiable",
@@ -27,47 +33,116 @@ _SZS_WORDS = {
 }
 
 
+class Program(NamedTuple):
+    """One of the provers. `argument` is what `--prover` takes."""
+
+    name: str
+    argument: str
+    binary: str
+    languages: Sequence[str]
+
+    def load(self) -> Prover:
+        prover = load_prover(self.argument, self.binary)
+        prover.name, prover.languages = self.name, tuple(map(Language, self.languages))
+        return prover
+
+
+class Asked(NamedTuple):
+    """How a caller wants a problem to be run."""
+
+    name: str  # the problem's, as the user gave it
+    as_solver: bool = False  # the result gets an SMT solver's `reply`, and a proof only if the problem asks for one
+    supervisors: Mapping[str, Supervisors] = {}  # by prover: processes that outlast the call
+
+
+def _reply(result: Mapping[str, Any], problem: Problem) -> list[str]:
+    """Returns what an SMT solver would print."""
+    status, used, proof = result["status"], result["used"], result["proof"] or ""
+    word = {Status.PROVED: "unsat", Status.SATISFIABLE: "sat"}.get(status, "unknown")
+    if status not in problem.asks_why:
+        return [word]
+    if used is not None:
+        return [word, f"({' '.join(name if _PLAIN_SYMBOL.fullmatch(name) else f'|{name}|' for name in used)})"]
+    return [word, proof if proof.startswith("(") else '(error "no core or model was found in time")']
+
+
 @dataclass(frozen=True)
 class Launch:
-    """A schedule as one `command` that keeps to the budget, or else as `slices`. `prover` is what `--prover` takes."""
+    """A schedule as `slices`. If it `is_mode`, the one slice is a prover's own mode, which uses all the cores."""
 
-    prover: str
-    binary: str
-    command: list[str]
-    slices: list[tuple[list[str], float]]
+    programs: Sequence[Program]
+    slices: Sequence[TimedCall]
+    is_mode: bool
     budget: float
     cores: int
     memory_mb: int  # for each core
     goal: str
     is_opening: bool  # if it fails, the problem's own slices are still to run
 
-    def run(self, problem: Problem, name: str) -> dict[str, Any]:
-        """Returns the document that `prove --json` prints. `name` is the problem's, as the user gave it."""
-        prover = load_prover(self.prover, self.binary)
-        with Runner(prover, self.memory_mb * (1 if self.slices else self.cores), pinned=False) as runner:
-            if self.slices:
-                slices = SliceList(self.slices, self.budget, self.cores, False, _PROOF_BYTES, _PRINTING_SECONDS)
-                finished = slices.run(runner, problem).finished
-            else:
-                finished = runner.finish(
-                    self.command, problem, self.cores * self.budget + _PRINTING_SECONDS, _PROOF_BYTES
+    @classmethod
+    def of(cls, document: dict[str, Any]) -> "Launch":
+        """Reads its fields back from JSON."""
+        slices = [(Call(*call), seconds) for call, seconds in document["slices"]]
+        return replace(cls(**document), programs=[Program(*program) for program in document["programs"]], slices=slices)
+
+    def _race(self, runners: Runners, slices: Sequence[TimedCall], budget: float, problem: Problem) -> Ending:
+        if not self.is_mode:
+            return SliceList(slices, budget, self.cores, False, _PROOF_BYTES, _PRINTING_SECONDS).run(runners, problem)
+        call, seconds = slices[0][0], budget + _MODE_GRACE_SECONDS
+        limits = self.cores * seconds, _PROOF_BYTES, None, None, _PRINTING_SECONDS
+        return Ending(runners[call.prover].finish(call.command, problem, *limits), call)
+
+    def _explained(self, runners: Runners, winner: Call, answer: Status, problem: Problem) -> Ending:
+        """Finds the answer again, with its core or model. The slice that found it gets one budget, and then all do."""
+        calls = [(winner, self.budget), *self.slices]
+        proving = [(call._replace(command=call.proving), seconds) for call, seconds in calls]
+        ending = self._race(runners, proving, 2 * self.budget, problem)
+        if (again := runners[ending.call.prover].prover.outcome(ending.finished).status) in ANSWERS - {answer}:
+            raise SlicewiseError(f"the answers conflict: {answer} by {winner.prover}, {again} by {ending.call.prover}")
+        return ending
+
+    def _proof(self, runners: Runners, ending: Ending, problem: Problem) -> tuple[str | None, list[str] | None]:
+        """Returns the proof or model in a run's output, and the premises that a proof used."""
+        prover, output = runners[ending.call.prover].prover, ending.finished.output
+        if (status := prover.outcome(ending.finished).status) not in ANSWERS:
+            return None, None
+        if len(output) >= _PROOF_BYTES:
+            raise SlicewiseError(f"the answer is {status}, but its proof is over {_PROOF_BYTES} bytes long")
+        return prover.proof_in(output), premises_in(output, problem.is_smtlib) if status is Status.PROVED else None
+
+    def run(self, problem: Problem, asked: Asked) -> dict[str, Any]:
+        """Returns the document that `prove --json` prints."""
+        memory_mb = self.memory_mb * (self.cores if self.is_mode else 1)
+        with Runners(map(Program.load, self.programs), memory_mb, False, asked.supervisors) as runners:
+            slices = [
+                (call if runners[call.prover].prover.proves_apart else call._replace(command=call.proving), seconds)
+                for call, seconds in self.slices
+            ]
+            finished, winner = ending = self._race(runners, slices, self.budget, problem)
+            prover, seconds = runners[winner.prover].prover, finished.seconds
+            if not finished.limit and prover.is_cut_off(finished.output):
+                raise SlicewiseError(
+                    f"the prover's output was cut off: {NO_ROOM} {tempfile.gettempdir()}; free some, or set TMPDIR"
                 )
-        if not finished.limit and (NO_ROOM in finished.output or prover.is_cut_off(finished.output)):
-            raise SlicewiseError(
-                f"the prover's output was cut off: {NO_ROOM} {tempfile.gettempdir()}; free some, or set TMPDIR"
-            )
-        outcome = prover.outcome(finished)
-        answered = outcome.status in ANSWERS
-        if answered and len(finished.output) >= _PROOF_BYTES:
-            raise SlicewiseError(f"the answer is {outcome.detail}, but its proof is over {_PROOF_BYTES} bytes long")
-        return {
-            "problem": name,
+            outcome = prover.outcome(finished)
+            answered = outcome.status in ANSWERS
+            has_empty_core = outcome.status is Status.PROVED and problem.is_smtlib and not problem.has_names
+            is_wanted = outcome.status in problem.asks_why or not asked.as_solver
+            if answered and prover.proves_apart and is_wanted and not has_empty_core:
+                ending = self._explained(runners, winner, outcome.status, problem)
+                seconds += ending.finished.seconds
+            proof, used = self._proof(runners, ending, problem)
+        result = {
+            "problem": asked.name,
             "status": outcome.status,
             "szs": outcome.detail if answered and outcome.detail else _SZS_WORDS[outcome.status],
             "solved": outcome.status in Goal(self.goal).statuses,
-            "seconds": outcome.seconds,
+            "seconds": seconds,
+            "prover": winner.prover if answered else None,
             "answers": _ANSWERS_LINE.findall(finished.output) if answered else [],
-            "proof": prover.proof_in(finished.output) if answered else None,
+            "proof": proof,
+            "used": [] if has_empty_core else used,
             "per_problem": False,
             "detail": outcome.detail,
         }
+        return result | {"reply": _reply(result, problem)} if asked.as_solver else result

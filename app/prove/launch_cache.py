@@ -14,11 +14,12 @@ from typing import Any
 
 from platformdirs import user_cache_path
 
-from slicewise.app.prove.launch import Launch
+from slicewise.app.prove.launch import Asked, Launch
 from slicewise.app.system.files import replace_file
 from slicewise.optimizer.errors import SlicewiseError
 from slicewise.prover_runner.problems.files import is_stream, read_stream
 from slicewise.prover_runner.problems.quick_read import quick_read
+from slicewise.prover_runner.provers.registry import is_described
 
 
 def _entry(arguments: Sequence[str]) -> Path | None:
@@ -40,9 +41,9 @@ def versions(paths: Iterable[str]) -> dict[str, Any]:
 
 def remember(arguments: Sequence[str], launch: Launch, store: dict[str, Any]) -> None:
     """Saves a launch. `store` has the versions that the database's files had before it was read."""
-    named = [word for word in (__file__, launch.prover, launch.binary, *launch.command) if os.path.isfile(word)]
+    named = [__file__, *(program.binary for program in launch.programs)]
     # A TOML description may name further files, whose changes would go unnoticed.
-    if (entry := _entry(arguments)) and launch.prover in ("vampire", "e"):
+    if (entry := _entry(arguments)) and not any(is_described(program.argument) for program in launch.programs):
         with suppress(OSError):
             entry.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
             replace_file(entry, json.dumps({"launch": vars(launch), "versions": store | versions(named)}).encode())
@@ -51,7 +52,7 @@ def remember(arguments: Sequence[str], launch: Launch, store: dict[str, Any]) ->
 def _saved_launch(entry: Path) -> Launch | None:
     try:
         saved = json.loads(entry.read_bytes())
-        return Launch(**saved["launch"]) if versions(saved["versions"]) == saved["versions"] else None
+        return Launch.of(saved["launch"]) if versions(saved["versions"]) == saved["versions"] else None
     except (ValueError, KeyError, TypeError):  # it is damaged, and `remember` will write it anew
         return None
 
@@ -62,5 +63,5 @@ def repeat(arguments: Sequence[str]) -> tuple[Launch, dict[str, Any]] | None:
         if (entry := _entry(arguments)) and (launch := _saved_launch(entry)):
             given = Path(arguments[2])
             if problem := quick_read(*read_stream(given)) if is_stream(given) else quick_read(given):
-                return launch, launch.run(problem, str(given))
+                return launch, launch.run(problem, Asked(str(given), "--smt" in arguments[3:]))
     return None

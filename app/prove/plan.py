@@ -1,19 +1,18 @@
 """What runs on one problem. `prove` and `validate` both follow this plan, so that what is measured is what is used."""
 
-import tempfile
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from slicewise.app.evidence.prover import choice_of, prover_of
-from slicewise.app.prove.launch import Launch
+from slicewise.app.evidence.prover import Binaries, changed, choice_of, provers_of
+from slicewise.app.prove.launch import Asked, Launch, Program
 from slicewise.app.schedules.cache import per_problem, static_schedule, stored_selector
 from slicewise.app.schedules.export import Export
 from slicewise.app.store.campaigns import Campaign
 from slicewise.optimizer.errors import InputError
 from slicewise.optimizer.values import ANSWERS, Conjectures, ScheduleSpec, Status
-from slicewise.prover_runner.problems.files import is_stream, read_stream
+from slicewise.prover_runner.problems.files import is_stream, take_stream
 from slicewise.prover_runner.problems.problem import Problem
 from slicewise.prover_runner.problems.quick_read import quick_read
 
@@ -36,25 +35,23 @@ class ProofPlan:
         campaign: Campaign,
         spec: ScheduleSpec,
         static: bool = False,
-        binary: str | None = None,
+        binaries: Binaries = (),
         conjectures: Conjectures | None = None,
     ) -> None:
         self._campaign = campaign
         self._spec = spec
         self._conjectures = conjectures or campaign.settings.conjectures
-        self._choice = choice_of(campaign)
+        self._arguments = {prover.name: choice_of(campaign, prover.name).prover for prover in campaign.provers}
         # Where a new selector cannot be stored, every call would have to build it again.
-        can_store = campaign.database.writable and (
-            not binary or prover_of(campaign, binary).key == campaign.prover.key
-        )
+        can_store = campaign.database.writable and not (binaries and changed(campaign, provers_of(campaign, binaries)))
         chooses = not static and (can_store or stored_selector(campaign, spec))
-        self.auto = per_problem(campaign, spec, binary) if chooses else None
+        self.auto = per_problem(campaign, spec, binaries) if chooses else None
         first = (
             self.auto.opening(campaign, spec).schedule
             if self.auto
-            else static_schedule(campaign, spec, binary).schedule
+            else static_schedule(campaign, spec, binaries).schedule
         )
-        self.first = Export.of(campaign, first, binary)  # the same for every problem
+        self.first = Export.of(campaign, first, binaries)  # the same for every problem
 
     def stages(self, read: Callable[[], Problem]) -> Iterator[Export]:
         """Yields the schedules to run until one answers. It calls `read` for the features only if the first fails."""
@@ -64,13 +61,14 @@ class ProofPlan:
             own = self.auto.own_slices(self._campaign, read().features, self._spec)
             yield self.first.with_schedule(own.schedule)
 
-    def launch(self, export: Export, folder: Path | None = None) -> Launch:
+    def launch(self, export: Export) -> Launch:
         settings, schedule = self._campaign.settings, export.schedule
+        slices = [(export.mode_call(), schedule.budget)] if schedule.portfolio else export.timed_calls()
+        provers = (export.provers[name] for name in dict.fromkeys(call.prover for call, _ in slices))
         return Launch(
-            self._choice.prover,
-            export.prover.binary,
-            [] if export.runs_slices else export.command(True, folder),
-            export.timed_commands(proof=True) if export.runs_slices else [],
+            [Program(p.name, self._arguments[p.name], p.binary, p.languages) for p in provers],
+            slices,
+            bool(schedule.portfolio),
             schedule.budget,
             schedule.cores,
             memory_mb=settings.memory_mb,
@@ -78,20 +76,19 @@ class ProofPlan:
             is_opening=self.auto is not None and export is self.first,
         )
 
-    def prove(self, given: Path, opening_result: dict[str, Any] | None = None) -> dict[str, Any]:
+    def prove(self, given: Path, asked: Asked, opening_result: dict[str, Any] | None = None) -> dict[str, Any]:
         """Returns the document that `prove --json` prints. `opening_result` is given if the opening has already run."""
-        path, content = read_stream(given) if is_stream(given) else (given, None)
+        path, content = take_stream(given) if is_stream(given) else (given, None)
         # Includes come from this problem's own library, never from that of the training problems.
         read = partial(read_in_full, path, content, None, self._conjectures)
         problem = quick_read(path, content) or read()
         seconds = 0.0
-        with tempfile.TemporaryDirectory(prefix="slicewise-") as folder:
-            for export in self.stages(lambda: problem if problem.features else read()):
-                launch = self.launch(export, None if export is self.first else Path(folder))
-                result = (launch.is_opening and opening_result) or launch.run(problem, str(given))
-                seconds += result["seconds"]
-                if result["status"] in ANSWERS:
-                    break
+        for export in self.stages(lambda: problem if problem.features else read()):
+            launch = self.launch(export)
+            result = (launch.is_opening and opening_result) or launch.run(problem, asked)
+            seconds += result["seconds"]
+            if result["status"] in ANSWERS:
+                break
         if result["status"] is Status.ERROR:
             read()  # this raises, with the line, if the cause is a syntax error
             raise InputError(f"{given}: the prover refuses it: {result['detail']}")

@@ -8,7 +8,7 @@ import numpy as np
 
 from slicewise.app.evidence import modes
 from slicewise.app.evidence.checks import SoundnessChecker
-from slicewise.app.evidence.prover import prover_of
+from slicewise.app.evidence.prover import Binaries, changed, provers_of
 from slicewise.app.evidence.runs import Evidence
 from slicewise.app.schedules.stored import (
     BuiltSchedule,
@@ -28,7 +28,7 @@ from slicewise.optimizer.scheduling.static import StaticLearner
 from slicewise.optimizer.settings import ModelSettings, SchedulingSettings
 from slicewise.optimizer.trainers.registry import Method
 from slicewise.optimizer.values import Schedule, ScheduleSpec, Slice, Strategy
-from slicewise.prover_runner.execution.runner import Runner
+from slicewise.prover_runner.execution.runner import Runners
 from slicewise.prover_runner.processes.cores import core_count
 
 Built = TypeVar("Built")
@@ -37,7 +37,7 @@ Built = TypeVar("Built")
 def frame_of(evidence: Evidence, spec: ScheduleSpec) -> Frame:
     """Returns what the slices must fit: the budget, less the time of parsing a typical problem."""
     grid = grid_of(evidence.campaign, spec)
-    parsing = parsing_within(spec.budget, evidence.campaign.prover.parsing, grid)
+    parsing = parsing_within(spec.budget, sum(prover.parsing for prover in evidence.campaign.provers), grid)
     return replace(evidence.frame(spec.budget, spec.cores, grid), budget=round(spec.budget - parsing, 6))
 
 
@@ -71,12 +71,12 @@ def build_until_sound(
     evidence: Evidence,
     build: Callable[[], Built],
     strategies_of: Callable[[Built], modes.ToCheck],
-    binary: str | None,
+    binaries: Binaries,
     checked: bool = True,
 ) -> tuple[Built, bool]:
     """Calls `build` and checks the strategies in its result, until none fails. A failed one is banned from the next.
 
-    It also returns whether they were checked. They are not if `checked` is off, or if `binary` is another prover's.
+    It also returns whether they were checked. They are not if `checked` is off, or if one of `binaries` did not train.
     """
     campaign = evidence.campaign
     while True:
@@ -84,11 +84,10 @@ def build_until_sound(
         strategies = strategies_of(built)
         if not campaign.is_live or not evidence.unchecked(strategies):
             return built, True
-        prover = prover_of(campaign, binary) if checked else None
-        if prover is None or prover.key != campaign.prover.key:  # `Export` checks another binary
+        if not checked or changed(campaign, provers := provers_of(campaign, binaries)):  # `Export` checks those
             return built, False
-        with Runner(prover, campaign.settings.memory_mb) as runner:
-            if SoundnessChecker(evidence, runner).check(strategies, core_count()):
+        with Runners(provers.values(), campaign.settings.memory_mb) as runners:
+            if SoundnessChecker(evidence, runners).check(strategies, core_count()):
                 return built, True
 
 
@@ -106,7 +105,8 @@ def _on_record(evidence: Evidence, slices: Iterable[Slice]) -> dict[str, int] | 
 def _own_mode(evidence: Evidence, spec: ScheduleSpec, frame: Frame, mode: str) -> Schedule:
     """Returns one of the prover's modes as a schedule: to be called as it is, or else as a list of slices."""
     list_is_better = frame.has_one_kind(mode) and not modes.runs_as_designed(evidence, mode)
-    if evidence.campaign.prover.portfolio and modes.can_be_called(evidence, mode, spec) and not list_is_better:
+    prover = evidence.campaign.only_prover
+    if prover and prover.portfolio and modes.can_be_called(evidence, mode, spec) and not list_is_better:
         commonest = frame.filled(frame.cut(next(kind.slices for kind in frame.modes[mode] if kind.slices)))
         return Schedule(spec.budget, tuple(commonest), mode, spec.cores)
     return Schedule(spec.budget, tuple(frame.as_one_list(mode)), cores=spec.cores)
@@ -132,18 +132,18 @@ def _candidate(evidence: Evidence, spec: ScheduleSpec) -> BuiltSchedule:
 
 
 def build_static(
-    source: Campaign | Evidence, spec: ScheduleSpec, binary: str | None = None, checked: bool = True
+    source: Campaign | Evidence, spec: ScheduleSpec, binaries: Binaries = (), checked: bool = True
 ) -> BuiltSchedule:
     """Builds the schedule for all problems. It is stored, unless some strategy in it could not be checked."""
     evidence = source if isinstance(source, Evidence) else Evidence(source)
     campaign = evidence.campaign
     if checked and (stored := stored_schedule(campaign, spec)):
         try:
-            prover_of(campaign, binary)
+            provers_of(campaign, binaries)
         except InputError:  # without the prover it can be neither checked nor run
             return stored
     if checked:
-        modes.list_if_missing(campaign, binary)
+        modes.list_if_missing(campaign, binaries)
 
     def strategies_of(built: BuiltSchedule) -> modes.ToCheck:
         mode = built.schedule.portfolio
@@ -152,7 +152,7 @@ def build_static(
             **(modes.within_reach(evidence, mode, spec) if mode else {}),
         }
 
-    built, sound = build_until_sound(evidence, lambda: _candidate(evidence, spec), strategies_of, binary, checked)
+    built, sound = build_until_sound(evidence, lambda: _candidate(evidence, spec), strategies_of, binaries, checked)
     had_controls = not campaign.is_live or (sound and has_problem_files(campaign))
     built = replace(built, soundness=evidence.soundness(), checked=had_controls)
     if sound:

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from slicewise.app.evidence.problems import StoredProblems
-from slicewise.app.evidence.prover import prover_of
+from slicewise.app.evidence.prover import Binaries, provers_of
 from slicewise.app.evidence.runs import Evidence
 from slicewise.app.schedules.build import build_until_sound, described, frame_of, learner_for, nothing_solved
 from slicewise.app.schedules.per_problem import Features, PerProblem
@@ -32,7 +32,7 @@ def _at_no_cost(features: Floats) -> Probed:
     return Probed(features, np.zeros(len(features)), never, never)
 
 
-def build_auto(source: Campaign | Evidence, spec: ScheduleSpec, binary: str | None = None) -> PerProblem | None:
+def build_auto(source: Campaign | Evidence, spec: ScheduleSpec, binaries: Binaries = ()) -> PerProblem | None:
     """Builds and stores `auto`. Returns None if cross-validation shows no gain over the static schedule."""
     evidence = source if isinstance(source, Evidence) else Evidence(source)
     campaign = evidence.campaign
@@ -58,7 +58,7 @@ def build_auto(source: Campaign | Evidence, spec: ScheduleSpec, binary: str | No
         return PerProblem(stored, spec.budget, selector.to_bytes())
 
     auto, sound = build_until_sound(
-        evidence, build, lambda built: dict.fromkeys(built.stored.longest_limits if built else ()), binary
+        evidence, build, lambda built: dict.fromkeys(built.stored.longest_limits if built else ()), binaries
     )
     if sound:
         entry = (auto.stored.document(), auto.arrays) if auto else ({}, None)
@@ -66,12 +66,12 @@ def build_auto(source: Campaign | Evidence, spec: ScheduleSpec, binary: str | No
     return auto
 
 
-def build_rule(campaign: Campaign, spec: ScheduleSpec, binary: str | None, watcher: Watcher) -> Branch | None:
+def build_rule(campaign: Campaign, spec: ScheduleSpec, binaries: Binaries, watcher: Watcher) -> Branch | None:
     """Builds the decision tree of a `--branch` script. Returns None if cross-validation shows no gain."""
     if spec != ScheduleSpec(spec.budget, spec.cores, in_file=spec.in_file):
         raise InputError("--branch takes neither --objective nor --slowness")
     evidence = Evidence(campaign)
-    with Runner(prover_of(campaign, binary), campaign.settings.memory_mb) as runner:
+    with Runner(next(iter(provers_of(campaign, binaries).values())), campaign.settings.memory_mb) as runner:
         problems = StoredProblems(campaign).all_unchanged(campaign.training, watcher)
         counts = np.array([count(runner.runnable(replace(problem, shuffle=0)).path) for problem in problems])
 
@@ -85,11 +85,11 @@ def build_rule(campaign: Campaign, spec: ScheduleSpec, binary: str | None, watch
             )
         )
 
-    return build_until_sound(evidence, build, lambda rule: dict.fromkeys(rule.strategies if rule else ()), binary)[0]
+    return build_until_sound(evidence, build, lambda rule: dict.fromkeys(rule.strategies if rule else ()), binaries)[0]
 
 
 def build_with(
-    campaign: Campaign, method: str, spec: ScheduleSpec, features: Features | None, binary: str | None
+    campaign: Campaign, method: str, spec: ScheduleSpec, features: Features | None, binaries: Binaries
 ) -> tuple[BuiltSchedule, dict[str, object]]:
     """Fits the scheduler that `method` names. Returns its schedule for the problem, and the settings that it chose."""
     if spec != ScheduleSpec(spec.budget, in_file=spec.in_file):
@@ -113,4 +113,4 @@ def build_with(
         built = described(evidence, schedule, per_problem=bool(scheduler.steps), checked=True, parsing=parsing)
         return built, scheduler.settings
 
-    return build_until_sound(evidence, build, lambda built: dict.fromkeys(built[0].schedule.strategies), binary)[0]
+    return build_until_sound(evidence, build, lambda built: dict.fromkeys(built[0].schedule.strategies), binaries)[0]

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from slicewise.app.evidence.prover import Binaries
 from slicewise.app.schedules.per_problem import PerProblem
 from slicewise.app.schedules.stored import (
     BuiltSchedule,
@@ -19,7 +20,7 @@ from slicewise.optimizer.values import Objective, ScheduleSpec
 
 
 def static_schedule(
-    campaign: Campaign, spec: ScheduleSpec | None = None, binary: str | None = None, checked: bool = True
+    campaign: Campaign, spec: ScheduleSpec | None = None, binaries: Binaries = (), checked: bool = True
 ) -> BuiltSchedule:
     """Returns the schedule for all problems. Unless `checked` is off, its strategies are checked for soundness."""
     spec = spec or spec_of(campaign)
@@ -28,7 +29,7 @@ def static_schedule(
     if not built or (checked and awaits_controls(campaign, built)):
         from slicewise.app.schedules.build import build_static  # noqa: PLC0415 (leaves the light path)
 
-        built = build_static(campaign, rounded, binary, checked)
+        built = build_static(campaign, rounded, binaries, checked)
     return built.scaled(spec.budget, grid_of(campaign, spec), spec.slowness)
 
 
@@ -38,7 +39,7 @@ def stored_selector(campaign: Campaign, spec: ScheduleSpec) -> Any:
     return cached(campaign, selector_kind(spec), spec.budget)
 
 
-def per_problem(campaign: Campaign, spec: ScheduleSpec, binary: str | None = None) -> PerProblem | None:
+def per_problem(campaign: Campaign, spec: ScheduleSpec, binaries: Binaries = ()) -> PerProblem | None:
     """Returns None where the static schedule is the one to use."""
     if spec.objective is not Objective.COVERAGE:
         return None
@@ -46,7 +47,7 @@ def per_problem(campaign: Campaign, spec: ScheduleSpec, binary: str | None = Non
         return PerProblem.of(entry.document, entry.budget, entry.arrays)
     from slicewise.app.schedules.build_per_problem import build_auto  # noqa: PLC0415 (leaves the light path)
 
-    return build_auto(campaign, selector_spec(campaign, spec), binary)
+    return build_auto(campaign, selector_spec(campaign, spec), binaries)
 
 
 def is_ready(campaign: Campaign, spec: ScheduleSpec, static: bool) -> bool:

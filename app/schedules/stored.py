@@ -76,19 +76,19 @@ def parsing_within(budget: float, parsing: float, grid: float) -> float:
 
 
 def grid_of(campaign: Campaign, spec: ScheduleSpec) -> float:
-    return (spec.in_file and campaign.prover.file_grid) or campaign.prover.grid
+    return (spec.in_file and campaign.file_grid) or campaign.grid
 
 
 def script_runs_file(campaign: Campaign, budget: float) -> bool:
     """A script parses the problem anew for each slice, which pays only if that is cheap and a file holds few slices."""
-    grid = campaign.prover.file_grid
-    return bool(grid and (campaign.prover.parsing > _CHEAP_PARSING * grid or round(budget / grid) >= _ENOUGH_STEPS))
+    grid = campaign.file_grid
+    return bool(grid and (campaign.provers[0].parsing > _CHEAP_PARSING * grid or round(budget / grid) >= _ENOUGH_STEPS))
 
 
 def for_format(campaign: Campaign, spec: ScheduleSpec, form: str) -> ScheduleSpec:
     """Returns the request for a schedule that is shown or exported in this form."""
-    in_file = script_runs_file(campaign, spec.budget) if form == "sh" else form not in ("table", "json")
-    return replace(spec, in_file=in_file and bool(campaign.prover.file_grid))
+    in_file = script_runs_file(campaign, spec.budget) if form in ("sh", "why3") else form not in ("table", "json")
+    return replace(spec, in_file=in_file and bool(campaign.file_grid))
 
 
 def check_budget(budget: float, shortest: float) -> None:
@@ -105,7 +105,7 @@ def spec_of(
 ) -> ScheduleSpec:
     """Checks what a user asks for, and fills in the campaign's budget as the default."""
     budget = budget or campaign.settings.budget * (_ANYTIME_BUDGETS if objective is Objective.ANYTIME else 1)
-    check_budget(budget, campaign.prover.shortest_budget)
+    check_budget(budget, campaign.shortest_budget)
     if not 0.01 <= slowness <= 100:
         raise InputError("--slowness takes a number from 0.01 to 100")
     return ScheduleSpec(budget, cores, objective, slowness)
@@ -117,14 +117,14 @@ def static_spec(campaign: Campaign, spec: ScheduleSpec) -> ScheduleSpec:
     power = 10.0 ** math.floor(math.log10(budget))
     rounded = [round(times * power, 6) for times in _ROUND_BUDGETS] + [campaign.settings.budget]
     below = max(candidate for candidate in rounded if candidate <= budget)
-    return replace(spec, budget=max(below, campaign.prover.shortest_budget), slowness=1.0)
+    return replace(spec, budget=max(below, campaign.shortest_budget), slowness=1.0)
 
 
 def selector_spec(campaign: Campaign, spec: ScheduleSpec) -> ScheduleSpec:
     """Returns the request whose stored selector serves `spec`. Its budget is within a factor of 2 of the one asked."""
     own = campaign.settings.budget
     nearest = own * _SELECTOR_RATIO ** round(math.log(spec.budget / spec.slowness / own, _SELECTOR_RATIO))
-    return ScheduleSpec(max(round(nearest, 6), campaign.prover.shortest_budget), spec.cores, in_file=spec.in_file)
+    return ScheduleSpec(max(round(nearest, 6), campaign.shortest_budget), spec.cores, in_file=spec.in_file)
 
 
 def static_kind(spec: ScheduleSpec) -> str:

@@ -67,15 +67,39 @@ class Campaign:
         names = ", ".join(campaign.name for campaign in cls.all(database)) or "none"
         raise NotFoundError(f"no campaign is named {name!r} in {database.label}; it has {names}")
 
+    def prover_named(self, name: str) -> ProverRecord:
+        return next(prover for prover in self.provers if prover.name == name)
+
     @property
-    def prover(self) -> ProverRecord:
-        """The campaign's prover. The store can hold several, but training and schedules use one."""
-        return self.provers[0]
+    def only_prover(self) -> ProverRecord | None:
+        """The prover, unless there are several."""
+        return self.provers[0] if len(self.provers) == 1 else None
+
+    def label(self, prover: str, name: str) -> str:
+        """Returns the name of a prover's strategy or mode, made unique in the campaign."""
+        return name if self.only_prover else f"{prover}:{name}"
+
+    @property
+    def keys(self) -> list[str | None]:
+        return [prover.key for prover in self.provers]
+
+    @property
+    def grid(self) -> float:
+        return max(prover.grid for prover in self.provers)
+
+    @property
+    def file_grid(self) -> float | None:
+        """The grid of the prover's own schedule file, if one can hold the campaign's schedules."""
+        return self.only_prover.file_grid if self.only_prover else None
+
+    @property
+    def shortest_budget(self) -> float:
+        return self.only_prover.shortest_budget if self.only_prover else self.grid
 
     @property
     def is_live(self) -> bool:
-        """Whether it has a real prover. If not, its runs were imported or are replayed."""
-        return self.prover.choice is not None
+        """Whether it has real provers. If not, its runs were imported or are replayed."""
+        return self.provers[0].choice is not None
 
     @property
     def can_train(self) -> bool:
@@ -134,9 +158,12 @@ class Campaign:
 
     @cached_property
     def listings(self) -> list[ModeListing]:
-        """The slices of the prover's own modes."""
-        (row,) = self.rows(schema.provers, schema.provers.c.name == self.prover.name)
-        return [ModeListing.of(document) for document in row.listings or ()]
+        """The slices of the provers' own modes, which are named by their `label`."""
+        return [
+            ModeListing.of(document, prover=row.name, name=self.label(row.name, document["name"]))
+            for row in self.rows(schema.provers)
+            for document in row.listings or ()
+        ]
 
     @cached_property
     def problems(self) -> list[ProblemRecord]:

@@ -48,11 +48,18 @@ def load_refusals(campaign: Campaign, prover: str) -> dict[int, str]:
     return {campaign.columns[row.problem]: row.message for row in rows}
 
 
-def store_refusal(campaign: Campaign, prover: str, column: int, message: str | None) -> None:
-    """Records that a prover refuses a training problem. With no message, it takes the refusal back."""
+def store_refusals(campaign: Campaign, prover: str, messages: Mapping[int, str | None]) -> None:
+    """Records that a prover refuses the training problems in these columns. None takes a refusal back."""
     table = schema.refusals
-    key = {"prover": prover, "problem": campaign.training[column].id}
     with campaign.database.writing() as connection:
-        connection.execute(delete(table).where(campaign.owns(table)).filter_by(**key))
-        if message is not None:
-            insert_rows(connection, table, campaign.id, [{**key, "message": storable(message)}])
+        for column, message in messages.items():
+            key = {"prover": prover, "problem": campaign.training[column].id}
+            connection.execute(delete(table).where(campaign.owns(table)).filter_by(**key))
+            if message is not None:
+                insert_rows(connection, table, campaign.id, [{**key, "message": storable(message)}])
+
+
+def refused_by_all(campaign: Campaign) -> dict[int, str]:
+    """Returns a message for each training problem that no prover reads, by its column."""
+    first, *others = (load_refusals(campaign, prover.name) for prover in campaign.provers)
+    return {column: message for column, message in first.items() if all(column in other for other in others)}

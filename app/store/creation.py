@@ -3,7 +3,7 @@
 import re
 import time
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, replace
 from itertools import chain, count
 
 import numpy as np
@@ -35,7 +35,7 @@ class Draft:
     setup: Setup
     problems: Sequence[ProblemRecord]  # in the order of their ids
     runs: Runs
-    prover: ProverRecord = field(default_factory=ProverRecord)
+    provers: Sequence[ProverRecord] = (ProverRecord(),)
     listings: Sequence[ModeListing] = ()
     check_seconds: float = 0.0
     as_read: Sequence[Problem] = ()  # the training problems of a live campaign; they are not stored
@@ -71,7 +71,7 @@ def _free_name(suggested: str, taken: Sequence[str]) -> str:
 
 def create(database: Database, name: str | None, draft: Draft, wanted: str | None = None) -> Campaign:
     """Stores a campaign in one transaction. Without a `name`, it gets a free one like the draft's suggestion."""
-    imported = not (draft.prover.choice or draft.settings.replay)
+    imported = not (draft.provers[0].choice or draft.settings.replay)
     training_ids = np.array([problem.id for problem in draft.problems if not problem.held_out])
     with database.writing() as connection:
         taken = connection.scalars(select(schema.campaigns.c.name)).all()
@@ -87,8 +87,9 @@ def create(database: Database, name: str | None, draft: Draft, wanted: str | Non
             check_seconds=draft.check_seconds,
         )
         campaign_id = connection.execute(statement.returning(schema.campaigns.c.id)).scalar_one()
-        prover = prover_row(draft.prover) | {"listings": [asdict(listing) for listing in draft.listings]}
-        insert_rows(connection, schema.provers, campaign_id, [prover])
+        for prover in draft.provers:
+            listings = [asdict(listing) for listing in draft.listings if listing.prover == prover.name]
+            insert_rows(connection, schema.provers, campaign_id, [prover_row(prover) | {"listings": listings}])
         insert_rows(connection, schema.problems, campaign_id, map(vars, draft.problems))
         insert_strategies(connection, campaign_id, draft.runs.strategies)
         runs = replace(draft.runs, problem=training_ids[draft.runs.problem])

@@ -59,10 +59,11 @@ class ModeListing:
     problems: Sequence[int]
     haste: float
     kind: str = ""
+    prover: str = ""
 
     @classmethod
-    def of(cls, document: Mapping[str, Any]) -> "ModeListing":
-        return cls(**{**document, "slices": [SliceRecord(**entry) for entry in document["slices"]]})
+    def of(cls, document: Mapping[str, Any], **changes: str) -> "ModeListing":
+        return cls(**{**document, **changes, "slices": [SliceRecord(**entry) for entry in document["slices"]]})
 
 
 @dataclass(frozen=True)
@@ -76,6 +77,8 @@ class ProverRecord:
     file_grid: float | None = None  # the same in the prover's own schedule file, if it reads one
     parsing: float = 0.0  # the seconds that a typical problem takes to parse, if the runs' times leave that out
     shortest_budget: float = 0.01
+    start_up: float = 0.0  # the seconds of a run on a trivial problem
+    languages: Sequence[str] = ()  # those in which it can be checked; if empty, all that it reads
     needs: dict[str, bool] = field(default_factory=dict)  # the fields of `Needs`, apart from the goal
     starters: Sequence[int] = ()  # the strategies to try first
     incumbents: Sequence[IncumbentRecord] = ()

@@ -1,16 +1,17 @@
 """Training a stored campaign until its train time is spent."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import chain, zip_longest
 from statistics import median
 
 from threadpoolctl import threadpool_limits
 
 from slicewise.app.evidence.checks import SoundnessChecker, space_of
-from slicewise.app.evidence.prover import needs_of
+from slicewise.app.evidence.prover import Provers, needs_of
 from slicewise.app.evidence.runs import Evidence
 from slicewise.app.store.campaigns import Campaign
-from slicewise.app.store.checks import load_refusals, store_checks, store_refusal
+from slicewise.app.store.checks import load_refusals, refused_by_all, store_checks, store_refusals
 from slicewise.app.store.records import ProblemRecord
 from slicewise.app.store.runs import RunLog
 from slicewise.app.system.progress import Watcher
@@ -23,9 +24,10 @@ from slicewise.optimizer.runs.conflicts import Conflict
 from slicewise.optimizer.runs.table import Cell
 from slicewise.optimizer.strategies.pool import Pool
 from slicewise.optimizer.strategies.space import Source
+from slicewise.optimizer.strategies.spaces import joined
 from slicewise.optimizer.trainers.base import Task
 from slicewise.optimizer.trainers.registry import Method
-from slicewise.optimizer.values import Strategy
+from slicewise.optimizer.values import Strategy, Trial
 from slicewise.prover_runner.execution.executors import (
     Executor,
     LocalPool,
@@ -35,11 +37,10 @@ from slicewise.prover_runner.execution.executors import (
     refusal_of,
 )
 from slicewise.prover_runner.execution.replay import Replay
-from slicewise.prover_runner.execution.runner import Runner
+from slicewise.prover_runner.execution.runner import Runner, Runners
 from slicewise.prover_runner.formats.run_sets import RunSet
 from slicewise.prover_runner.problems.problem import Problem
 from slicewise.prover_runner.processes.cores import core_count
-from slicewise.prover_runner.provers.base import Prover
 from slicewise.prover_runner.spaces.restrictions import plain_strategy
 
 _FEW_BUILT_IN = 50  # up to this many built-in strategies are all tried; among more, the model chooses
@@ -65,7 +66,7 @@ class _StoredSteering(Steering):
         self._runs = campaign.totals().runs
         self._spent = campaign.totals().prover_seconds
         self._said: set[str] = set()
-        self._parsing: dict[int, float] = {}  # by problem
+        self._parsing: dict[str, dict[int, float]] = {prover.name: {} for prover in campaign.provers}  # by problem
         self._solved = set((evidence.table.state == Cell.SOLVED).any(axis=0).nonzero()[0].tolist())
 
     def _say_once(self, key: str, message: str) -> None:
@@ -79,29 +80,37 @@ class _StoredSteering(Steering):
         if self._checker and self._checker.seconds < _SCREENING_SECONDS + _SCREENING_SHARE * self._spent:
             self._checker.screen(self._latest.favourites)
         for strategy, reason in self._evidence.table.banned.items():
-            self._say_once(strategy.name, f"Banned {strategy.name}: {reason}")
+            label = self._evidence.label(strategy)
+            self._say_once(label, f"Banned {label}: {reason}")
         return self._evidence.conflicts
 
-    def _note_parsing(self, problem: int, seconds: float) -> None:
+    def _note_parsing(self, trial: Trial, seconds: float) -> None:
         """Stores the median problem's time of parsing, each time that twice as many problems have been parsed."""
-        self._parsing[problem] = seconds
-        count, prover = len(self._parsing), self._campaign.prover
-        if count.bit_count() == 1 and (count >= _PARSING_SAMPLE or not prover.parsing):
-            self._campaign.change_prover(replace(prover, parsing=median(self._parsing.values())))
+        prover = self._campaign.prover_named(trial.strategy.prover)
+        times = self._parsing[prover.name]
+        if trial.problem in times:
+            return
+        times[trial.problem] = seconds
+        if len(times).bit_count() == 1 and (len(times) >= _PARSING_SAMPLE or not prover.parsing):
+            self._campaign.change_prover(replace(prover, parsing=median(times.values())))
 
     def record(self, results: Sequence[TrialResult], spent: float) -> None:
         made = made_runs(results)
         for trial, outcome in made:
-            if outcome.parsing and trial.problem not in self._parsing:
-                self._note_parsing(trial.problem, outcome.parsing)
+            if outcome.parsing:
+                self._note_parsing(trial, outcome.parsing)
         if made:
             self._log.append(made)
         for result in results:
             if result.refusal:
-                store_refusal(self._campaign, result.trial.strategy.prover, result.trial.problem, result.refusal)
+                prover = result.trial.strategy.prover
+                store_refusals(self._campaign, prover, {result.trial.problem: result.refusal})
                 if len(self._said) < _MOST_MESSAGES:
                     name = self._campaign.training[result.trial.problem].name
-                    self._say_once(name, f"The prover refuses {name}: {result.refusal}")
+                    self._say_once(
+                        name,
+                        f"{'The prover' if self._campaign.only_prover else prover} refuses {name}: {result.refusal}",
+                    )
         self._runs += len(made)
         self._spent = spent
         self._solved.update(
@@ -114,13 +123,17 @@ class _StoredSteering(Steering):
         self._heartbeat.beat(self._runs, self._spent, executor)
 
 
-def _task(evidence: Evidence, source: Source, built_in: Sequence[Strategy]) -> Task:
-    settings = evidence.campaign.settings
-    starters = [evidence.strategies[position] for position in evidence.campaign.prover.starters]
-    if len(built_in) <= _FEW_BUILT_IN:
-        starters += built_in
-        built_in = []
-    return Task(evidence.frame(settings.budget), source, starters, built_in, settings.train_time, settings.seed)
+def _task(evidence: Evidence, source: Source, built_in: Mapping[str, Sequence[Strategy]]) -> Task:
+    """`built_in` is by prover. The provers' starting strategies take turns."""
+    settings, provers = evidence.campaign.settings, evidence.campaign.provers
+    queues, suggestions = [], list[Strategy]()
+    for prover in provers:
+        own = built_in.get(prover.name, ())
+        queues.append([evidence.strategies[position] for position in prover.starters])
+        (queues[-1] if len(own) <= _FEW_BUILT_IN else suggestions).extend(own)
+    starters = list(filter(None, chain.from_iterable(zip_longest(*queues))))
+    task = Task(evidence.frame(settings.budget), source, starters, suggestions, settings.train_time, settings.seed)
+    return replace(task, start_up={prover.name: prover.start_up for prover in provers})
 
 
 def _run_loop(campaign: Campaign, steering: Steering, executor: Executor, watcher: Watcher) -> None:
@@ -130,34 +143,55 @@ def _run_loop(campaign: Campaign, steering: Steering, executor: Executor, watche
         Loop(steering, executor, campaign.totals().prover_seconds, train_time).run()
 
 
-def train_live(
-    campaign: Campaign, prover: Prover, problems: Sequence[Problem], resources: Resources, watcher: Watcher
-) -> None:
-    """Trains with real runs of `prover` on the training `problems`."""
-    memory_mb = campaign.settings.memory_mb
-    space = space_of(campaign, prover)
-    plain = plain_strategy(prover, space)
-    built_in = list(dict.fromkeys(filter(None, map(space.strategy, prover.built_in_settings(needs_of(campaign))))))
-    with Runner(prover, memory_mb) as runner:
-        for column in load_refusals(campaign, prover.name):  # the cause may have passed, as when a file was missing
-            refusal, seconds = refusal_of(runner, plain, problems[column], _REFUSAL_SECONDS)
-            store_refusal(campaign, prover.name, column, refusal)
-            store_checks(campaign, {}, seconds)
-        evidence = Evidence(campaign)
-        checker = SoundnessChecker(evidence, runner, problems)
-        steering = _StoredSteering(evidence, _task(evidence, space, built_in), checker, watcher)
-        parsing_seconds = max(campaign.settings.budget, _LEAST_PARSING_LIMIT)
-        pool: Executor
-        if resources.cluster:
-            from slicewise.prover_runner.execution.cluster import pool as remote  # noqa: PLC0415 (slow to load)
+def _renew_refusals(campaign: Campaign, runner: Runner, plain: Strategy, problems: Sequence[Problem]) -> None:
+    """Stores those for a problem's language, and tries the stored ones again, since their cause may have passed."""
+    prover = runner.prover
+    unread = {column for column, problem in enumerate(problems) if problem.language not in prover.languages}
+    stored = load_refusals(campaign, prover.name)
+    tried = {c: refusal_of(runner, plain, problems[c], _REFUSAL_SECONDS) for c in sorted(unread ^ stored.keys())}
+    store_refusals(campaign, prover.name, {column: refusal for column, (refusal, _) in tried.items()})
+    store_checks(campaign, {}, sum(seconds for _, seconds in tried.values()))
 
-            machine = campaign.prover.calibration, campaign.prover.processor
-            settings = remote.RunSettings(prover.name, prover.key, plain, memory_mb, *machine, parsing_seconds)
-            pool = remote.cluster_pool(resources.cluster, settings, problems, watcher.say)
-        else:
-            pool = LocalPool(TrialRunner(runner, plain, parsing_seconds), problems, resources.jobs or core_count())
-        _run_loop(campaign, steering, pool, watcher)
-    if len(refusals := load_refusals(campaign, prover.name)) == len(problems):
+
+def _executor(
+    campaign: Campaign,
+    runners: Runners,
+    plain: Mapping[str, Strategy],
+    problems: Sequence[Problem],
+    resources: Resources,
+    watcher: Watcher,
+) -> Executor:
+    parsing_seconds = max(campaign.settings.budget, _LEAST_PARSING_LIMIT)
+    if not resources.cluster:
+        trials = {name: TrialRunner(runner, plain[name], parsing_seconds) for name, runner in runners.items()}
+        return LocalPool(trials, problems, resources.jobs or core_count())
+    from slicewise.prover_runner.execution.cluster import pool as remote  # noqa: PLC0415 (slow to load)
+
+    provers = tuple(
+        remote.ProverSettings(p.name, str(p.key), plain[p.name], p.calibration, runners[p.name].prover.languages)
+        for p in campaign.provers
+    )
+    settings = remote.RunSettings(provers, campaign.settings.memory_mb, campaign.provers[0].processor, parsing_seconds)
+    return remote.cluster_pool(resources.cluster, settings, problems, watcher.say)
+
+
+def train_live(
+    campaign: Campaign, provers: Provers, problems: Sequence[Problem], resources: Resources, watcher: Watcher
+) -> None:
+    """Trains with real runs of the `provers` on the training `problems`."""
+    spaces = {name: space_of(campaign, prover) for name, prover in provers.items()}
+    plain = {name: plain_strategy(prover, spaces[name]) for name, prover in provers.items()}
+    built_in = {}
+    with Runners(provers.values(), campaign.settings.memory_mb) as runners:
+        for name, prover in provers.items():
+            fitted = map(spaces[name].strategy, prover.built_in_settings(needs_of(campaign, name)))
+            built_in[name] = list(dict.fromkeys(filter(None, fitted)))
+            _renew_refusals(campaign, runners[name], plain[name], problems)
+        evidence = Evidence(campaign)
+        task = _task(evidence, joined(list(spaces.values())), built_in)
+        steering = _StoredSteering(evidence, task, SoundnessChecker(evidence, runners, problems), watcher)
+        _run_loop(campaign, steering, _executor(campaign, runners, plain, problems, resources, watcher), watcher)
+    if len(refusals := refused_by_all(campaign)) == len(problems):
         raise InputError(f"the prover refuses every problem. On {campaign.training[0].name}: {refusals[0]}")
 
 
@@ -174,5 +208,5 @@ def train_on_replay(campaign: Campaign, run_set: RunSet, watcher: Watcher, pool:
     replay = Replay(run_set)
     problems = positions_in(run_set, campaign, campaign.training)
     evidence = Evidence(campaign)
-    task = replace(_task(evidence, Pool(run_set.runs.strategies), []), runnable=replay.recorded(problems))
+    task = replace(_task(evidence, Pool(run_set.runs.strategies), {}), runnable=replay.recorded(problems))
     _run_loop(campaign, _StoredSteering(evidence, task, None, watcher), pool or ReplayPool(replay, problems), watcher)

@@ -16,7 +16,7 @@ from sets import Split
 
 from slicewise.optimizer.values import Status, Strategy
 from slicewise.prover_runner.execution.calibration import calibrate
-from slicewise.prover_runner.execution.runner import Runner
+from slicewise.prover_runner.execution.runner import Call, Runners
 from slicewise.prover_runner.execution.slices import SliceList
 from slicewise.prover_runner.problems.problem import Problem
 from slicewise.prover_runner.provers.registry import load_prover
@@ -24,11 +24,12 @@ from slicewise.prover_runner.provers.registry import load_prover
 _CALIBRATIONS = 5
 
 
-def proof_time(runner: Runner, problem: Problem, slices: Slices, budget: float) -> float | None:
+def proof_time(runners: Runners, problem: Problem, slices: Slices, budget: float) -> float | None:
     """Runs the slices for `budget` CPU seconds, with one parse. Returns the seconds up to the proof."""
-    commands = [(runner.prover.command(Strategy(name, {})), seconds) for name, seconds in slices]
-    finished, _ = SliceList(commands, budget, by_cpu=True).run(runner, problem)
-    return round(finished.seconds, 3) if runner.prover.outcome(finished).status is Status.PROVED else None
+    prover = runners["vampire"].prover
+    calls = [(Call.of(prover, Strategy(name, {})), seconds) for name, seconds in slices]
+    finished, _ = SliceList(calls, budget, by_cpu=True).run(runners, problem)
+    return round(finished.seconds, 3) if prover.outcome(finished).status is Status.PROVED else None
 
 
 def race(entrants: list[Cell], trained: dict[Cell, dict], split: Split, work: Path) -> dict[Cell, dict]:
@@ -40,7 +41,8 @@ def race(entrants: list[Cell], trained: dict[Cell, dict], split: Split, work: Pa
         version = zlib.crc32(json.dumps(trained.get(cell, {}).get("slices")).encode())
         return problems[place].digest, str(cell), version, budget, form
 
-    with Runner(load_prover("vampire", None), 4096) as runner, path.open("a", buffering=1) as log:
+    with Runners([load_prover("vampire")], 4096) as runners, path.open("a", buffering=1) as log:
+        runner = runners["vampire"]
         times = {tuple(key): time for *key, time in map(json.loads, path.read_text().splitlines())}
         calibration = statistics.median(calibrate(runner) for _ in range(_CALIBRATIONS))
         casc = casc_slices(runner, problems, max(RIVAL_BUDGETS), calibration)
@@ -51,7 +53,7 @@ def race(entrants: list[Cell], trained: dict[Cell, dict], split: Split, work: Pa
                 for budget, form in cell.forms:
                     if (key := key_of(place, cell, budget, form)) not in times:
                         slices = casc[place] if cell.method == RIVAL else trained[cell]["slices"][f"{budget} {form}"]
-                        found[key] = proof_time(runner, problems[place], slices, budget)
+                        found[key] = proof_time(runners, problems[place], slices, budget)
             return found
 
         with ThreadPoolExecutor(os.cpu_count()) as threads:

@@ -28,6 +28,7 @@ from smac.runhistory import TrialValue
 from slicewise.optimizer.configurators.racing import Configurator, RaceStep
 from slicewise.optimizer.strategies.pool import Pool
 from slicewise.optimizer.strategies.space import Source, Space
+from slicewise.optimizer.strategies.spaces import Spaces
 from slicewise.optimizer.values import Origin, Strategy
 
 # SMAC's defaults take half a second of its own for each run. These take under 10 ms.
@@ -127,6 +128,8 @@ def minimise(cost: Callable[[Any], float], space: Any, evaluations: int, seed: i
 
 
 def _space_of(source: Source) -> _Space:
+    if isinstance(source, Spaces):
+        source = source.joint
     if isinstance(source, Space):
         return _Space(source.configuration_space)
     assert isinstance(source, Pool)
@@ -146,7 +149,7 @@ def _vectors_of(source: Source) -> Callable[[Strategy], np.ndarray | None]:
 
     @cache
     def vector_of(strategy: Strategy) -> np.ndarray | None:
-        given = strategy.options
+        given = source.joint_settings(strategy) if isinstance(source, Spaces) else strategy.options
         values = {name: given[name] if given.get(name) in p.choices else p.default_value for name, p in space.items()}
         try:
             return np.asarray(deactivate_inactive_hyperparameters(values, space).get_array())

@@ -62,6 +62,7 @@ class RuntimeModel(ABC):
         self, settings: ModelSettings, table: RunTable, cutoff: float, rng: np.random.Generator, unseen: Ints | None
     ) -> None:
         self.settings, self.cutoff = settings, cutoff
+        self.refused = table.refused
         self.bins = TimeBins(cutoff)
         known = _usable(table)
         self.problems = np.flatnonzero(known.any(axis=0))
@@ -75,6 +76,12 @@ class RuntimeModel(ABC):
         self.state = table.state[block]
         self.time = table.time[block]
         self.solved = known & (self.state == Cell.SOLVED) & (self.time <= cutoff)
+        provers = np.array([strategy.prover for strategy in self.strategies])
+        fastest = np.where(self.solved, self.time, np.inf).min(axis=1, initial=np.inf)
+        # Several provers share the time bins, though they take very different times to start.
+        self.soonest_solve = (
+            {p: float(fastest[provers == p].min()) for p in set(provers)} if len(set(provers)) > 1 else {}
+        )
         self._encoder = StrategyEncoder(self.strategies)
         options = self._encoder.encode(self.strategies)
         self._features = np.arcsinh(np.nan_to_num(table.features[self.problems], nan=-1)).astype(np.float32)

@@ -62,6 +62,9 @@ class Beliefs:
         cells = np.ix_(rows, columns)
         has_runs = rows >= 0
         self.state = np.where(has_runs[:, None], model.state[cells], 0)
+        for prover, refused in model.refused.items():
+            unable = np.outer([strategy.prover == prover for strategy in strategies], refused[problems])
+            self.state[unable & (self.state != Cell.SOLVED)] = Cell.FAILED
         self.time = np.where(has_runs[:, None], model.time[cells], 0)
         self.evidence = np.where(has_runs, model.summaries.evidence[rows], 0)
         self.ease = model.summaries.ease[columns]
@@ -69,6 +72,7 @@ class Beliefs:
         self._shape = (model.settings.ease_shape + model.settings.ease_shape_per_solve * solves).astype(np.float32)
         self._hazards = model.hazards(strategies, problems)
         self._hazards[self.state >= Cell.FAILED] = 0
+        self._soonest = np.array([model.soonest_solve.get(strategy.prover, 0.0) for strategy in strategies])
         self._ruled_out = np.einsum("spb,spb->sp", self._hazards, model.bins.exposure(self.time))
 
     def unseen_hazard(self, times: Floats, members: Ints | slice = slice(None)) -> Floats:
@@ -77,6 +81,7 @@ class Beliefs:
         It is indexed by strategy (those in `members`), time and problem, and is 0 in cells whose outcome is known.
         """
         total = self.model.bins.exposure(times) @ self._hazards[members].transpose(0, 2, 1)
+        total[times < self._soonest[members, None]] = 0
         return np.maximum(total - self._ruled_out[members, None, :], 0, out=total)
 
     def worlds(self, times: Floats, members: Ints | slice = slice(None)) -> Worlds:

@@ -28,7 +28,7 @@ class StrategyEncoder:
     """
 
     def __init__(self, strategies: Sequence[Strategy]) -> None:
-        counts = Counter(setting for strategy in strategies for setting in strategy.options.items())
+        counts = Counter(setting for strategy in strategies for setting in strategy.settings())
         settings = sorted(setting for setting, count in counts.items() if 1 < count < len(strategies))
         self._columns = {setting: column for column, setting in enumerate(settings)}
         numbers = Counter(name for name, value in counts if not np.isnan(_magnitude(value)))
@@ -38,6 +38,6 @@ class StrategyEncoder:
     def encode(self, strategies: Sequence[Strategy]) -> Floats:
         vectors = np.zeros((len(strategies), self.indicators + len(self._numeric)), np.float32)
         for vector, strategy in zip(vectors, strategies, strict=True):
-            vector[[self._columns[item] for item in strategy.options.items() if item in self._columns]] = 1
+            vector[[self._columns[item] for item in strategy.settings() if item in self._columns]] = 1
             vector[self.indicators :] = [_magnitude(strategy.options.get(name, "")) for name in self._numeric]
         return np.nan_to_num(vectors)

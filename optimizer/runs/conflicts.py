@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from slicewise.optimizer.arrays import Ints
+from slicewise.optimizer.arrays import Bools, Ints
 from slicewise.optimizer.runs.table import Cell, RunTable
 from slicewise.optimizer.values import Strategy, Trial
 
@@ -31,6 +31,19 @@ def _disputed(answers: Ints, headers: Ints) -> Ints:
     return np.flatnonzero(proved & refuted)
 
 
+def _has_independent_opponents(strategies: Sequence[Strategy], answers: Ints) -> Bools:
+    """Returns, by strategy and problem, whether its own prover or two others have given the opposite answer.
+
+    A fault of one prover may show in all its strategies, so their number says nothing against another prover.
+    """
+    provers, owners = np.unique([strategy.prover for strategy in strategies], return_inverse=True)
+    found = np.zeros(answers.shape, bool)
+    for answer in (1, -1) if len(provers) else ():
+        opposes = np.array([(answers[owners == owner] == -answer).any(axis=0) for owner in range(len(provers))])
+        found |= (answers == answer) & (opposes[owners] | (opposes.sum(axis=0) > 1))
+    return found
+
+
 def review_answers(
     table: RunTable, headers: Ints | None = None, unsound: Mapping[Strategy, str] | None = None
 ) -> list[Conflict]:
@@ -53,6 +66,7 @@ def review_answers(
     against_header = (answers * headers == -1) & (opponents > 0)
     # A minority that agrees with the header is not outvoted.
     outvoted = (answers != 0) & (answers != headers) & (opponents >= CLEAR_MAJORITY * allies)
+    outvoted &= _has_independent_opponents(table.strategies, answers)
     reasons = {
         f"in a clear minority on {SEVERAL_PROBLEMS} or more problems": outvoted.sum(axis=1) >= SEVERAL_PROBLEMS,
         "contradicted by a Status header and by another strategy": against_header.any(axis=1),

@@ -1,5 +1,6 @@
 """The run table, which holds what is known of each cell: a pair of a strategy and a problem."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
@@ -81,6 +82,8 @@ class RunTable:
         self.features, self.goal = features, goal
         self.strategies: list[Strategy] = []
         self.seconds = 0.0  # the total time of all runs
+        self.prover_seconds = defaultdict[str, float](float)  # the same, by prover
+        self.refused: dict[str, Bools] = {}  # by prover, the problems that it cannot read
         self.banned: dict[Strategy, str] = {}  # with the reasons
         self.scored = np.ones(len(features), bool)
         self.families: Ints = np.unique(families, return_inverse=True)[1] if len(families) else np.arange(len(features))
@@ -127,6 +130,8 @@ class RunTable:
     def add(self, runs: Runs) -> None:
         rows = np.array([self.row(strategy) for strategy in runs.strategies], int)[runs.strategy]
         self.seconds += float(runs.seconds.sum())
+        for strategy, seconds in zip(runs.strategies, np.bincount(runs.strategy, runs.seconds).tolist(), strict=False):
+            self.prover_seconds[strategy.prover] += seconds
         np.maximum.at(self._longest_limit, rows, runs.limit)
         cells = rows * len(self.features) + runs.problem
         known = self._state.ravel()
@@ -146,15 +151,14 @@ class RunTable:
     def with_only(self, runs: Runs) -> "RunTable":
         """Returns a table with the same problems and bans, but with these runs."""
         table = RunTable(self.features, self.goal)
-        table.families, table.originals, table.banned, table.scored = (
-            self.families,
-            self.originals,
-            self.banned,
-            self.scored,
-        )
+        table.families, table.originals = self.families, self.originals
+        table.banned, table.scored, table.refused = self.banned, self.scored, self.refused
         used, strategy = np.unique(runs.strategy, return_inverse=True)
         table.add(replace(runs, strategies=[runs.strategies[index] for index in used.tolist()], strategy=strategy))
         return table
+
+    def refused_by(self, prover: str) -> Bools:
+        return self.refused[prover] if prover in self.refused else np.zeros(len(self.features), bool)
 
     def trusted(self) -> Bools:
         """Returns, for each row, whether its strategy is not banned."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from slicewise.optimizer.arrays import Floats, Ints
 from slicewise.optimizer.scheduling.steps import interleave, slice_lengths, stretch
-from slicewise.optimizer.values import Slice, Strategy, places
+from slicewise.optimizer.values import EVEN_SPLIT, Slice, Strategy, places
 
 LENGTH_RATIO = 1.5  # the largest ratio between successive lengths that a slice may have
 _REPEAT_RATIO = 2  # a strategy runs again only for this many times as long, since it starts over
@@ -26,6 +26,7 @@ class Incumbent:
     problems: Sequence[int]
     mode: str = "default"
     shortest_budget: float = 0.0  # the mode needs this many seconds
+    is_elastic: bool = False  # whether its slices all shrink to fit less time, rather than being cut off
 
 
 @dataclass(frozen=True)
@@ -81,7 +82,8 @@ class Frame:
                 rest.append(part)
         room = self.budget * self.cores - sum(part.seconds for part in head)
         listed = sum(part.seconds for part in rest)
-        rest = [replace(part, seconds=part.seconds * max(room / listed, 1)) for part in rest]
+        least = 0 if self.modes[mode][0].is_elastic else 1
+        rest = [replace(part, seconds=part.seconds * max(room / listed, least)) for part in rest]
         kept = self.cut([*head, *rest])
         return self.filled([replace(new, gain=old.gain) for old, new in zip([*head, *rest], kept, strict=False)])
 
@@ -112,6 +114,17 @@ class Frame:
             members = np.flatnonzero(cores == core)
             lanes.append(list(zip(members.tolist(), stretch(steps[members], self.steps).tolist(), strict=True)))
         return [replace(slices[index], seconds=self.seconds(length)) for index, length in interleave(lanes) if length]
+
+    def fitted(self, incumbent: Incumbent) -> list[Slice]:
+        """Returns what the incumbent runs in this budget."""
+        return self.filled(incumbent.slices if incumbent.is_elastic else self.cut(incumbent.slices))
+
+    def with_even_split(self, usual: Sequence[Incumbent]) -> "Frame":
+        """Puts one more mode first, which shares the time equally among these incumbents of several provers."""
+        share = Frame(min(self.budget * self.cores / len(usual), self.budget), self.grid)
+        slices = [part for incumbent in usual for part in share.cut(incumbent.slices)]
+        problems = sorted({problem for incumbent in self.incumbents for problem in incumbent.problems})
+        return replace(self, incumbents=[Incumbent(slices, problems, EVEN_SPLIT, is_elastic=True), *self.incumbents])
 
     def credits(self, strategies: Sequence[Strategy], problems: int, credit: float) -> Floats:
         """Returns each strategy's head start: how many more of `problems` a rival must solve to take its place.

@@ -149,7 +149,7 @@ class StaticLearner:
         frame = replace(self.frame, budget=budget, grid=min(self.frame.grid, _MODE_GRID))
         kinds = (incumbent for incumbent in frame.modes[mode] if incumbent.slices)
         problems = self.curves.problems
-        return self.left_unsolved([(frame.filled(frame.cut(i.slices)), np.isin(problems, i.problems)) for i in kinds])
+        return self.left_unsolved([(frame.fitted(i), np.isin(problems, i.problems)) for i in kinds])
 
     @cached_property
     def _best_mode(self) -> str:

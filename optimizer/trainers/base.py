@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import ClassVar, Generic, TypeVar
 
 import numpy as np
@@ -27,6 +27,7 @@ class Task:
     train_time: float  # prover CPU seconds
     seed: int
     runnable: Mapping[Strategy, Bools] | None = None  # in a replay, the problems on which each strategy is recorded
+    start_up: Mapping[str, float] = field(default_factory=dict)  # by prover, the seconds of a run on a trivial problem
 
 
 @dataclass(frozen=True)

@@ -2,10 +2,12 @@
 
 import platform
 import re
+from itertools import combinations
 from pathlib import Path
 
 from slicewise.prover_runner.execution.runner import Runner
-from slicewise.prover_runner.problems.problem import Problem
+from slicewise.prover_runner.problems.files import SMT_SUFFIX
+from slicewise.prover_runner.problems.problem import Language, Problem
 
 # A satisfiable problem that never saturates, so only the prover's limit on its steps ends a run.
 _PROBLEM = """\
@@ -18,8 +20,18 @@ cnf(syllogism, axiom, holds(implies(implies(X, Y), implies(implies(Y, Z), implie
 cnf(weakening, axiom, holds(implies(X, implies(Y, X)))).
 cnf(goal, negated_conjecture, times(a, b) != times(b, a)).
 """
+_HOLES = 13
 _REPEATS = 5
 _LONGEST_SECONDS = 30
+
+
+def _pigeonhole() -> str:
+    """An SMT-LIB problem that takes any solver very long: more pigeons than holes, and no two in one."""
+    sits = [[f"p{pigeon}h{hole}" for hole in range(_HOLES)] for pigeon in range(_HOLES + 1)]
+    lines = ["(set-logic ALL)", *(f"(declare-fun {name} () Bool)" for row in sits for name in row)]
+    lines += [f"(assert (or {' '.join(row)}))" for row in sits]
+    lines += [f"(assert (not (and {a} {b})))" for hole in zip(*sits, strict=True) for a, b in combinations(hole, 2)]
+    return "\n".join([*lines, "(check-sat)\n"])
 
 
 def processor() -> str:
@@ -43,7 +55,8 @@ def calibrate(runner: Runner) -> float | None:
     """Returns the least CPU time of several runs of the prover's `calibration_command`, or None if it has none."""
     if not (command := runner.prover.calibration_command()):
         return None
-    path = runner.scratch / "calibration.p"
-    path.write_text(_PROBLEM)
-    problem = Problem(path, runner.scratch)
+    is_smtlib = runner.prover.languages[0] is Language.SMTLIB
+    path = runner.scratch / f"calibration{SMT_SUFFIX if is_smtlib else '.p'}"
+    path.write_text(_pigeonhole() if is_smtlib else _PROBLEM)
+    problem = Problem(path, runner.scratch, is_smtlib=is_smtlib)
     return min(runner.finish(command, problem, _LONGEST_SECONDS).seconds for _ in range(_REPEATS))

@@ -3,7 +3,7 @@
 import threading
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import Any
@@ -87,12 +87,15 @@ class TrialRunner:
 
 
 class LocalPool(Executor):
-    """Runs trials on this machine, `jobs` at a time. Each thread stays with one problem while it has trials."""
+    """Runs trials on this machine, `jobs` at a time. Each thread stays with one problem while it has trials.
 
-    def __init__(self, runner: TrialRunner, problems: Sequence[Problem], jobs: int) -> None:
+    `runners` has one for each prover.
+    """
+
+    def __init__(self, runners: Mapping[str, TrialRunner], problems: Sequence[Problem], jobs: int) -> None:
         self.room = _QUEUED_PER_JOB * jobs
         self.cores = jobs
-        self._runner = runner
+        self._runners = runners
         self._problems = problems
         self._threads = ThreadPoolExecutor(jobs)
         self._waiting: dict[int, deque[tuple[Trial, Future[TrialResult]]]] = {}  # by problem, the oldest first
@@ -116,7 +119,7 @@ class LocalPool(Executor):
             if not self._waiting[problem]:
                 del self._waiting[problem]
         try:
-            future.set_result(self._runner.run(trial, self._problems[problem]))
+            future.set_result(self._runners[trial.strategy.prover].run(trial, self._problems[problem]))
         except Exception as error:
             future.set_exception(error)
 

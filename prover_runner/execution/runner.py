@@ -3,14 +3,16 @@
 import re
 import tempfile
 import threading
-from collections.abc import Sequence
-from contextlib import ExitStack
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-from slicewise.optimizer.values import Outcome, Status
+from slicewise.optimizer.values import Outcome, Status, Strategy
 from slicewise.prover_runner.pins import while_unchanged
+from slicewise.prover_runner.problems.files import SMT_SUFFIX
+from slicewise.prover_runner.problems.languages.smtlib.commands import read_query
 from slicewise.prover_runner.problems.problem import Problem
 from slicewise.prover_runner.processes.jobs import OUTPUT_BYTES, Finished, Job, Supervisors
 from slicewise.prover_runner.provers.base import HIGHER_ORDER_BINDER, Prover
@@ -32,28 +34,38 @@ class Parsing(NamedTuple):
     schedule: int = 0  # if set, only slices with this number share the process, and the limits cover the run too
 
 
+class Call(NamedTuple):
+    """A command of the prover with this name, and the same command set to print a proof."""
+
+    prover: str
+    command: Sequence[str]
+    proving: Sequence[str]
+
+    @classmethod
+    def of(cls, prover: Prover, strategy: Strategy, more: Sequence[str] = ()) -> "Call":
+        return cls(prover.name, [*prover.command(strategy), *more], [*prover.command(strategy, True), *more])
+
+
 class Runner:
     """Runs commands of one prover, each with `memory_mb` of memory.
 
     It is a context manager that kills what still runs when it closes, and threads may share it. A run counts only if
     the files of the prover and the problem stayed unchanged. `pinned=False` skips that check, and so the hashing of
-    the binary.
+    the binary. Closing it does not close `supervisors`, if it is lent those.
     """
 
-    def __init__(self, prover: Prover, memory_mb: int, pinned: bool = True) -> None:
+    def __init__(
+        self, prover: Prover, memory_mb: int, pinned: bool = True, supervisors: Supervisors | None = None
+    ) -> None:
         self.prover = prover
         self._memory_mb = memory_mb
         self._pinned = pinned
         self._stack = ExitStack()
         self.scratch = Path(self._stack.enter_context(tempfile.TemporaryDirectory(prefix="slicewise-")))
-        self.supervisors = self._stack.enter_context(Supervisors(memory_mb))
+        self.supervisors = supervisors or self._stack.enter_context(Supervisors(memory_mb))
         self._copies: dict[str, Problem] = {}
         self._copying = threading.Lock()
         self._discarded = 0  # counts the changes to files, after which nothing parsed is used again
-
-    def twin(self) -> "Runner":
-        """Returns a runner with the same settings, which can be closed on its own."""
-        return Runner(self.prover, self._memory_mb, self._pinned)
 
     def runnable(self, problem: Problem) -> Problem:
         """Returns the problem as a file that the prover can read: the original, or a copy in the scratch folder.
@@ -70,10 +82,23 @@ class Runner:
         if problem.text is None:
             return problem
         with self._copying:
-            if not (path := self.scratch / "stdin.p").exists() or path.read_bytes() != problem.text:
+            path = self.scratch / f"stdin{SMT_SUFFIX if problem.is_smtlib else '.p'}"
+            if not path.exists() or path.read_bytes() != problem.text:
                 path.write_bytes(problem.text)
                 self._discarded += 1
         return replace(problem, path=path, text=None)
+
+    @contextmanager
+    def _file_for(self, command: Sequence[str], problem: Problem) -> Iterator[Problem]:
+        """The `runnable` problem, with what the command needs added at its end."""
+        file = self.runnable(problem)
+        if not (epilogue := self.prover.epilogue(command)):
+            yield file
+            return
+        with tempfile.NamedTemporaryFile(dir=self.scratch, suffix=SMT_SUFFIX) as copy:
+            copy.write(read_query(file.path.read_bytes()).text() + epilogue)
+            copy.flush()
+            yield replace(file, path=Path(copy.name))
 
     def finish(
         self,
@@ -93,12 +118,17 @@ class Runner:
         A run that was killed from outside is repeated. So is one that was starved of CPU time, but only once, and
         not if `parsing` has a wall-clock limit: the caller then keeps a deadline.
         """
+        if problem.language not in self.prover.languages:
+            return Finished(1, 0.0, f"{self.prover.name} does not read {problem.language}")
         if problem.shuffle:
             command = self.prover.with_shuffling(command, problem.shuffle) or command
         answer_lines = "|".join(f"(?:{answer.pattern})" for answer in self.prover.answers)
 
         def run_once() -> Finished:
-            file = self.runnable(problem)
+            with self._file_for(command, problem) as file:
+                return run_on(file)
+
+        def run_on(file: Problem) -> Finished:
             whole = self.prover.with_problem(command, str(file.path))
             job = Job(whole, file.root, limit, output_bytes, wall_seconds, answer_lines, printing_seconds)
             if parsing and (fork := self.prover.fork(command, str(file.path))):
@@ -140,3 +170,25 @@ class Runner:
 
     def __exit__(self, *_: object) -> None:
         self._stack.close()
+
+
+class Runners(dict[str, Runner]):
+    """A `Runner` for each prover, by name, as one context manager. `lent` has supervisors for them to use."""
+
+    def __init__(
+        self, provers: Iterable[Prover], memory_mb: int, pinned: bool = True, lent: Mapping[str, Supervisors] = {}
+    ) -> None:
+        super().__init__({prover.name: Runner(prover, memory_mb, pinned, lent.get(prover.name)) for prover in provers})
+        self._settings = memory_mb, pinned
+
+    def twin(self) -> "Runners":
+        """Returns runners with the same settings, which can be closed on their own."""
+        return Runners((runner.prover for runner in self.values()), *self._settings)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with ExitStack() as stack:
+            for runner in self.values():
+                stack.push(runner)

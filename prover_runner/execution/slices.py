@@ -9,11 +9,11 @@ from itertools import count
 from typing import NamedTuple
 
 from slicewise.optimizer.values import ANSWERS, Status
-from slicewise.prover_runner.execution.runner import Parsing, Runner
+from slicewise.prover_runner.execution.runner import Call, Parsing, Runners
 from slicewise.prover_runner.problems.problem import Problem
 from slicewise.prover_runner.processes.jobs import OUTPUT_BYTES, Finished
 
-TimedCommand = tuple[Sequence[str], float]  # a strategy's command, and the seconds of its slice
+TimedCall = tuple[Call, float]  # with the seconds of its slice
 _SHORTEST_SECONDS = 0.002  # with less time left, no slice starts
 _OUT_OF_TIME = Finished(-9, 0.0, "", "wall")
 # Of the slices' endings, the first of these is the schedule's. An error may be its strategy's own fault.
@@ -22,10 +22,10 @@ _numbers = count(1)
 
 
 class Ending(NamedTuple):
-    """How a schedule ended. `finished` is that of the slice at `place`, but with the CPU time of all."""
+    """How a schedule ended. `finished` is that of the slice with this `call`, but with the CPU time of all."""
 
     finished: Finished
-    place: int
+    call: Call
 
 
 @dataclass(frozen=True)
@@ -33,36 +33,41 @@ class SliceList:
     """Slices that run in order, each on the next free core, until one answers or `budget` seconds are over.
 
     A slice's own limit is CPU time. The budget covers parsing too, and is kept by the wall clock unless `by_cpu` is
-    set. Time that a slice leaves by giving up is shared among the slices that have not started.
+    set. Time that a slice leaves by giving up is shared among the slices that have not started. So is that
+    of a prover that does not read the problem's language.
     """
 
-    slices: Sequence[TimedCommand]
+    slices: Sequence[TimedCall]
     budget: float
     cores: int = 1
     by_cpu: bool = False
     output_bytes: int = OUTPUT_BYTES
     printing_seconds: float = 0.0
 
-    def run(self, runner: Runner, problem: Problem) -> Ending:
+    def run(self, runners: Runners, problem: Problem) -> Ending:
+        readers = [part for part in self.slices if problem.language in runners[part[0].prover].prover.languages]
+        plan = replace(self, slices=readers or self.slices)
         if self.cores == 1:
-            race = _Race(self, problem, runner)
-            race.run_core(runner)
-            return race.ending(runner)
-        # The runner closes first, which ends the slices that still run.
-        with ThreadPoolExecutor(self.cores) as threads, runner.twin() as own:
-            race = _Race(self, problem, own)
-            for core in as_completed([threads.submit(race.run_core, own) for _ in range(self.cores)]):
+            race = _Race(plan, problem, runners)
+            race.run_core()
+            return race.ending()
+        # The runners close first, which ends the slices that still run.
+        with ThreadPoolExecutor(self.cores) as threads, runners.twin() as own:
+            race = _Race(plan, problem, own)
+            for core in as_completed([threads.submit(race.run_core) for _ in range(self.cores)]):
                 if core.result():
                     break
-            return race.ending(runner)
+            return race.ending()
 
 
 class _Race:
     """The state that the cores share."""
 
-    def __init__(self, plan: SliceList, problem: Problem, runner: Runner) -> None:
-        if not plan.by_cpu:
-            runner.supervisors.start(plan.cores)  # their start is no part of the budget
+    def __init__(self, plan: SliceList, problem: Problem, runners: Runners) -> None:
+        self._provers = {call.prover for call, _ in plan.slices}
+        for prover in () if plan.by_cpu else self._provers:
+            runners[prover].supervisors.start(plan.cores)  # their start is no part of the budget
+        self._runners = runners
         self._plan = plan
         self._problem = problem
         self._number = next(_numbers)
@@ -87,7 +92,7 @@ class _Race:
             self._running[place] = now, min(seconds * stretch, left)
             return place, self._running[place][1]
 
-    def run_core(self, runner: Runner) -> bool:
+    def run_core(self) -> bool:
         """Runs slices until one answers or none is left. Returns whether one answered."""
         plan = self._plan
         left = plan.budget
@@ -95,32 +100,34 @@ class _Race:
             place, limit = taken
             wall_seconds = None if plan.by_cpu else left
             parsing = Parsing(left, wall_seconds, self._number)
-            command = runner.prover.for_seconds(plan.slices[place][0], limit)
+            call = plan.slices[place][0]
+            runner = self._runners[call.prover]
+            command = runner.prover.for_seconds(call.command, limit)
             arguments = plan.output_bytes, wall_seconds, parsing, plan.printing_seconds
             finished = runner.finish(command, self._problem, limit, *arguments)
             with self._lock:
                 del self._running[place]
-                self._ended.append(Ending(finished, place))
+                self._ended.append(Ending(finished, call))
             if runner.prover.outcome(finished).status in ANSWERS:
                 return True
-            if finished.was_parsing:
+            if finished.was_parsing and len(self._provers) == 1:
                 break
             left = left - finished.seconds - finished.parsing if plan.by_cpu else self._deadline - time.monotonic()
         return False
 
-    def ending(self, runner: Runner) -> Ending:
+    def ending(self) -> Ending:
         with self._lock:
             endings = list(self._ended)
             seconds = sum(time.monotonic() - began for began, _ in self._running.values())
             cut_short = self._next < len(self._plan.slices) or not endings
         seconds += sum(finished.seconds + finished.parsing for finished, _ in endings)
-        endings += [Ending(_OUT_OF_TIME, 0)] * cut_short
+        endings += [Ending(_OUT_OF_TIME, self._plan.slices[0][0])] * cut_short
 
         def rank(ending: Ending) -> float:
-            """An error that the parent had too is the problem's, and only an answer outranks it."""
-            status = runner.prover.outcome(ending.finished).status
-            is_problems_fault = status is Status.ERROR and ending.finished.parent_refused
+            """An error that the only prover's parent had too is the problem's, and only an answer outranks it."""
+            status = self._runners[ending.call.prover].prover.outcome(ending.finished).status
+            is_problems_fault = status is Status.ERROR and ending.finished.parent_refused and len(self._provers) == 1
             return len(ANSWERS) - 0.5 if is_problems_fault else _PRECEDENCE.index(status)
 
-        finished, place = min(endings, key=rank)
-        return Ending(replace(finished, seconds=seconds, parsing=0.0), place)
+        finished, call = min(endings, key=rank)
+        return Ending(replace(finished, seconds=seconds, parsing=0.0), call)

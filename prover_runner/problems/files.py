@@ -12,6 +12,7 @@ from slicewise.optimizer.errors import InputError
 from slicewise.prover_runner.text_files import NOT_UTF8, is_gzipped, opened
 
 MAX_FILE_BYTES = 2**30
+MAX_DEPTH = 200_000  # of brackets
 SMT_SUFFIX = ".smt2"
 _OPEN_FILES = ("/dev/stdin", "/dev/fd/", "/proc/")
 _SMT_START = re.compile(rb"\s*[(;]")  # no TPTP file starts with a bracket or a semicolon
@@ -64,6 +65,14 @@ def read_stream(path: Path) -> tuple[Path, bytes]:
     if len(content) > MAX_FILE_BYTES:
         raise InputError(f"{path}: larger than the limit of {MAX_FILE_BYTES} bytes")
     return Path.cwd() / "stdin", content
+
+
+def take_stream(path: Path) -> tuple[Path, bytes]:
+    """As `read_stream`, for the last time. A later call reads what the stream then holds."""
+    try:
+        return read_stream(path)
+    finally:
+        read_stream.cache_clear()
 
 
 def find_include(name: str, including: Path, problem: Path, library: str | None) -> Path:

@@ -1,12 +1,18 @@
 """The value that describes a problem once it has been read."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from enum import StrEnum
 from pathlib import Path
 
 from slicewise.optimizer.values import Conjectures, Status
 from slicewise.prover_runner.pins import Pin
+
+
+class Language(StrEnum):
+    TPTP = "TPTP"
+    SMTLIB = "SMT-LIB"
 
 
 @dataclass(frozen=True)
@@ -25,6 +31,9 @@ class Problem:
     joined: Conjectures | None = None  # how its conjectures are joined into one, if it has several
     is_smtlib: bool = False
     has_datatypes: bool = False
+    has_bit_vectors: bool = False
+    has_names: bool = False  # of SMT-LIB assertions, without which an unsat core is empty
+    asks_why: Collection[Status] = ()  # the answers after which an SMT-LIB script asks for a core or a model
     pins: Sequence[Pin] = field(default=(), compare=False)  # detect changes to its file and its includes
 
     def shuffled(self, seed: int) -> "Problem":
@@ -34,6 +43,10 @@ class Problem:
         """
         digest = hashlib.sha256(f"{self.digest} {seed}".encode()).hexdigest()
         return replace(self, digest=digest, shuffle=seed) if seed else self
+
+    @property
+    def language(self) -> Language:
+        return Language.SMTLIB if self.is_smtlib else Language.TPTP
 
     @property
     def has_arithmetic(self) -> bool:

@@ -3,10 +3,11 @@
 import hashlib
 import os
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 from slicewise.optimizer.errors import InputError
 from slicewise.optimizer.values import SZS_ANSWERS, Conjectures, Status
@@ -32,8 +33,7 @@ class _File:
     scan: Scan
     expected: Status | None
     runs_as_is: bool  # a prover can read the file as it is stored
-    is_smtlib: bool = False
-    has_datatypes: bool = False
+    traits: Mapping[str, Any] = field(default_factory=dict)  # as `Query.traits` gives them
 
 
 def _hash(text: bytes) -> bytes:
@@ -54,8 +54,7 @@ def _read_file(path: Path, content: bytes | None = None, is_include: bool = True
         query = read_query(text)
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
-    has_datatypes = any(b"datatype" in command.name for command in query.commands)
-    return _File(pin, scan_query(query), query.expected, runs_as_is and query.runs_as_is, True, has_datatypes)
+    return _File(pin, scan_query(query), query.expected, runs_as_is and query.runs_as_is, query.traits())
 
 
 class ProblemReader:
@@ -97,7 +96,7 @@ class ProblemReader:
         """Returns how to join the problem's conjectures, or None if it has at most one."""
         if conjectures <= 1:
             return None
-        if file.is_smtlib:
+        if file.traits:
             raise InputError(f"{path}: has {conjectures} goals (assert-not or assert-synth); join them into one")
         if self._conjectures is None:
             raise InputError(
@@ -145,7 +144,6 @@ class ProblemReader:
             library=self._library,
             text=content,
             joined=joined,
-            is_smtlib=own.is_smtlib,
-            has_datatypes=own.has_datatypes,
+            **own.traits,
             pins=pins if content is None else pins[1:],
         )

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from slicewise.prover_runner.problems.files import SMT_SUFFIX, find_include, read_problem_text
 from slicewise.prover_runner.problems.languages.smtlib.commands import read_query
+from slicewise.prover_runner.problems.languages.smtlib.shuffling import shuffled_query
 from slicewise.prover_runner.problems.languages.statements import Statement
 from slicewise.prover_runner.problems.languages.tptp.formulas import Formula, read_formulas, with_one_conjecture
 from slicewise.prover_runner.problems.languages.tptp.scanner import Selection, scan
@@ -45,10 +46,12 @@ def statements(problem: Problem) -> list[Statement]:
 
 def permuted(problem: Problem, scratch: Path) -> Problem:
     """Writes the problem to one file in `scratch`, shuffled with the seed `problem.shuffle`, and returns that copy."""
-    if problem.is_smtlib:  # only Vampire reads SMT-LIB, and it shuffles its input itself
-        return runnable(problem, scratch)
-    path = scratch / f"{problem.digest}.p"
-    path.write_bytes(shuffled_text(_formulas(problem), problem.shuffle))
+    if problem.is_smtlib:
+        query = read_query(read_problem_text(problem.path, problem.text)[0])
+        path, text = scratch / (problem.digest + SMT_SUFFIX), shuffled_query(query, problem.shuffle).text()
+    else:
+        path, text = scratch / f"{problem.digest}.p", shuffled_text(_formulas(problem), problem.shuffle)
+    path.write_bytes(text)
     return replace(problem, path=path, root=scratch, needs_copy=False, text=None)
 
 

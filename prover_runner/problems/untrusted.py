@@ -9,11 +9,18 @@ import numpy as np
 from slicewise.optimizer.errors import InputError
 from slicewise.optimizer.values import Conjectures
 from slicewise.prover_runner.problems.files import is_smtlib
+from slicewise.prover_runner.problems.languages.smtlib.commands import read_query, tokens_in
 from slicewise.prover_runner.problems.languages.tptp.scanner import scan
 from slicewise.prover_runner.problems.languages.tptp.tokenizer import Token, tokenize
 from slicewise.prover_runner.problems.reader import ProblemReader
 
 _QUOTED = re.compile(rb"'(?:[^'\\\n\0]|\\['\\])*'|\"(?:[^\"\\\n\0]|\\[\"\\])*\"")
+_SMT_COMMAND = re.compile(rb"(assert|declare|define)[a-z-]*|set-(logic|info|option)")
+_SMT_OPTION = re.compile(
+    rb":(produce-[a-z-]+|global-decl[a-z]+|random[_-]seed|incremental|interactive-mode|auto[_-]config|type[_-]check"
+    rb"|rlimit|timeout|model|(model|smt|pi|nnf|nlsat|rewriter|pp)[._](?!.*(dump|log|proof|thread|trace))[\w.-]+)",
+    re.IGNORECASE,
+)
 
 
 class UnsafeError(InputError):
@@ -27,12 +34,27 @@ def check_relative(name: str) -> None:
         raise UnsafeError(f"{name!r}: a path must be relative, without .. or a backslash")
 
 
+def _screen_smtlib(text: bytes) -> None:
+    """z3 and cvc5 have commands and options that read and write files. They are given only the query's commands."""
+    if any(token.endswith(b"#") or (token[:1] == b"|" and b"\\" in token) for token in tokens_in(text)):
+        raise UnsafeError(
+            "z3 reads #| as a comment and a backslash in |...| as an escape, so an upload may have neither"
+        )
+    for name, terms, _ in read_query(text).commands:
+        if not _SMT_COMMAND.fullmatch(name):
+            raise UnsafeError(f"an upload may not have the command {name.decode(errors='replace')}")
+        option = terms[0] if terms and isinstance(terms[0], bytes) else b""
+        if name == b"set-option" and not _SMT_OPTION.fullmatch(option):
+            raise UnsafeError(f"an upload may not set the option {option.decode(errors='replace')}")
+
+
 def screen(text: bytes) -> None:
-    """Raises `UnsafeError` if a file sets Vampire's options or includes an absolute path.
+    """Raises `UnsafeError` if a file includes an absolute path, or may set an option that touches files.
 
     It also refuses text that a prover might tokenize differently from Slicewise, as that could hide such a statement.
     """
-    if is_smtlib(text):  # Vampire takes no paths or options from SMT-LIB, which can never be an include
+    if is_smtlib(text):
+        _screen_smtlib(text)
         return
     tokens = tokenize(text, hash_comments=False)
     statements = scan(text)

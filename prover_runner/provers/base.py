@@ -20,10 +20,10 @@ from slicewise.optimizer.errors import InputError
 from slicewise.optimizer.strategies.space import Option, Space
 from slicewise.optimizer.values import SZS_ANSWERS, Goal, Outcome, Schedule, Status, Strategy
 from slicewise.prover_runner.pins import Pin, Stamp, stamp_of
-from slicewise.prover_runner.problems.problem import Problem
+from slicewise.prover_runner.problems.problem import Language, Problem
 from slicewise.prover_runner.processes.jobs import Finished, Fork, Job, Supervisors
 from slicewise.prover_runner.provers.option_table import read_pairs
-from slicewise.prover_runner.provers.output import SZS_LINE, Answer, last_lines, szs_word
+from slicewise.prover_runner.provers.output import SZS_LINE, Answer, last_lines, misreading, szs_word
 
 # A THF variable of function type, or a lambda. Exported scripts use this pattern in awk.
 HIGHER_ORDER_BINDER = r"[!?][ \t]*\[[^]]*>|\^[ \t]*\["
@@ -40,6 +40,8 @@ class Needs:
     higher_order: bool = False
     datatypes: bool = False
     smtlib: bool = False
+    quantifiers: bool = True
+    bit_vectors: bool = False
 
     @classmethod
     def of(cls, problems: Collection[Problem], goal: Goal) -> "Needs":
@@ -51,10 +53,14 @@ class Needs:
             any(problem.features["thf_formulas"] for problem in problems),
             any(problem.has_datatypes for problem in problems),
             any(problem.is_smtlib for problem in problems),
+            any(problem.features["mean_variables"] for problem in problems),
+            any(problem.has_bit_vectors for problem in problems),
         )
 
 
-EVERYTHING = Needs(Goal.ANY, satisfiable=True, arithmetic=True, higher_order=True, datatypes=True, smtlib=True)
+EVERYTHING = Needs(
+    Goal.ANY, satisfiable=True, arithmetic=True, higher_order=True, datatypes=True, smtlib=True, bit_vectors=True
+)
 
 
 @dataclass(frozen=True)
@@ -105,12 +111,15 @@ class Prover(ABC):
 
     name: str  # callers may change it after loading, so read it when it is needed
     answers: Sequence[Answer]  # how the output shows a solved problem; the first that matches counts
+    languages: tuple[Language, ...] = (Language.TPTP,)  # those that it reads; it is calibrated in the first
+    # Whether asking for a proof changes the search. If so, an answer is first found without, and then again with one.
+    proves_apart: bool = False
     grid: float = 0.01  # slice lengths are multiples of this many seconds
     file_grid: float | None = None  # the same for the prover's own schedule file, if it reads one
     shortest_budget: float = 0.01  # the fewest seconds in which a schedule can start a slice
     default_settings: Mapping[str, str] = MappingProxyType({})  # those that select the prover's default mode
-    export_format: ClassVar[str] = "sh"  # or the name of the format that `native_schedule` writes
     where_to_get: ClassVar[str] = ""  # added to the error message for a missing binary
+    if_unchecked: ClassVar[str] = ""  # added to that for a prover that fails on a trivial theorem
     # If False, "satisfiable" for a problem with a `HIGHER_ORDER_BINDER` is not trusted, and counts as giving up.
     higher_order_models: ClassVar[bool] = True
 
@@ -215,6 +224,10 @@ class Prover(ABC):
         """
         return [*command, problem]
 
+    def epilogue(self, command: Sequence[str]) -> bytes:
+        """Returns SMT-LIB commands to add to the problem. Override if arguments alone cannot ask for a proof."""
+        return b""
+
     def fork(self, command: Sequence[str], problem: str) -> Fork | None:
         """Returns how to run a strategy's `command` on the problem by forking a prover that has already parsed it.
 
@@ -306,21 +319,16 @@ class Prover(ABC):
     # Exported schedules
 
     def native_schedule(self, schedule: Schedule, restricted: Collection[str] | None) -> str:
-        """Returns the text of the prover's own schedule file. Override, and set `export_format`, if it reads one.
+        """Returns the text of the prover's own schedule file. Override, and set `file_grid`, if it reads one.
 
         `restricted` names the options that the user fixed or forbade, which the prover must not change as it runs the
         file. None stands for all options.
         """
         raise InputError(f"{self.name} cannot read a schedule file; use --format sh")
 
-    def schedule_command(
-        self, file: Path, schedule: Schedule, proof: bool = False, own_status: bool = True
-    ) -> list[str]:
-        """Returns the command that runs `file`, which holds `schedule` in `export_format`.
-
-        With `own_status` it exits with the prover's status, as `outcome` expects. Override with `native_schedule`.
-        """
-        return ["sh", str(file), *([] if proof else ["--no-proof"]), *(["--prover-status"] if own_status else [])]
+    def schedule_command(self, file: Path, schedule: Schedule, proof: bool = False) -> list[str]:
+        """Returns the command that runs `file`, which holds the `native_schedule`. Override together with that."""
+        raise InputError(f"{self.name} cannot read a schedule file; use --format sh")
 
     # Results
 
@@ -333,12 +341,14 @@ class Prover(ABC):
 
     def outcome(self, finished: Finished) -> Outcome:
         """Returns the result of a run. Override only for a case that `answers` and `failure_status` cannot express."""
+        if complaint := misreading(finished.output, self.answers):
+            return Outcome(Status.MEMORY if "out of memory" in complaint else Status.ERROR, finished.seconds, complaint)
         if finished.limit:
             return Outcome(Status.MEMORY if finished.limit == "memory" else Status.TIMEOUT, finished.seconds)
         code = finished.exit_code
         word = szs_word(finished.output)
         answer = next((answer for answer in self.answers if answer.is_in(finished.output)), None)
-        if answer and code >= 0:
+        if answer and (code >= 0 or answer.by_aborting):
             if answer.exit_codes is None or code in answer.exit_codes:
                 return Outcome(answer.status, finished.seconds, word if word in SZS_ANSWERS else answer.word or word)
             message = f"exit {code} after an answer: {last_lines(finished.output)}"

@@ -5,13 +5,14 @@ import shlex
 import tomllib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from slicewise.optimizer.errors import InputError
 from slicewise.optimizer.strategies.space import Condition, Option, Space
 from slicewise.optimizer.values import Status, Strategy
+from slicewise.prover_runner.problems.problem import Language
 from slicewise.prover_runner.processes.jobs import Finished
 from slicewise.prover_runner.provers.base import Needs, Prover
 from slicewise.prover_runner.provers.option_table import split_words
@@ -20,6 +21,7 @@ from slicewise.prover_runner.text_files import read_text
 
 # The prior probability of an option's default. Described spaces are small, and the usual 0.8 would hardly explore them.
 _DEFAULT_SHARE = 0.5
+_SMT_RESULTS = {"proved": "^unsat$", "satisfiable": "^sat$", "gave_up": "^unknown", "timeout": "^timeout$"}
 
 
 def _portable(pattern: str) -> str:
@@ -65,6 +67,7 @@ class _Results(_Table):
 
 class _Description(_Table):
     name: str | None = None
+    languages: list[Literal["tptp", "smtlib"]] = Field(["tptp", "smtlib"], min_length=1)
     command: Annotated[list[str], BeforeValidator(lambda text: shlex.split(text) if isinstance(text, str) else text)]
     proof_arguments: list[str] = []
     calibration_arguments: list[str] = []
@@ -84,7 +87,14 @@ def _read(path: Path) -> _Description:
     for placeholder in ("{options}", "{problem}"):
         if description.command[1:].count(placeholder) != 1:
             raise InputError(f"{path}: command needs {placeholder} once, as a word of its own after the program")
+    if description.languages == ["smtlib"]:
+        unset = {key: line for key, line in _SMT_RESULTS.items() if key not in description.results.model_fields_set}
+        description.results = description.results.model_copy(update=unset)
     return description
+
+
+def described_name(path: Path) -> str:
+    return _read(path).name or path.stem
 
 
 class DescribedProver(Prover):
@@ -93,12 +103,15 @@ class DescribedProver(Prover):
     A strategy's name is its `NAME=VALUE` pairs.
     """
 
+    if_unchecked = "Check the command, the languages and the results in its description."
+
     def __init__(self, path: Path, binary: str | None = None) -> None:
         self._path = path.absolute()
         self._description = description = _read(path)
         program, *self._arguments = (word.replace("{here}", str(self._path.parent)) for word in description.command)
         super().__init__(binary or (str(self._path.parent / program) if "/" in program else program))
         self.name = description.name or path.stem
+        self.languages = tuple(language for language in Language if language.name.lower() in description.languages)
         self.grid = self.shortest_budget = description.grid
         results = description.results
         self.answers = (
@@ -150,8 +163,6 @@ class DescribedProver(Prover):
         return self._with_options(flags) if flags else None
 
     def with_problem(self, command: Sequence[str], problem: str) -> list[str]:
-        if "{problem}" not in command:  # the command runs an exported script
-            return super().with_problem(command, problem)
         return [problem if word == "{problem}" else word for word in command]
 
     def failure_status(self, finished: Finished) -> Status | None:

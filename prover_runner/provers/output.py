@@ -1,6 +1,7 @@
 """Reading what provers print: SZS status lines, and other patterns that show an answer."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from slicewise.optimizer.values import SZS_ANSWERS, Status
@@ -8,6 +9,14 @@ from slicewise.optimizer.values import SZS_ANSWERS, Status
 # Exported scripts use this pattern too, so it must mean the same to Python and to `grep -E`.
 SZS_PREFIX = r"^[%#]+ *(\([0-9]+\))? *SZS status +"
 SZS_LINE = re.compile(SZS_PREFIX + r"(\w+)", re.MULTILINE)
+# An SMT solver may skip a command that it cannot read, and then answers about another problem. Scripts use this too.
+COMPLAINT = r"^[(]error |^; [a-zA-Z][^ ]* line: [0-9]"
+_COMPLAINT = re.compile(COMPLAINT, re.MULTILINE)
+SMT_UNKNOWN = re.compile(r"^unknown\b", re.MULTILINE)
+_SMT_SYMBOL = r"\|[^|]*+\||[^\s()|]++"
+_CORE = re.compile(rf"^unsat\n\((?!error |:)((?:{_SMT_SYMBOL}|\s)*+)\)", re.MULTILINE)
+_STEP = re.compile(r"^(?:cnf|fof|tcf|tff|thf)\((?:'[^']*'|[^,]*), *(\w+),(?s:.*?)\)\.$", re.MULTILINE)
+_SOURCE = re.compile(r"\bfile\('(?:[^'\\]|\\.)*', *(?:'((?:[^'\\]|\\.)*)'|(\w+))\)\)\.\Z")
 
 
 @dataclass(frozen=True)
@@ -18,6 +27,7 @@ class Answer:
     pattern: str  # matches a line of the output, both in Python and in `grep -E`
     exit_codes: tuple[int, ...] | None  # those that confirm the answer; None allows any
     word: str = ""  # the SZS word to report, if the output has none
+    by_aborting: bool = False  # whether it counts although a signal ends the prover
 
     def is_in(self, output: str) -> bool:
         return bool(re.search(self.pattern, output, re.MULTILINE))
@@ -27,6 +37,31 @@ def szs_answer(status: Status, *exit_codes: int) -> Answer:
     """The `Answer` for the SZS status lines that mean `status`. Without exit codes, any is allowed."""
     words = "|".join(word for word, meaning in SZS_ANSWERS.items() if meaning is status)
     return Answer(status, f"{SZS_PREFIX}({words})([^A-Za-z]|$)", exit_codes or None)
+
+
+SMT_ANSWERS = (
+    Answer(Status.PROVED, "^unsat$", None, "Unsatisfiable"),
+    Answer(Status.SATISFIABLE, "^sat$", None, "Satisfiable"),
+)
+
+
+def misreading(output: str, answers: Sequence[Answer]) -> str | None:
+    """Returns an SMT solver's complaint about its input, if that comes before any verdict."""
+    if not (complaint := _COMPLAINT.search(output)):
+        return None
+    before = output[: complaint.start()]
+    has_verdict = SMT_UNKNOWN.search(before) or any(answer.is_in(before) for answer in answers)
+    return None if has_verdict else output[complaint.start() :].partition("\n")[0][:400]
+
+
+def premises_in(output: str, with_goal: bool) -> list[str] | None:
+    """Returns the names of the axioms in a TSTP derivation, or of those in an unsat core. None if it has neither."""
+    if core := _CORE.search(output):
+        return [name.strip("|") for name in re.findall(_SMT_SYMBOL, core[1])]
+    sources = [(match[1], _SOURCE.search(match[0])) for match in _STEP.finditer(output)]
+    left_out = ("type",) if with_goal else ("type", "conjecture", "negated_conjecture", "question")
+    names = (source[1] or source[2] for role, source in sources if source and role not in left_out)
+    return list(dict.fromkeys(name for name in names if name != "unknown")) if sources else None
 
 
 def szs_word(output: str) -> str:

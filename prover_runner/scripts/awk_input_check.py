@@ -1,7 +1,8 @@
 """The awk program with which an exported script refuses input on which a prover would give a false verdict.
 
 Provers call a file with no formula satisfiable, let a comment run past a bare carriage return, prove just one of
-several goals, answer only the first of several `check-sat`, and (Vampire) keep assertions across a `reset`.
+several goals, answer only the first of several `check-sat`, and (Vampire) keep assertions across a `reset`. SMT
+solvers print what the script tells them to `echo`.
 
 The program reads the problem on stdin, and its path from `$PROBLEM`. For such input it prints the cause and exits with
 1. Otherwise it prints a file suffix for the problem: `p`, `ho.p` if it is higher-order, or `smt2`. With `-v several=1`
@@ -49,6 +50,7 @@ BEGIN { quoted = "\047[^\047]*\047|\"[^\"]*\""; recent = "." }
 language == "p" { read_tptp($0, ENVIRON["PROBLEM"]) }
 language == "smt2" {
     if (/\r[^\r]/) bare_returns = 1
+    if (/^[^;]*\([ \t]*echo[ \t]*"((un)?sat|unknown)"/) echoes = 1
     gsub(/"[^"]*"|\|[^|]*\|/, "x"); sub(/;.*/, "")
     claims += gsub(/\([ \t]*assert-(not|synth)/, "(assert")
     asked += gsub(/\([ \t]*check-sat/, "(ask"); formulas += gsub(/\([ \t]*assert/, "(claim")
@@ -61,6 +63,7 @@ END {
     else if (!formulas) cause = "holds no formula"
     else if (claims > 1 || goals > 1 && !several) cause = "has several conjectures; join them with & (all) or | (any)"
     else if (asked > 1 || incremental) cause = "is incremental; give it one check-sat, and no reset before that"
+    else if (echoes) cause = "echoes what looks like an answer; remove that command"
     print cause ? cause : higher_order ? "ho.p" : language
     exit cause != ""
 }

@@ -1,28 +1,32 @@
 """Exporting a schedule as a POSIX shell script that runs without Slicewise."""
 
+import re
 import shlex
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from textwrap import indent
 
 from slicewise.optimizer.values import Branch, Goal, Schedule, Status, Strategy, places
+from slicewise.prover_runner.problems.problem import Language
 from slicewise.prover_runner.provers.base import Needs, Prover
-from slicewise.prover_runner.provers.output import Answer
+from slicewise.prover_runner.provers.output import COMPLAINT, Answer
 from slicewise.prover_runner.scripts.awk_features import COUNTS, PROGRAM
 from slicewise.prover_runner.scripts.awk_input_check import INPUT_CHECK, NO_ROOM
 
 _PROBLEM = "\0problem"  # a placeholder that no real argument can equal
 _FILE = "\0file"
 _MOST_SHRINKING = 0.5
+_KINDS = {Language.TPTP: "*p", Language.SMTLIB: "smt2"}  # patterns for what the input check prints
 _SCRIPT = """\
 #!/bin/sh
-# A schedule for {budget:g} s on {cores}, written by Slicewise. It needs timeout, awk, grep and mktemp.
+# A schedule for {budget:g} s on {cores}, written by Slicewise. It needs timeout, awk, grep, sed and mktemp.
 # Usage: sh THIS_FILE [--no-proof] [--prover-status] PROBLEM
-# It passes on the output of the slice that answers. - reads stdin, and PROVER names another copy of the prover.
-# The exit status is 0 for {wanted}, else 1, and 2 for bad input. With --prover-status it is the prover's own.
-prover={binary}
-prover=${{PROVER:-$prover}}
+# It passes on the output of the slice that answers, or for SMT-LIB says sat, unsat or unknown. - reads stdin.
+# The exit status is 0 for {wanted}, else 1, and 2 for bad input.
+# With --prover-status, the output and the exit status are the prover's own.
+# To use another copy of a prover, set {variables}.
+{binaries}
 proof=yes prover_status=
 refuse() {{ printf '%s: %s\\n' "$0" "$1" >&2; exit 2; }}
 while [ $# -gt 1 ]; do
@@ -50,14 +54,30 @@ found=$(PROBLEM=$problem LC_ALL=C awk -v several={several} {input_check} <"$prob
     refuse "$1: ${{found:-cannot be read}}"
 if [ "$problem" = "$work/stdin" ]; then mv "$problem" "$problem.$found" && problem=$problem.$found || exit 2; fi
 {counting}
+[ "$found" = smt2 ] && [ -z "$prover_status" ] && as_solver=yes || as_solver=
+# Why3 writes this old name of a logic, which cvc5 refuses.
+if [ "$found" = smt2 ] && grep -aq '^ *(set-logic  *ALL_SUPPORTED' "$problem"; then
+    sed 's/^ *(set-logic  *ALL_SUPPORTED/(set-logic ALL/' "$problem" >"$work/all.smt2" || refuse "$full"
+    problem=$work/all.smt2
+fi
+
+# An SMT solver may skip a command that it cannot read, and then answers about another problem.
+has_misread() {{
+    [ "$found" = smt2 ] && awk -v complaint={complaint} '/^((un)?sat|unknown)$/ {{ exit }}
+        $0 ~ complaint {{ misread = 1; exit }} END {{ exit !misread }}' "$output"
+}}
+
 answered() {{
 {tests}
     return 1
 }}
 
+report() {{ [ -n "$as_solver" ] || echo "% SZS status $1" >>"$output"; }}
+
 # Every core goes through the list, and runs the slices whose output file it is the first to create.
 slice() {{
-    number=$((number + 1)) && output=$work/$number
+    number=$((number + 1)) && output=$work/$number && prover=$1 && shift
+    case $prover:$found in {unread}) true >|"$work/skipped"; return 0 ;; esac
     kill -0 $$ 2>/dev/null || exit
     {{ true >"$output"; }} 2>/dev/null || return 0
     "$timeout" -s KILL "$@" </dev/null >>"$output" 2>&1 &
@@ -66,8 +86,10 @@ slice() {{
     # A prover does not notice that the disk is full. Results go into the names of empty files, which need no room.
     if [ $status != 137 ] && {{ ! echo >"$output.room" || is_cut_off; }} 2>/dev/null; then
         true >|"$work/full"; kill -s USR1 $$; exit
-    elif answered; then
-        {{ true >"$work/answered"; }} 2>/dev/null && true >"$work/answer $number $status $met" && kill -s USR1 $$; exit
+    elif answered && ! has_misread; then
+        {{ true >"$work/answered"; }} 2>/dev/null && true >"$work/answer $number $status $met $word" &&
+            kill -s USR1 $$
+        exit
     elif [ $status = 137 ]; then true >|"$work/timed_out"
     else true >"$work/failure $number $((status ? status : 1)) 1"
     fi
@@ -87,15 +109,21 @@ stop() {{
 }}
 
 finish() {{
-    for result in "$work/answer "* "$work/full" "$work/timed_out" "$work/failure "* ""; do
+    for result in "$work/answer "* "$work/full" "$work/timed_out" "$work/failure "* "$work/skipped" ""; do
         [ -e "$result" ] && break
     done
     case ${{result##*/}} in
         full | "") refuse "$full" ;;
-        timed_out) echo '% SZS status Timeout'; exit 1 ;;
+        skipped) refuse "no prover of this schedule reads the problem's language" ;;
+        timed_out) [ -n "$as_solver" ] && echo unknown || echo '% SZS status Timeout'; exit 1 ;;
     esac
     set -- ${{result##*/}}
-    cat "$work/$2" || exit 2
+    # z3 gives a :reason-unknown even after an answer, and Why3 would then take it for unknown.
+    if [ -z "$as_solver" ]; then cat "$work/$2"
+    elif [ "$1" = failure ]; then grep -aqx unknown "$work/$2" || cat "$work/$2" >&2; echo unknown
+    elif grep -aqx "$5" "$work/$2"; then sed -n "/:reason-unknown/d; /^$5\\$/,\\$p" "$work/$2"
+    else echo "$5"
+    fi || exit 2
     if [ -n "$prover_status" ]; then exit "$3"; else exit "$4"; fi
 }}
 
@@ -122,26 +150,22 @@ COUNTS
 """
 
 
-def _answer_test(answer: Answer, prover: Prover, goal: Goal) -> str:
+def _answer_test(answer: Answer, prover: Prover, number: int, goal: Goal) -> str:
     """A line of the script's `answered` function, which returns if the slice's exit status and output show `answer`.
 
-    It sets `met` to the script's exit status, and adds the SZS line if the prover prints none.
+    It sets `met` to the script's exit status and `word` to an SMT solver's answer, and adds any missing SZS line.
     """
-    # `?|??` is any status below 100, so a slice that a signal ended does not count. E's answer by aborting needs `*`.
-    unlisted = "*" if answer.word else "?|??"
-    codes = "|".join(map(str, answer.exit_codes or ())) or unlisted
-    steps = [f'grep -aEq -e {shlex.quote(answer.pattern)} "$output"', f"met={int(answer.status not in goal.statuses)}"]
+    # `?|??` is any status below 100, so a slice that a signal ended does not count.
+    codes = answer.exit_codes or (["*"] if answer.by_aborting else ["?", "??"])
+    word = "unsat" if answer.status is Status.PROVED else "sat"
+    steps = [f'grep -aEq -e {shlex.quote(answer.pattern)} "$output"']
+    steps.append(f"met={int(answer.status not in goal.statuses)} word={word}")
     if answer.status is Status.SATISFIABLE and not prover.higher_order_models:
         steps.append("""{ [ "$found" != ho.p ] || ! echo '% SZS status GaveUp' >|"$output"; }""")
     if answer.word:
-        steps.append(f"echo '% SZS status {answer.word}' >>\"$output\"")
-    return f"    case $status in {codes}) {' && '.join(steps)} && return ;; esac"
-
-
-def _slice_call(prover: Prover, seconds: float, command: Sequence[str]) -> str:
-    _, *arguments = prover.with_problem(command, _PROBLEM)
-    words = ({_PROBLEM: '"$problem"', _FILE: '"$file"'}.get(word) or shlex.quote(word) for word in arguments)
-    return f'slice {seconds:g} "$prover" {" ".join(words)}\n'
+        steps.append(f"report {answer.word}")
+    cases = "|".join(f"{number}:{code}" for code in codes)
+    return f"    case $prover:$status in {cases}) {' && '.join(steps)} && return ;; esac"
 
 
 def _choice(condition: str, then: str, otherwise: str) -> str:
@@ -153,44 +177,66 @@ class Slicing:
     """How a script runs slices: all from the schedule file that `file_of` writes, or else each in a process."""
 
     file_of: Callable[[Schedule], str] | None = None
-    parsing: float = 0.0  # the seconds that each process needs before it searches
+    parsing: Mapping[str, float] = field(default_factory=dict)  # by prover, the seconds before a process searches
 
 
-def _with_parsing(schedule: Schedule, parsing: float) -> list[tuple[Strategy, float]]:
+def _with_parsing(schedule: Schedule, parsing: Mapping[str, float]) -> list[tuple[Strategy, float]]:
     """Adds the time of parsing to each slice, and shrinks the searches to make room. What still does not fit is cut."""
-    room = schedule.budget * schedule.cores - parsing * len(schedule.slices)
+    extras = [parsing.get(strategy.prover, 0.0) for strategy in schedule.strategies]
+    room = schedule.budget * schedule.cores - sum(extras)
     scale = min(max(room / sum(part.seconds for part in schedule.slices), _MOST_SHRINKING), 1)
-    lengths = [round(part.seconds * scale + parsing, 4 if parsing else 6) for part in schedule.slices]
-    timed = zip(schedule.strategies, lengths, places(lengths, schedule.cores), strict=True)
-    cut = ((strategy, min(seconds, round(schedule.budget - start, 6))) for strategy, seconds, (start, _) in timed)
-    return [(strategy, seconds) for strategy, seconds in cut if seconds > parsing]
+    digits = 4 if any(extras) else 6
+    lengths = [round(part.seconds * scale + extra, digits) for part, extra in zip(schedule.slices, extras, strict=True)]
+    starts = (start for start, _ in places(lengths, schedule.cores))
+    cut = (min(seconds, round(schedule.budget - start, 6)) for seconds, start in zip(lengths, starts, strict=True))
+    timed = zip(schedule.strategies, cut, extras, strict=True)
+    return [(strategy, seconds) for strategy, seconds, extra in timed if seconds > extra]
 
 
-def _slice_calls(prover: Prover, needs: Needs, schedule: Schedule, slicing: Slicing, proof: bool) -> str:
-    """A call for each slice. One of the prover's own modes, or a file, is a single slice with the whole budget."""
-    if schedule.portfolio:
-        commands = prover.baselines(needs, schedule.budget, proof, schedule.cores)
-        return _slice_call(prover, schedule.budget, commands[schedule.portfolio])
-    if slicing.file_of:
-        return _slice_call(prover, schedule.budget, prover.schedule_command(Path(_FILE), schedule, proof))
-    slices = ((seconds, prover.command(s, proof)) for s, seconds in _with_parsing(schedule, slicing.parsing))
-    return "".join(_slice_call(prover, seconds, prover.for_seconds(command, seconds)) for seconds, command in slices)
+@dataclass(frozen=True)
+class _Body:
+    """Writes the body of the script's `slices` function. A prover's number is its place in `provers`, from 1."""
 
+    provers: Sequence[Prover]
+    needs: Needs
+    slicing: Slicing
 
-def _body(prover: Prover, needs: Needs, rule: Schedule | Branch, slicing: Slicing) -> str:
-    """The body of the script's `slices` function."""
-    if isinstance(rule, Branch):
-        sides = (_body(prover, needs, side, slicing) for side in (rule.at_most, rule.above))
-        return _choice(f'"${COUNTS[rule.feature]}" -le {rule.threshold}', *sides)
-    calls = _choice('-n "$proof"', *(_slice_calls(prover, needs, rule, slicing, proof) for proof in (True, False)))
-    if rule.portfolio or not slicing.file_of:
-        return calls
-    lines = "".join(f" \\\n    {shlex.quote(line)}" for line in slicing.file_of(rule).splitlines())
-    return f"""file=$(mktemp "$work/XXXXXX") && printf '%s\\n'{lines} >|"$file" || exit\n{calls}"""
+    def _call(self, prover: Prover, seconds: float, command: Sequence[str]) -> str:
+        number = self.provers.index(prover) + 1
+        _, *arguments = prover.with_problem(command, _PROBLEM)
+        words = ({_PROBLEM: '"$problem"', _FILE: '"$file"'}.get(word) or shlex.quote(word) for word in arguments)
+        return f'slice {number} {seconds:g} "$prover{number}" {" ".join(words)}\n'
+
+    def _slice(self, strategy: Strategy, seconds: float, proof: bool) -> str:
+        prover = next((prover for prover in self.provers if prover.name == strategy.prover), self.provers[0])
+        command = prover.command(strategy, proof and not prover.proves_apart)
+        return self._call(prover, seconds, prover.for_seconds(command, seconds))
+
+    def _calls(self, schedule: Schedule, proof: bool) -> str:
+        """A call for each slice. One of the prover's own modes, or a file, is a single slice with the whole budget."""
+        prover = self.provers[0]
+        if schedule.portfolio:
+            commands = prover.baselines(self.needs, schedule.budget, proof and not prover.proves_apart, schedule.cores)
+            return self._call(prover, schedule.budget, commands[schedule.portfolio])
+        if self.slicing.file_of:
+            return self._call(prover, schedule.budget, prover.schedule_command(Path(_FILE), schedule, proof))
+        return "".join(self._slice(*timed, proof) for timed in _with_parsing(schedule, self.slicing.parsing))
+
+    def of(self, rule: Schedule | Branch) -> str:
+        if isinstance(rule, Branch):
+            return _choice(
+                f'"${COUNTS[rule.feature]}" -le {rule.threshold}', self.of(rule.at_most), self.of(rule.above)
+            )
+        proving, plain = self._calls(rule, True), self._calls(rule, False)
+        calls = plain if proving == plain else _choice('-n "$proof"', proving, plain)
+        if rule.portfolio or not self.slicing.file_of:
+            return calls
+        lines = "".join(f" \\\n    {shlex.quote(line)}" for line in self.slicing.file_of(rule).splitlines())
+        return f"""file=$(mktemp "$work/XXXXXX") && printf '%s\\n'{lines} >|"$file" || exit\n{calls}"""
 
 
 def shell_script(
-    prover: Prover,
+    provers: Sequence[Prover],
     needs: Needs,
     rule: Schedule | Branch,
     several_conjectures: bool = False,
@@ -203,6 +249,10 @@ def shell_script(
     """
     schedule = rule.schedules()[0] if isinstance(rule, Branch) else rule  # all have the same budget and cores
     counting = _COUNTING.format(names=" ".join(COUNTS), program=shlex.quote(PROGRAM), first=COUNTS[0])
+    numbered = list(enumerate(provers, start=1))
+    variables = [f"PROVER_{re.sub('[^A-Z0-9]', '_', p.name.upper())}" if provers[1:] else "PROVER" for p in provers]
+    binaries = (f"prover{n}=${{{variables[n - 1]}:-{shlex.quote(prover.binary)}}}" for n, prover in numbered)
+    unread = [f"{n}:{kind}" for n, p in numbered for language, kind in _KINDS.items() if language not in p.languages]
     return _SCRIPT.format(
         budget=schedule.budget,
         cores=f"{schedule.cores} cores" if schedule.cores > 1 else "1 core",
@@ -211,8 +261,13 @@ def shell_script(
         no_room=NO_ROOM,
         several=int(several_conjectures),
         input_check=shlex.quote(INPUT_CHECK),
-        binary=shlex.quote(prover.binary),
+        variables=" or ".join(variables),
+        binaries="\n".join(binaries),
+        unread="|".join(unread) or "none",
+        complaint=shlex.quote(COMPLAINT),
         counting=counting if isinstance(rule, Branch) else "",
-        tests="\n".join(_answer_test(answer, prover, needs.goal) for answer in prover.answers),
-        slices=indent(_body(prover, needs, rule, slicing or Slicing()), "    "),
+        tests="\n".join(
+            _answer_test(answer, prover, n, needs.goal) for n, prover in numbered for answer in prover.answers
+        ),
+        slices=indent(_Body(provers, needs, slicing or Slicing()).of(rule), "    "),
     )

@@ -14,17 +14,17 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from slicewise.optimizer.values import Status
-from slicewise.prover_runner.execution.runner import Runner
+from slicewise.prover_runner.execution.runner import Call, Runners
 from slicewise.prover_runner.pins import while_unchanged
 from slicewise.prover_runner.problems import rewriting
 from slicewise.prover_runner.problems.files import SMT_SUFFIX
 from slicewise.prover_runner.problems.languages.statements import Role, Statement
 from slicewise.prover_runner.problems.problem import Problem
 
-Command = Sequence[str]
 Limits = tuple[float, float]
 _LABEL = re.compile(r"slicewise_(\d+)")
 _PROOF_BYTES = 2**24
+_APART = 2  # a run that must also give an unsat core may take this many times as long
 
 
 @dataclass(frozen=True)
@@ -47,15 +47,15 @@ class WitnessVotes:
 
 
 class CrossChecker:
-    """Cross-checks answers with a runner's prover. Threads may share it. `seconds` is the CPU time spent so far.
+    """Cross-checks answers with the runners' provers. Threads may share it. `seconds` is the CPU time spent so far.
 
-    In its methods, `suspect` is a command that prints proofs, `witnesses` are commands to try in order, and `limits`
-    are the CPU seconds for a run of the suspect and for a run of a witness.
+    In its methods, `witnesses` are tried in order, and `limits` are the CPU seconds for a run of the suspect and for a
+    run of a witness.
     """
 
-    def __init__(self, runner: Runner) -> None:
+    def __init__(self, runners: Runners) -> None:
         self.seconds = 0.0
-        self._runner = runner
+        self._runners = runners
         self._lock = threading.Lock()
         self._statements = lru_cache(maxsize=32)(self._read)  # by digest, since a `Problem` is not hashable
         self._problems: dict[str, Problem] = {}
@@ -71,7 +71,9 @@ class CrossChecker:
     @contextmanager
     def _written(self, problem: Problem, statements: Sequence[Statement]) -> Iterator[Problem]:
         """A temporary problem file of these statements, with each premise named after its position."""
-        path = self._runner.scratch / (uuid.uuid4().hex + (SMT_SUFFIX if problem.is_smtlib else ".p"))
+        path = next(iter(self._runners.values())).scratch / (
+            uuid.uuid4().hex + (SMT_SUFFIX if problem.is_smtlib else ".p")
+        )
         texts = (statement.named(b"slicewise_%d" % number) for number, statement in enumerate(statements))
         path.write_bytes(b"".join(texts) + (b"(check-sat)\n" if problem.is_smtlib else b""))
         try:
@@ -79,13 +81,22 @@ class CrossChecker:
         finally:
             path.unlink()
 
-    def _run(self, command: Command, problem: Problem, limit: float) -> tuple[Status, str]:
-        finished = self._runner.finish(command, problem, limit, _PROOF_BYTES)
+    def _run(self, call: Call, problem: Problem, limit: float, proving: bool = False) -> tuple[Status, str]:
+        runner = self._runners[call.prover]
+        finished = runner.finish(call.proving if proving else call.command, problem, limit, _PROOF_BYTES)
         with self._lock:
             self.seconds += finished.seconds
-        return self._runner.prover.outcome(finished).status, finished.output
+        return runner.prover.outcome(finished).status, finished.output
 
-    def _ask(self, witnesses: Sequence[Command], problem: Problem, answer: Status, limit: float) -> WitnessVotes:
+    def _proof(self, suspect: Call, problem: Problem, limit: float) -> str | None:
+        """Returns the suspect's output with its proof, or None if it does not prove the problem."""
+        proves_apart = self._runners[suspect.prover].prover.proves_apart
+        status, output = self._run(suspect, problem, limit, proving=not proves_apart)
+        if status is not Status.PROVED:
+            return None
+        return self._run(suspect, problem, _APART * limit, proving=True)[1] if proves_apart else output
+
+    def _ask(self, witnesses: Sequence[Call], problem: Problem, answer: Status, limit: float) -> WitnessVotes:
         statuses = []
         for witness in witnesses:
             statuses.append(self._run(witness, problem, limit)[0])
@@ -97,11 +108,11 @@ class CrossChecker:
 
     def _check_core(
         self,
-        suspect: Command,
+        suspect: Call,
         problem: Problem,
         statements: Sequence[Statement],
         proof: str,
-        witnesses: Sequence[Command],
+        witnesses: Sequence[Call],
         limits: Limits,
     ) -> WitnessVotes | None:
         """Runs the witnesses on the core of a proof. Returns None if the proof does not reveal a sufficient core."""
@@ -117,19 +128,19 @@ class CrossChecker:
         return None
 
     def recheck(
-        self, suspect: Command, problem: Problem, answer: Status, witnesses: Sequence[Command], limits: Limits
+        self, suspect: Call, problem: Problem, answer: Status, witnesses: Sequence[Call], limits: Limits
     ) -> WitnessVotes:
         """Cross-checks an `answer` that the suspect gave on the problem. A proof is found again, to get its core."""
         if answer is Status.PROVED:
             statements = self._statements_of(problem)
             with self._written(problem, statements) as labelled:
-                status, proof = self._run(suspect, labelled, limits[0])
-            if status is answer and (found := self._check_core(suspect, problem, statements, proof, witnesses, limits)):
+                proof = self._proof(suspect, labelled, limits[0])
+            if proof and (found := self._check_core(suspect, problem, statements, proof, witnesses, limits)):
                 return found
         return self._ask(witnesses, problem, answer, limits[1])
 
     def control(
-        self, suspect: Command, problem: Problem, witnesses: Sequence[Command], limits: Limits
+        self, suspect: Call, problem: Problem, witnesses: Sequence[Call], limits: Limits
     ) -> WitnessVotes | None:
         """Runs the suspect on a *control*: the problem without its goal, which is usually satisfiable.
 
@@ -141,8 +152,7 @@ class CrossChecker:
             return None
         statements = [statement for statement in statements if statement.role is not Role.GOAL]
         with self._written(problem, statements) as control:
-            status, proof = self._run(suspect, control, limits[0])
-            if status is not Status.PROVED:
+            if (proof := self._proof(suspect, control, limits[0])) is None:
                 return None
             found = self._check_core(suspect, problem, statements, proof, witnesses, limits)
             return found or self._ask(witnesses, control, Status.PROVED, limits[1])

@@ -12,6 +12,7 @@ from slicewise.optimizer.errors import InputError
 from slicewise.optimizer.strategies.space import Option, Space
 from slicewise.optimizer.values import Strategy
 from slicewise.prover_runner.provers.base import EVERYTHING, Needs, Prover
+from slicewise.prover_runner.provers.registry import split_prefix
 from slicewise.prover_runner.spaces.own import OwnSpace, widened
 from slicewise.prover_runner.text_files import read_entries
 
@@ -80,19 +81,21 @@ def lost_settings(settings: Mapping[str, str], strategy: Strategy) -> list[str]:
     return [f"{name}={value}" for name, value in settings.items() if strategy.options.get(name) != value]
 
 
-def read_strategies(path: Path, prover: Prover, space: Space) -> tuple[list[Strategy], list[str]]:
-    """Reads a list of strategies, or a schedule file, into the campaign's `space`.
+def read_strategies(path: Path, provers: Sequence[tuple[Prover, Space]]) -> tuple[list[Strategy], list[str]]:
+    """Reads a list of strategies, or a schedule file, into the campaign's spaces. A line may begin `PROVER:`.
 
     Returns the strategies, and a note on each line that was changed or left out. Raises `InputError` for a line that is
     not valid even in the prover's whole space.
     """
-    whole = prover.space(EVERYTHING)
+    by_name = {prover.name: (prover, space, prover.space(EVERYTHING)) for prover, space in provers}
     strategies = []
     notes = []
     for number, line in read_entries(path):
         where = f"{path}: line {number}"
         try:
-            settings = prover.parse_strategy(line)
+            owner, text = split_prefix(line, by_name, "the strategy")
+            prover, space, whole = by_name[owner]
+            settings = prover.parse_strategy(text.strip())
             for name, value in settings.items():
                 _option(whole, name).check(value)
             if whole.strategy(settings) is None:

@@ -81,8 +81,5 @@ def worker(
 ) -> None:
     """Make runs for the campaigns on a cluster, until stopped."""
 
-    if binary and len(provers or ()) != 1:
-        raise InputError("--binary needs exactly one --prover")
-    if not (offered := [deferred.load_prover(name, binary) for name in deferred.offered_provers(provers or ())]):
-        raise InputError("neither vampire nor eprover is on PATH; name a --prover")
+    offered = deferred.load_offered(provers or (), binary or ())
     deferred.run_worker(Cluster.at(address, credentials), offered, jobs, memory, host, port, say)

@@ -10,7 +10,7 @@ from slicewise.app import deferred
 from slicewise.app.campaign.inputs import LiveInputs, ProblemSelection
 from slicewise.app.cli import display, inputs
 from slicewise.app.cli.options import Binary, ConjecturesOption, Db, GoalOption, Jobs, Json, positive_duration
-from slicewise.app.store.settings import DEFAULT_HOLDOUT, DEFAULT_MEMORY_MB, ProverChoice, Settings
+from slicewise.app.store.settings import DEFAULT_HOLDOUT, DEFAULT_MEMORY_MB, Settings
 from slicewise.optimizer.errors import InputError
 from slicewise.optimizer.values import Goal
 
@@ -49,7 +49,7 @@ def compare(
         ),
     ],
     paths: inputs.Paths = None,
-    prover: inputs.Prover = None,
+    provers: inputs.Provers = None,
     replay: inputs.Replay = None,
     methods: Annotated[
         list[str] | None,
@@ -89,7 +89,7 @@ def compare(
     """Compare trainers by held-out coverage against prover time."""
 
     inputs.check_source(
-        replay, paths, prover, [binary, fix, forbid, space, strategies, earlier, test, family, conjectures]
+        replay, paths, provers, [binary, fix, forbid, space, strategies, earlier, test, family, conjectures]
     )
     if not (holdout or test):
         raise InputError("--holdout 0 leaves no problems to compare on")
@@ -107,9 +107,11 @@ def compare(
         if replay:
             contest = deferred.ReplayedContest(deferred.read_run_set(replay), settings, holdout)
         else:
-            choice = deferred.with_space(ProverChoice(str(prover), binary, fix or (), forbid or ()), space, watcher)
+            choices = deferred.prover_choices(
+                provers or (), binary or (), fix or (), forbid or (), space or (), watcher
+            )
             selection = ProblemSelection(paths or (), holdout, test or (), family)
-            given = LiveInputs(choice, selection, strategies or (), earlier or (), reuse=False)
+            given = LiveInputs(choices, selection, strategies or (), earlier or (), reuse=False)
             contest = deferred.LiveContest(deferred.Database(db), settings, given, watcher)
         document = deferred.compare_trainers(contest, design, out, jobs, watcher)
     display.show(document, as_json, _lines)

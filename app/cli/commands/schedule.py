@@ -1,7 +1,7 @@
 """The command that gives schedules."""
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
@@ -22,6 +22,7 @@ class Format(StrEnum):
     TABLE = "table"
     VAMPIRE = "vampire"
     SH = "sh"
+    WHY3 = "why3"
 
 
 def _features(
@@ -39,21 +40,21 @@ def _chosen(
     spec: ScheduleSpec,
     features: Mapping[str, float | None] | None,
     method: str,
-    binary: str | None,
+    binaries: Sequence[str],
 ) -> tuple["deferred.BuiltSchedule", display.Document]:
     """Returns the schedule, and the keys that the report adds about how it was chosen."""
     if method not in ("auto", "static"):
-        built, settings = deferred.build_with(campaign, method, spec, features, binary)
+        built, settings = deferred.build_with(campaign, method, spec, features, binaries)
         return built, {"method": method, "method_settings": settings}
     if features is None or method == "static":
         remarks = {}
     elif not deferred.can_choose(campaign, features, spec):
         remarks = {"fallback": "The campaign's features are not those that Slicewise computes"}
-    elif auto := deferred.per_problem(campaign, spec, binary):
+    elif auto := deferred.per_problem(campaign, spec, binaries):
         return auto.whole(campaign, features, spec), {}
     else:
         remarks = {"fallback": "Choosing by the problem shows no gain"}
-    return deferred.static_schedule(campaign, spec, binary), remarks
+    return deferred.static_schedule(campaign, spec, binaries), remarks
 
 
 def schedule(
@@ -65,7 +66,7 @@ def schedule(
     slowness: Annotated[float, typer.Option(help="How many times slower the machine is that will run it.")] = 1.0,
     method: Annotated[str, typer.Option(metavar=inputs.METHOD, help="Another scheduler, such as aspeed.")] = "auto",
     form: Annotated[
-        Format, typer.Option("--format", help="A table, a Vampire schedule file or a script.")
+        Format, typer.Option("--format", help="A table, a Vampire schedule file, a script, or a section of why3.conf.")
     ] = Format.TABLE,
     branch: Annotated[bool, typer.Option("--branch", help="Let the script choose among a few schedules.")] = False,
     output: Annotated[Path | None, typer.Option("--output", "-o", help="Write to this file.")] = None,
@@ -81,22 +82,24 @@ def schedule(
         raise InputError(f"{output} exists; replace it with --force")
     if branch and (form is not Format.SH or problem or method != "auto"):
         raise InputError("--branch needs --format sh, and takes neither --problem nor --method")
-    campaign = deferred.open_campaign(db, name)
+    campaign, binaries = deferred.open_campaign(db, name), binary or ()
     spec = deferred.for_format(campaign, deferred.spec_of(campaign, budget, cores, objective, slowness), form)
     with deferred.busy("Building the schedule"):
         features = _features(campaign, problem, conjectures) if problem else None
-        built, remarks = _chosen(campaign, spec, features, method, binary)
+        built, remarks = _chosen(campaign, spec, features, method, binaries)
     rule = None
     if branch:
         with deferred.TerminalWatcher() as watcher:
-            rule = deferred.build_rule(campaign, spec, binary, watcher)
-        remarks = {"rule": deferred.rule_document(rule)} if rule else {"rule": None, "fallback": "No rule shows a gain"}
+            rule = deferred.build_rule(campaign, spec, binaries, watcher)
+        remarks = {"rule": rule and deferred.rule_document(campaign, rule, binaries)}
+        remarks |= {} if rule else {"fallback": "No rule shows a gain"}
         built = replace(built, learned=True, mode=None, head_budget=None) if rule else built
-    document = deferred.overview(campaign) | deferred.schedule_document(built) | {"objective": objective} | remarks
+    document = deferred.overview(campaign) | deferred.schedule_document(campaign, built, binaries)
+    document |= {"objective": objective} | remarks
     if form is Format.TABLE:
         text = printable("\n".join(display.schedule_lines(document))) + "\n"
     else:
-        text = document["text"] = deferred.Export.of(campaign, built.schedule, binary, rule).text(form, conjectures)
+        text = document["text"] = deferred.Export.of(campaign, built.schedule, binaries, rule).text(form, conjectures)
         caveats = list(display.caveat_lines(document))
         if unmeasured := sum(part.extrapolated for part in built.schedule.slices):
             caveats.append(f"{unmeasured} slices are longer than any limit at which their strategy was measured.")

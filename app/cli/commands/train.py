@@ -23,7 +23,7 @@ from slicewise.app.cli.options import (
     NewName,
     time_option,
 )
-from slicewise.app.store.settings import DEFAULT_HOLDOUT, DEFAULT_MEMORY_MB, ProverChoice, Settings
+from slicewise.app.store.settings import DEFAULT_HOLDOUT, DEFAULT_MEMORY_MB, Settings
 from slicewise.app.training.resources import Resources
 from slicewise.optimizer.errors import BusyError
 from slicewise.optimizer.values import Goal
@@ -38,7 +38,7 @@ def _show_result(campaign: "deferred.Campaign", as_json: bool) -> None:
         document |= {
             "file": str(export.saved()),
             "command": export.command_line(),
-            "file_is_coarser": bool(campaign.prover.file_grid and not document.get("schedule", {}).get("portfolio")),
+            "file_is_coarser": bool(campaign.file_grid and not document.get("schedule", {}).get("portfolio")),
             "library": campaign.setup.include_root,
         }
     display.show(document, as_json, display.campaign_lines)
@@ -48,7 +48,7 @@ def optimize(
     budget: inputs.RequiredBudget,
     train_time: Annotated[float, time_option("Prover CPU time to spend on training, over all cores.")],
     paths: inputs.Paths = None,
-    prover: inputs.Prover = None,
+    provers: inputs.Provers = None,
     replay: inputs.Replay = None,
     name: NewName = None,
     binary: Binary = None,
@@ -83,7 +83,7 @@ def optimize(
     inputs.check_source(
         replay,
         paths,
-        prover,
+        provers,
         [binary, fix, forbid, space, strategies, earlier, test, family, shuffle, conjectures, cluster],
     )
     deferred.Method.parse(method).check()
@@ -105,9 +105,11 @@ def optimize(
         if run_set:
             draft = deferred.replay_draft(replace(settings, replay=str(replay)), run_set, holdout, watcher)
         else:
-            choice = deferred.with_space(ProverChoice(str(prover), binary, fix or (), forbid or ()), space, watcher)
+            choices = deferred.prover_choices(
+                provers or (), binary or (), fix or (), forbid or (), space or (), watcher
+            )
             selection = ProblemSelection(paths or (), holdout, test or (), family, shuffles=shuffle)
-            given = LiveInputs(choice, selection, strategies or (), earlier or (), reuse=not no_reuse)
+            given = LiveInputs(choices, selection, strategies or (), earlier or (), reuse=not no_reuse)
             draft = deferred.live_draft(database, settings, given, watcher)
         campaign = deferred.drive(deferred.create(database, name, draft), resources, watcher, run_set, draft.as_read)
     _show_result(campaign, as_json)
@@ -127,8 +129,9 @@ def resume(
     """Continue an interrupted campaign, or extend one."""
 
     campaign = deferred.open_campaign(db, name)
-    settings, choice = campaign.settings, campaign.prover.choice
-    changed = eval_time not in (None, settings.eval_time) or (choice and binary not in (None, choice.binary))
+    settings, named = campaign.settings, deferred.binaries_by_prover(campaign, binary or ())
+    moved = any(p.choice and named.get(p.name) not in (None, p.choice.binary) for p in campaign.provers)
+    changed = moved or eval_time not in (None, settings.eval_time)
     if changed or train_time or campaign.extension or not campaign.finished:
         resources = Resources.of(jobs, cluster, credentials)
         if campaign.database.is_driven(campaign.id):
@@ -137,7 +140,7 @@ def resume(
         total = settings.train_time + (train_time or 0)
         with deferred.TerminalWatcher() as watcher:
             campaign = deferred.drive(
-                campaign, resources, watcher, train_time=total, eval_time=eval_time, binary=binary
+                campaign, resources, watcher, train_time=total, eval_time=eval_time, binaries=binary or ()
             )
     _show_result(campaign, as_json)
 
@@ -160,4 +163,4 @@ def demo(
     (database := deferred.Database(db)).check_writable()
     folder = database.files / "examples"
     typer.echo(f"{deferred.write_examples(folder)} example problems are in {folder}", err=True)
-    optimize(_DEMO_BUDGET, train_time, [folder], prover, eval_time=eval_time, jobs=jobs, db=db, as_json=as_json)
+    optimize(_DEMO_BUDGET, train_time, [folder], [prover], eval_time=eval_time, jobs=jobs, db=db, as_json=as_json)

@@ -67,7 +67,7 @@ def validate(
     spec = deferred.spec_of(campaign, budget or campaign.settings.budget, cores, objective)
     with deferred.TerminalWatcher() as watcher:
         rule = (
-            deferred.build_rule(campaign, deferred.for_format(campaign, spec, "sh"), binary, watcher)
+            deferred.build_rule(campaign, deferred.for_format(campaign, spec, "sh"), binary or (), watcher)
             if branch
             else None
         )
@@ -78,7 +78,7 @@ def validate(
             watcher,
             tuple(paths or ()),
             spec=spec,
-            binary=binary,
+            binaries=binary or (),
             cap=eval_time,
             jobs=jobs,
             slices_too=slices,
@@ -98,6 +98,7 @@ def prove(
     budget: Budget = None,
     cores: Cores = 1,
     static: Annotated[bool, typer.Option("--static", help="Run the schedule that is for all problems.")] = False,
+    smt: Annotated[bool, typer.Option("--smt", help="Answer as an SMT solver does: sat, unsat or unknown.")] = False,
     conjectures: ConjecturesOption = None,
     binary: Binary = None,
     db: Db = None,
@@ -111,10 +112,10 @@ def prove(
     spec = deferred.spec_of(campaign, budget, cores)
     if sys.stderr.isatty() and not deferred.is_ready(campaign, spec, static):
         typer.echo(f"Building and checking the schedule for {spec.budget:g} s, which is done once.", err=True)
-    plan = deferred.ProofPlan(campaign, spec, static, binary, conjectures)
+    plan = deferred.ProofPlan(campaign, spec, static, binary or (), conjectures)
     if before and plan.first.schedule.slices:
         deferred.remember(sys.argv[1:], plan.launch(plan.first), before)
-    result = plan.prove(file, context.obj)
+    result = plan.prove(file, deferred.Asked(str(file), smt), context.obj)
     display.show(result, as_json, display.proof_lines)
     raise typer.Exit(0 if result["solved"] else 1)
 

@@ -4,7 +4,7 @@ import hashlib
 import re
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -21,7 +21,7 @@ from slicewise.app.store.settings import Settings
 from slicewise.app.system.progress import Watcher
 from slicewise.app.training.resources import Resources
 from slicewise.optimizer.errors import InputError
-from slicewise.prover_runner.provers.registry import load_prover
+from slicewise.prover_runner.provers.registry import load_prover, prover_name
 
 _NO_CAP = 1e10  # every cell must meet all its held-out problems
 
@@ -36,20 +36,27 @@ class LiveContest:
     def __init__(self, database: Database, settings: Settings, given: LiveInputs, watcher: Watcher) -> None:
         self._database, self._given, self._watcher = database, given, watcher
         self._settings = replace(settings, eval_time=_NO_CAP)
-        choice, selection = given.choice, given.selection
+        choices, selection = given.choices, given.selection
+
+        def of_each(name: str) -> list[str]:
+            prefixes = [f"{prover_name(choice.prover)}:" if choices[1:] else "" for choice in choices]
+            return [prefix + text for prefix, c in zip(prefixes, choices, strict=True) for text in getattr(c, name)]
+
+        spaces = [choice.space for choice in choices if choice.space]
         self._inputs = {
-            "prover": load_prover(choice.prover, choice.binary).key,
+            "prover": "+".join(load_prover(choice.prover, choice.binary).key for choice in choices),
             "problems": _digest(self._digests(selection.paths)),
             "test": _digest(self._digests(selection.test)),
             "strategies": _digest([path.read_bytes() for path in given.strategy_files]),
             "from": list(given.earlier),
             "holdout": selection.holdout,
             "family": selection.family,
-            **{
-                key: (asdict(settings) | asdict(choice))[key]
-                for key in ("budget", "goal", "fix", "forbid", "memory_mb")
-            },
-            **({"space": choice.space} if choice.space else {}),
+            "budget": settings.budget,
+            "goal": settings.goal,
+            "fix": of_each("fix") or (),
+            "forbid": of_each("forbid") or (),
+            "memory_mb": settings.memory_mb,
+            **({"space": spaces if choices[1:] else spaces[0]} if spaces else {}),
         }
 
     def _digests(self, paths: Sequence[Path]) -> list[str]:

@@ -2,13 +2,13 @@
 
 import csv
 import io
-from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from anyio import CapacityLimiter, to_thread
 from fastapi import APIRouter, Query, Response
 
 from slicewise.app.campaign.inputs import LiveInputs, ProblemSelection
+from slicewise.app.campaign.provers import prover_choices
 from slicewise.app.campaign.report import overview
 from slicewise.app.server.api import models
 from slicewise.app.server.api.context import GivenService, Name, once_built
@@ -16,7 +16,7 @@ from slicewise.app.server.service.starting import start_campaign
 from slicewise.app.store import orders
 from slicewise.app.store.campaigns import Campaign
 from slicewise.app.store.listing import list_runs, list_strategies
-from slicewise.app.store.settings import ProverChoice, Settings
+from slicewise.app.store.settings import Settings
 from slicewise.optimizer.errors import InputError
 from slicewise.optimizer.values import Status
 from slicewise.prover_runner.formats.run_sets import escape_formula
@@ -31,7 +31,7 @@ _STARTING = CapacityLimiter(2)
 
 def _overview(campaign: Campaign) -> dict[str, Any]:
     document = overview(campaign)
-    return document | {"prover": Path(document["prover"]).stem}
+    return document | {"prover": "+".join(document["provers"]) or document["prover"]}
 
 
 def _next(rows: list[dict[str, Any]], limit: int) -> int | None:
@@ -46,11 +46,12 @@ def list_campaigns(service: GivenService) -> Any:
 @router.post("", response_model=models.Overview, status_code=201)
 async def create_campaign(service: GivenService, new: models.NewCampaign) -> Any:
     """Answers once the problems are read and the campaign is stored. Training continues in the background."""
-    if new.prover not in service.provers:
+    provers = [new.prover] if isinstance(new.prover, str) else new.prover
+    if not service.provers.keys() >= set(provers):
         raise InputError(f"prover: this server offers {', '.join(service.provers) or 'none'}")
     folder = service.uploads.folder(new.problems)
     chosen = new.model_dump(include={"budget", "train_time", "eval_time", "method", "goal", "seed", "conjectures"})
-    choice = ProverChoice(service.provers[new.prover], fix=new.fix, forbid=new.forbid)
+    choices = prover_choices([service.provers[name] for name in provers], (), new.fix, new.forbid)
     selection = ProblemSelection([folder], new.holdout, library=str(folder), shuffles=new.shuffle)
 
     def start() -> dict[str, Any]:
@@ -58,7 +59,7 @@ async def create_campaign(service: GivenService, new: models.NewCampaign) -> Any
             service.database,
             new.name,
             Settings(**chosen),
-            LiveInputs(choice, selection, reuse=new.reuse),
+            LiveInputs(choices, selection, reuse=new.reuse),
             new.strategies,
         )
         service.drivers.wake()

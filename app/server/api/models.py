@@ -19,7 +19,9 @@ class _Request(BaseModel):
 class NewCampaign(_Request):
     name: Text | None = Field(None, examples=["mine"])
     problems: Text = Field(description="An uploaded set.", examples=["algebra"])
-    prover: Text = Field(description="One of those in `GET /server`.", examples=["vampire"])
+    prover: Text | Annotated[list[Text], Field(min_length=1, max_length=20)] = Field(
+        description="One of those in `GET /server`, or a list of them.", examples=["vampire"]
+    )
     budget: Seconds = Field(description="The schedule's seconds for one problem.", examples=[1])
     train_time: Seconds = Field(description="Prover CPU seconds for training.", examples=[1200])
     eval_time: float | None = Field(None, ge=0, le=1e9, description="The cap for the held-out evaluation.")
@@ -30,9 +32,9 @@ class NewCampaign(_Request):
     seed: int = Field(0, ge=0, lt=2**31)
     conjectures: Conjectures | None = Field(None, description="What several in one problem mean. Default: skip it.")
     reuse: bool = Field(True, description="Whether to take runs from earlier campaigns.")
-    fix: list[Text] = Field([], max_length=500, description="As NAME=VALUE.")
-    forbid: list[Text] = Field([], max_length=500, description="As NAME or NAME=VALUE.")
-    strategies: list[Text] = Field([], max_length=1000, description="To try first.")
+    fix: list[Text] = Field([], max_length=500, description="As [PROVER:]NAME=VALUE.")
+    forbid: list[Text] = Field([], max_length=500, description="As [PROVER:]NAME[=VALUE].")
+    strategies: list[Text] = Field([], max_length=1000, description="To try first, as [PROVER:]STRATEGY.")
 
 
 class Extension(_Request):
@@ -56,7 +58,8 @@ class Overview(BaseModel):
     name: str = Field(examples=["mine"])
     state: Literal["queued", "running", "paused", "interrupted", "failed", "finished"]
     error: str | None
-    prover: str = Field(examples=["vampire"])
+    prover: str = Field(description="Several are joined by +.", examples=["vampire"])
+    provers: list[str] = Field(examples=[["vampire"]])
     method: str = Field(examples=["smbo"])
     goal: Goal
     budget: float = Field(examples=[1])
@@ -119,6 +122,7 @@ class CampaignWorker(BaseModel):
     slowness: float | None
     refusal: str | None
     runs: int
+    provers: list[str] = Field([], description="Those of the campaign's that it has.")
 
 
 class Progress(Overview):
@@ -142,6 +146,7 @@ class Run(BaseModel):
     detail: str
     unit: Unit = Field(description="The unit of `seconds`, `limit` and `raw_seconds`.")
     axioms: list[str] | None = Field(description="Those that its proof used, if they are known.")
+    prover: str
 
 
 class RunPage(BaseModel):
@@ -151,6 +156,7 @@ class RunPage(BaseModel):
 
 class StoredStrategy(BaseModel):
     number: int
+    prover: str
     name: str
     options: dict[str, str]
     origin: Origin
@@ -164,6 +170,8 @@ class StrategyPage(BaseModel):
 
 class Slice(BaseModel):
     strategy: str = Field(examples=["dis+10_1:7_av=off"])
+    prover: str | None = Field(description="Null for recorded runs.", examples=["vampire"])
+    command: list[str] | None = Field(description="It has no time limit, and PROBLEM stands for the problem's path.")
     seconds: float = Field(examples=[4.2])
     start: float
     core: int

@@ -32,7 +32,11 @@ def _spec(campaign: Campaign, query: models.ScheduleQuery) -> ScheduleSpec:
 def _answer(campaign: Campaign, served: CachedEntry, form: str) -> Any:
     if form == "json":
         totals, origin = campaign.totals(), {"built_from_runs": served.runs, "provisional": served.provisional}
-        return schedule_document(served.value) | origin | {"runs": totals.runs, "prover_seconds": totals.prover_seconds}
+        return (
+            schedule_document(campaign, served.value)
+            | origin
+            | {"runs": totals.runs, "prover_seconds": totals.prover_seconds}
+        )
     name = quote(f"{campaign.name}-{served.value.schedule.budget:g}s.{'sh' if form == 'sh' else 'txt'}")
     headers = {
         "Content-Disposition": f"attachment; filename*=UTF-8''{name}",

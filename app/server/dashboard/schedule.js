@@ -4,10 +4,10 @@ import { api, request } from "./api.js";
 import { colour, timeline } from "./charts.js";
 import { box, card, choice, code, duration, field, h, number, percent, refill, soft, table } from "./dom.js";
 
-function row(part, index) {
+function row(part, index, named) {
   const swatch = h("span", { className: "swatch" });
   swatch.style.background = colour(index);
-  return [h("span", {}, swatch, index + 1), duration(part.seconds), part.gain === null ? "" : percent(part.gain), code(part.strategy)];
+  return [h("span", {}, swatch, index + 1), duration(part.seconds), part.gain === null ? "" : percent(part.gain), code(named ? `${part.prover}:${part.strategy}` : part.strategy)];
 }
 
 export function scheduleCard(path) {
@@ -31,6 +31,7 @@ export function scheduleCard(path) {
   const query = () => ({ ...(budget.value && { budget: budget.value }), cores: cores.value || 1, objective: objective.value });
   const complain = (error) => refill(remark, h("p", { className: "error" }, error.message));
   let asked = 0;
+  let severalProvers = false;
 
   async function save(format) {
     try {
@@ -51,9 +52,9 @@ export function scheduleCard(path) {
     if (mine !== asked) return;
     const { schedule, provisional } = answer;
     timeline(plot, schedule, `There is no schedule: ${answer.message}`);
-    refill(slices, schedule && table(["Slice", "Time", "Adds", "Strategy"], schedule.slices.map(row)));
+    refill(slices, schedule && table(["Slice", "Time", "Adds", "Strategy"], schedule.slices.map((part, index) => row(part, index, severalProvers))));
     const kept = schedule?.head_budget
-      ? `The evidence carries the learned slices for ${duration(schedule.head_budget)}. Those of the prover's ${schedule.mode} mode fill the rest.`
+      ? `The evidence carries the learned slices for ${duration(schedule.head_budget)}. Those of the ${schedule.mode} mode fill the rest.`
       : schedule?.learned === false && "Training has not yet beaten the prover's own schedule, so that is kept, less any banned slices.";
     const known = schedule?.recorded;
     const gaps = known && `${known.unknown_cells} cells are unknown, so the shares are estimates. On record it solves ${known.solved} of ${known.problems} problems.`;
@@ -65,6 +66,7 @@ export function scheduleCard(path) {
     if (!budget.value && document.activeElement !== budget) budget.value = campaign.budget;
     script.previousSibling.hidden = false;
     script.hidden = ["import", "replay"].includes(campaign.prover);
+    severalProvers = campaign.provers.length > 1;
     file.hidden = campaign.prover !== "vampire";
   }
 

@@ -27,7 +27,9 @@ async function start(form, report) {
       return report([`${skipped.length} files were skipped. Press Start again to go on without them.`, ...causes].join("\n"));
     }
   }
-  const { name, problems, prover, method, goal, conjectures, budget, minutes, holdout } = Object.fromEntries(new FormData(form));
+  const data = new FormData(form);
+  const { name, problems, method, goal, conjectures, budget, minutes, holdout } = Object.fromEntries(data);
+  const prover = data.getAll("prover");
   const body = { name, problems, prover, method, goal, budget: +budget, train_time: 60 * minutes, holdout: holdout / 100 };
   if (conjectures !== "skip the problem") body.conjectures = conjectures;
   location.hash = `#/campaigns/${encodeURIComponent((await api("campaigns", { method: "POST", body })).name)}`;
@@ -41,6 +43,8 @@ function formFor(server, sets) {
   const options = sets.map((set) => h("option", { value: set.name }, `${set.name} (${set.problems} problems)`));
   const problems = h("select", { name: "problems" }, h("option", { value: UPLOAD }, "Upload new problems"), options);
   problems.onchange = () => pickers.forEach((picker) => (picker.hidden = problems.value !== UPLOAD));
+  const provers = Object.assign(choice("prover", server.provers), { multiple: true, required: true, size: server.provers.length });
+  provers.value = server.provers[0];
   const message = h("p", { className: "error wide", role: "alert" });
   const button = h("button", { className: "primary" }, "Start");
   const form = h(
@@ -49,7 +53,7 @@ function formFor(server, sets) {
     field("Name", h("input", { name: "name", required: true, maxLength: 100 })),
     field("Problems", problems),
     pickers,
-    field("Prover", choice("prover", server.provers)),
+    field("Prover; choose several with Ctrl or ⌘", provers),
     field("Goal", choice("goal", ["any", "proof", "model"])),
     field("Several conjectures in one file", choice("conjectures", ["skip the problem", "all", "any"])),
     field("Budget for one problem, in seconds", number("budget", 1, { min: 0.01 })),

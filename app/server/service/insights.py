@@ -9,11 +9,11 @@ import numpy as np
 from slicewise.app.evidence.runs import Evidence
 from slicewise.app.store import cache
 from slicewise.app.store.campaigns import RUN_COUNT, Campaign
-from slicewise.app.store.checks import load_refusals
+from slicewise.app.store.checks import refused_by_all
 from slicewise.app.store.runs import first_solves
 from slicewise.optimizer.arrays import Bools, Floats, Ints
 from slicewise.optimizer.runs.table import Cell, RunTable
-from slicewise.optimizer.values import ScheduleSpec, Strategy
+from slicewise.optimizer.values import ScheduleSpec
 
 Document = dict[str, Any]
 INSIGHTS = "insights"
@@ -45,8 +45,7 @@ def _siblings(campaign: Campaign) -> list[Campaign]:
     alike = (
         other
         for other in Campaign.all(campaign.database)[::-1]
-        if other.id != campaign.id
-        and (other.prover.key, other.settings.replay) == (campaign.prover.key, campaign.settings.replay)
+        if other.id != campaign.id and (other.keys, other.settings.replay) == (campaign.keys, campaign.settings.replay)
     )
     return [other for other in alike if other.can_train and [p.digest or p.name for p in other.training] == own][
         :_SIBLINGS
@@ -67,14 +66,14 @@ def _map(evidence: Evidence, rows: Ints, solve: Floats) -> Document:
     columns = order[_some(len(order), _MAP_PROBLEMS)]
     cells = np.ix_(rows, columns)
     return {
-        "strategies": [table.strategies[row].name for row in rows],
+        "strategies": [evidence.label(table.strategies[row]) for row in rows],
         "problems": [evidence.campaign.training[column].name for column in columns],
         "seconds": [[round(s, 4) if s < np.inf else None for s in row] for row in solve[cells].tolist()],
         "failed": (np.isinf(solve[cells]) & (table.state[cells] != Cell.UNKNOWN)).tolist(),
     }
 
 
-def _importance(strategies: Sequence[Strategy], known: Bools, solved: Bools) -> list[Document]:
+def _importance(evidence: Evidence, known: Bools, solved: Bools) -> list[Document]:
     """Returns each option's share of the variance in skill, and its best value.
 
     A strategy's skill is its solves per run, less those of the average strategy on the same problems.
@@ -85,8 +84,10 @@ def _importance(strategies: Sequence[Strategy], known: Bools, solved: Bools) -> 
     skill -= skill @ weights / max(weights.sum(), 1e-9)
     variance, groups = skill**2 @ weights, defaultdict[str, dict[str, list[int]]](lambda: defaultdict(list))
     for row in np.flatnonzero(runs).tolist() if variance > 1e-12 else ():
-        for option, value in strategies[row].options.items():
-            groups[option][value].append(row)
+        strategy = evidence.table.strategies[row]
+        groups["prover"][strategy.prover].append(row)
+        for option, value in strategy.options.items():
+            groups[evidence.campaign.label(strategy.prover, option)][value].append(row)
     found: list[Document] = []
     for option, values in groups.items():
         centre = np.average(skill[active := np.concatenate(list(values.values()))], weights=weights[active])
@@ -107,7 +108,7 @@ def build_insights(evidence: Evidence, spec: ScheduleSpec) -> None:
     # They show other campaigns too, so any new run makes them stale.
     version = campaign.database.scalar(RUN_COUNT) - campaign.run_count() + evidence.run_count
     solve, known = _solve_times(table), (table.state != Cell.UNKNOWN) & table.trusted()[:, None]
-    solved, refusals = np.isfinite(solve), load_refusals(campaign, campaign.prover.name)
+    solved, refusals = np.isfinite(solve), refused_by_all(campaign)
     leaders = np.argsort(-solved.sum(axis=1), kind="stable")[
         : min(np.count_nonzero(solved.any(axis=1)), _MAP_STRATEGIES)
     ]
@@ -119,9 +120,10 @@ def build_insights(evidence: Evidence, spec: ScheduleSpec) -> None:
             _discovery(campaign, np.flatnonzero(~table.trusted()).tolist()),
             *map(_discovery, _siblings(campaign)),
         ],
-        "cactus": best + [_cactus(table.strategies[row].name, solve[row]) for row in leaders[:_CACTUS_STRATEGIES]],
+        "cactus": best
+        + [_cactus(evidence.label(table.strategies[row]), solve[row]) for row in leaders[:_CACTUS_STRATEGIES]],
         "map": _map(evidence, leaders, solve) if len(leaders) else None,
-        "options": _importance(table.strategies, known, solved),
+        "options": _importance(evidence, known, solved),
         "unsolved_count": len(unsolved),
         "unsolved": [
             {

@@ -8,7 +8,7 @@ from slicewise.app.server.service.schedule_cache import ScheduleCache
 from slicewise.app.server.service.uploads import Uploads
 from slicewise.app.store.database import Database
 from slicewise.app.training.resources import Resources
-from slicewise.prover_runner.provers.registry import load_prover
+from slicewise.prover_runner.provers.registry import is_described, load_prover
 
 
 class Service:
@@ -17,7 +17,7 @@ class Service:
     def __init__(self, database: Database, provers: Sequence[str], resources: Resources, upload_bytes: int) -> None:
         self.database, self.resources = database, resources
         # Clients know a prover by its name, and never by a path.
-        self.provers = {load_prover(p).name: os.path.abspath(p) if p.lower().endswith(".toml") else p for p in provers}
+        self.provers = {load_prover(p).name: os.path.abspath(p) if is_described(p) else p for p in provers}
         self.uploads = Uploads(database.files / "problems", upload_bytes)
         self.drivers, self.cache = Drivers(database, resources), ScheduleCache(database)
 

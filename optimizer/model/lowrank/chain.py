@@ -1,6 +1,6 @@
 """The Markov chain that fits the low-rank model. It can go on from its last state when more runs have come in."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -65,8 +65,8 @@ class Chain:
     `reference`. `limit` is the usual limit of a run, and `rank` the number of tastes.
     """
 
-    def __init__(self, reference: Mapping[str, str], problems: int, limit: float, rank: int) -> None:
-        self._reference = set(reference.items())
+    def __init__(self, reference: Iterable[Setting], problems: int, limit: float, rank: int) -> None:
+        self._reference = set(reference)
         self._bins = TimeBins.starting_at(limit / 4)
         self._columns: dict[Setting, int] = {}
         self._settings: list[list[int]] = []  # each strategy's columns
@@ -88,7 +88,7 @@ class Chain:
         return [-1 if setting in self._reference else known.setdefault(setting, len(known)) for setting in settings]
 
     def columns_of(self, strategy: Strategy) -> list[int]:
-        return self.columns(sorted(strategy.options.items() - self._reference))
+        return self.columns(sorted(set(strategy.settings()) - self._reference))
 
     def vector_of(self, strategy: Strategy, draw: Draw) -> Floats:
         """Returns the vector of a strategy that has no runs."""

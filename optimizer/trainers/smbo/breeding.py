@@ -9,11 +9,11 @@ from slicewise.optimizer.arrays import Floats, Ints
 from slicewise.optimizer.model.lowrank.chain import Cells, Chain
 from slicewise.optimizer.model.lowrank.draw import Draw
 from slicewise.optimizer.runs.table import RunTable
-from slicewise.optimizer.strategies.space import Space
+from slicewise.optimizer.strategies.spaces import spaces_in
 from slicewise.optimizer.trainers.base import Plan, Task
 from slicewise.optimizer.trainers.smbo.offspring import Nursery, Pick
 from slicewise.optimizer.trainers.smbo.rounds import LONGER, Rounds, SmboOptions
-from slicewise.optimizer.values import Strategy, Trial
+from slicewise.optimizer.values import PROVER_OPTION, Strategy, Trial
 
 _ROUNDS = (8, 120)  # the fewest and the most
 _FIRST_SWEEPS = 40  # of a new chain
@@ -79,14 +79,14 @@ class Breeding(Rounds):
     def _set_limit(self, seconds: float) -> None:
         """The chain's time bins follow the limit, so it starts anew."""
         super()._set_limit(seconds)
-        source = self.task.source
-        space = source if isinstance(source, Space) else None
-        defaults = {name: option.values[0] for name, option in space.options.items()} if space else {}
+        spaces = spaces_in(self.task.source)
+        defaults = [(name, option.values[0]) for space in spaces for name, option in space.options.items()]
+        defaults += [(PROVER_OPTION, spaces[0].prover)] * (len(spaces) == 1)
         self._chain = Chain(defaults, len(self.queue), self._first_limit, self._settings.rank)
         self._sweeps = _FIRST_SWEEPS
         self._nursery = None
-        if space and self.options.search == "on":
-            self._nursery = Nursery(space, self._built_in, self._chain, self._settings)
+        if self.options.search == "on":
+            self._nursery = Nursery(spaces, self._built_in, self._chain, self._settings)
 
     def plan(self, spent: float) -> Plan:
         cells = Cells.of(self.table)
@@ -114,11 +114,14 @@ class Breeding(Rounds):
         odds = 1.1 - draw.chances(draw.strategies[some], problems, self._first_limit).mean(axis=0)
         scored = rng.choice(len(problems), _SCORED_PROBLEMS, p=odds / odds.sum())
 
-        def pick(vectors: Floats, count: int) -> Ints:
+        def pick(vectors: Floats, provers: Sequence[str], count: int) -> Ints:
             chances = draw.chances(vectors, problems[scored], self._first_limit * (1 + progress))
+            for prover in set(provers):
+                if (closed := self._closed(prover)[problems[scored]]).any():
+                    chances[np.ix_(np.array(provers) == prover, closed)] = 0
             return _complementary(chances, 1 / odds[scored], count)
 
-        picked = solvers[pick(draw.strategies[solvers], _FAVOURITES)]
+        picked = solvers[pick(draw.strategies[solvers], [table.strategies[row].prover for row in solvers], _FAVOURITES)]
         best = np.array(list(dict.fromkeys([*picked, *_pioneers(cells, rng)])))
         favourites = [table.strategies[row] for row in best.tolist()]
         newcomers = self._newcomers(favourites, draw, pick, progress)
@@ -139,14 +142,10 @@ class Breeding(Rounds):
         starters = self._untried(self.task.starters, tried)[: int(np.ceil(count * share / 2))]
         tried |= set(starters)
         offered = self._untried(self._built_in, tried)
-        if not self._nursery and self.options.search == "on":
-            offered += self._untried(
-                self.task.source.sample(_SAMPLES_PER_NEWCOMER * count, self.rng), tried | set(offered)
-            )
         if offered := [offered[index] for index in self.rng.permutation(len(offered))[: _SAMPLES_PER_NEWCOMER * count]]:
             vectors = np.array([self._chain.vector_of(strategy, draw) for strategy in offered])
             wanted = int(count * share) if self._nursery else count
-            starters += [offered[index] for index in pick(vectors, wanted - len(starters))]
+            starters += [offered[index] for index in pick(vectors, [s.prover for s in offered], wanted - len(starters))]
         if not self._nursery or len(starters) >= count:
             return starters
         return starters + self._nursery.breed(

@@ -5,7 +5,7 @@ from itertools import chain, islice
 
 import numpy as np
 
-from slicewise.optimizer.arrays import Floats
+from slicewise.optimizer.arrays import Floats, Ints
 from slicewise.optimizer.model.base import RuntimeModel, has_solves
 from slicewise.optimizer.model.beliefs import Beliefs
 from slicewise.optimizer.model.registry import fit_model
@@ -20,7 +20,7 @@ from slicewise.optimizer.trainers.smbo.acquisition import (
     plausible_stakes,
 )
 from slicewise.optimizer.trainers.smbo.candidates import find_challengers
-from slicewise.optimizer.trainers.smbo.rounds import Rounds, SmboOptions
+from slicewise.optimizer.trainers.smbo.rounds import LONGER, Rounds, SmboOptions
 from slicewise.optimizer.values import Strategy, Trial
 
 _FEWEST_ROUNDS = 8
@@ -62,17 +62,21 @@ class Racing(Rounds):
         ladder = limit_ladder(self._first_limit, self._budget)
         return ladder[ladder >= self._useful_limit]
 
+    def _asked(self, strategy: Strategy, problems: Ints) -> Floats:
+        """Returns the longest limit so far on each of the problems, or infinity where no run may be made."""
+        return np.where(self._closed(strategy.prover)[problems], np.inf, self.limits(strategy)[problems])
+
     def _admit(self, count: float, leaders: Sequence[Strategy]) -> list[Trial]:
         """Returns a run for each of the first `count` problems that has had none, with one of `leaders` if possible."""
         touched = (self.table.state != Cell.UNKNOWN)[self.table.trusted()].any(axis=0)
         for strategy in self.asked.keys() - self.table.banned:
             touched |= (self.asked[strategy] > 0) & (self.asked[strategy] < np.inf)
         problems = self.first_problems(count)
-        trials = []
+        trials: list[Trial] = []
         for problem in problems[~touched[problems]].tolist():
             preferred = chain([leaders[int(self.rng.integers(len(leaders)))]], self.table.strategies)
-            able = (s for s in preferred if s not in self.table.banned and self.limits(s)[problem] == 0)
-            trials += [Trial(problem, strategy, self._first_limit) for strategy in islice(able, 1)]
+            offered = (Trial(problem, s, self._first_limit) for s in preferred if s not in self.table.banned)
+            trials += islice((trial for trial in offered if self.is_news(trial, LONGER)), 1)
         return trials
 
     def _round(self, model: RuntimeModel, spent: float) -> Plan:
@@ -93,7 +97,7 @@ class Racing(Rounds):
         seconds = max(self._round_seconds - len(admitted) * self._first_limit / 2, self._round_seconds / 2)
         exploring = seconds * float(np.interp(progress, _EXPLORATION_FADES, (self._exploration, 0)))
 
-        asked = np.stack([self.limits(strategies[index])[beliefs.problems] for index in members])
+        asked = np.stack([self._asked(strategies[index], beliefs.problems) for index in members])
         stake = (stakes.need * stakes.sway)[members]
         racing = best_runs(beliefs, members, stake, stakes.seconds[members], asked, self._ladder, seconds - exploring)
         if not racing:  # the likely strategies are fully measured, so the time goes to new problems and strategies
@@ -125,7 +129,7 @@ class Racing(Rounds):
             # A newcomer may also replace a slice, so the square root flattens the need. The random factor spreads the
             # newcomers over different problems.
             stake = np.sqrt(need) * rng.gamma(4, size=(1, len(need)))
-            asked = self.limits(newcomer)[None, fresh.problems]
+            asked = self._asked(newcomer, fresh.problems)[None]
             lengths = np.array([length])
             trials += best_runs(fresh, np.array([index]), stake, lengths, asked, self._ladder, seconds / count)
         return trials

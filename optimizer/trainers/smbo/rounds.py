@@ -5,7 +5,7 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
-from slicewise.optimizer.arrays import Floats
+from slicewise.optimizer.arrays import Bools, Floats
 from slicewise.optimizer.runs.table import Cell, RunTable
 from slicewise.optimizer.settings import SmboSettings
 from slicewise.optimizer.trainers.base import Options, Task, Trainer
@@ -16,6 +16,7 @@ LONGER = 1.4  # a cell is run again only with over this many times its last limi
 # The opening, which lasts until something is solved, runs each problem with a few of a handful of strategies.
 _OPENING_STRATEGIES = 10
 _OPENING_RUNS_PER_PROBLEM = 3
+_LEAST_START_UPS = 2  # a run lasts at least this many times as long as its prover takes to start
 _FEWEST_PROBLEMS = 6  # with fewer, a short training may meet only problems that nothing solves
 
 
@@ -23,6 +24,11 @@ class SmboOptions(Options, frozen=True):
     sampling: Literal["directed", "undirected"] = "directed"  # undirected sampling ignores the schedule
     search: Literal["on", "off"] = "on"  # without it, only the user's and the prover's built-in strategies are tried
     trainer: SmboSettings = SmboSettings()
+
+
+def lengthened(task: Task, prover: str, limit: float) -> float:
+    """Returns the limit that a run really gets. A prover that starts slowly must not seem to solve nothing."""
+    return max(limit, min(round(_LEAST_START_UPS * task.start_up.get(prover, 0), 4), task.frame.budget))
 
 
 class Rounds(Trainer[SmboOptions]):
@@ -36,6 +42,7 @@ class Rounds(Trainer[SmboOptions]):
         super().__init__(task, table, options)
         self._settings = options.trainer
         self._budget = budget = task.frame.budget
+        self.resting: set[str] = set()  # the provers that have had their share of the time
         self._useful_limit = 0.0  # runs with a shorter limit are too short to solve anything
         self._round_seconds = task.train_time / rounds
         # Short runs tell most per second. The limit and the number of problems both grow with the train time.
@@ -61,6 +68,15 @@ class Rounds(Trainer[SmboOptions]):
             self._set_limit(2 * self._first_limit)
         self._useful_limit = min(float(fastest.min()), self._first_limit / LONGER)
 
+    def _closed(self, prover: str) -> Bools:
+        """Returns the problems on which the prover is to have no runs."""
+        return self.table.refused_by(prover) | (prover in self.resting)
+
+    def is_news(self, trial: Trial, longer: float) -> bool:
+        prover, refused = trial.strategy.prover, self.table.refused
+        is_closed = prover in self.resting or (prover in refused and refused[prover][trial.problem])
+        return not is_closed and super().is_news(trial, longer)
+
     def _tried(self) -> set[Strategy]:
         """Returns the strategies that are not new. One that has only failed at uselessly short limits is new again."""
         table = self.table
@@ -76,7 +92,7 @@ class Rounds(Trainer[SmboOptions]):
 
     def _untried(self, strategies: Sequence[Strategy], tried: set[Strategy] | None = None) -> list[Strategy]:
         tried = tried or self._tried()
-        return [strategy for strategy in dict.fromkeys(strategies) if strategy not in tried]
+        return [s for s in dict.fromkeys(strategies) if s not in tried and s.prover not in self.resting]
 
     def _opening(self) -> list[Trial]:
         """Returns runs for when there is nothing to model: a few strategies on each problem, at a doubling limit."""
@@ -86,7 +102,8 @@ class Rounds(Trainer[SmboOptions]):
         strategies = self._untried(offered)[:_OPENING_STRATEGIES]
         strategies = strategies or [strategy for strategy in self.table.strategies if strategy not in self.table.banned]
         limit = min(max(self._first_limit, 2 * float(self.table.time.max(initial=0))), self._budget)
-        affordable = self._round_seconds / limit / _OPENING_RUNS_PER_PROBLEM
+        longest = max((lengthened(self.task, strategy.prover, limit) for strategy in strategies), default=limit)
+        affordable = self._round_seconds / longest / _OPENING_RUNS_PER_PROBLEM
         for count in (max(affordable, _FEWEST_PROBLEMS), len(self.queue)):
             trials = (
                 Trial(int(problem), strategies[index], round(limit, 4))

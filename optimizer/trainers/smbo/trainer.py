@@ -1,19 +1,22 @@
 """The trainer `smbo`, which breeds strategies if the space is large, and then races the best."""
 
+import math
 from dataclasses import replace
 
 from slicewise.optimizer.runs.table import RunTable
-from slicewise.optimizer.strategies.space import Source, Space
+from slicewise.optimizer.strategies.space import Source
+from slicewise.optimizer.strategies.spaces import spaces_in
 from slicewise.optimizer.trainers.base import Plan, Task, Trainer
 from slicewise.optimizer.trainers.smbo.breeding import Breeding
 from slicewise.optimizer.trainers.smbo.racing import Racing
-from slicewise.optimizer.trainers.smbo.rounds import SmboOptions
+from slicewise.optimizer.trainers.smbo.rounds import Rounds, SmboOptions, lengthened
+from slicewise.optimizer.trainers.smbo.shares import seconds_allowed
 
 _MANY_OPTIONS = 12
 
 
 def _is_large(source: Source) -> bool:
-    options = source.options.values() if isinstance(source, Space) else ()
+    options = (option for space in spaces_in(source) for option in space.options.values())
     return sum(len(option.values) > 1 for option in options) >= _MANY_OPTIONS
 
 
@@ -36,6 +39,20 @@ class Smbo(Trainer[SmboOptions]):
             end = spent + self._share * (self.task.train_time - spent)
             self._breeding = Breeding(replace(self.task, train_time=end), self.table, self.options)
             self._breeding.asked = self.asked
-        if self._breeding and spent < self._breeding.task.train_time and (plan := self._breeding.plan(spent)).trials:
+        breeds = self._breeding and spent < self._breeding.task.train_time
+        if self._breeding and breeds and (plan := self._within_shares(self._breeding, spent)).trials:
             return plan
-        return self._racing.plan(spent)
+        return self._within_shares(self._racing, spent)
+
+    def _within_shares(self, stage: Rounds, spent: float) -> Plan:
+        """Returns the stage's plan, without the trials that take a prover beyond its share of the time."""
+        allowed = seconds_allowed(self.table, self.task.train_time - spent)
+        stage.resting = {prover for prover, seconds in allowed.items() if seconds <= 0}
+        plan = stage.plan(spent)
+        trials = []
+        for trial in plan.trials:
+            prover = trial.strategy.prover
+            if (left := allowed.get(prover, math.inf)) > 0:
+                trials.append(replace(trial, limit=lengthened(self.task, prover, trial.limit)))
+                allowed[prover] = left - trials[-1].limit
+        return replace(plan, trials=trials)

@@ -11,12 +11,14 @@ from concurrent.futures import Future, wait
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
+from statistics import fmean
 from typing import Any
 
 from slicewise.optimizer.errors import SlicewiseError, UnavailableError
 from slicewise.optimizer.values import Trial
 from slicewise.prover_runner.execution.cluster.credentials import Cluster
 from slicewise.prover_runner.execution.cluster.worker import Manifest, between_tasks, on_worker
+from slicewise.prover_runner.execution.cluster.worker import ProverSettings as ProverSettings
 from slicewise.prover_runner.execution.cluster.worker import RunSettings as RunSettings
 from slicewise.prover_runner.execution.executors import Executor, TrialResult
 from slicewise.prover_runner.pins import while_unchanged
@@ -42,6 +44,7 @@ class _Worker:
     cores: int
     client: Any  # the Dask client through which it was found
     slowness: float | None = None  # known once it is accepted
+    provers: Sequence[str] = ()  # those of the campaign's that it has
     refusal: str | None = None  # why it gets no trials
     gone: bool = False
     runs: int = 0
@@ -70,7 +73,7 @@ class DaskPool(Executor):
     `pack` gives the files of the training problem at a position, and `say` prints messages for the user.
 
     The pool assigns tasks to workers itself, since only it knows which workers were accepted and which files each has.
-    One thread tracks the workers, one renews their leases, and one for each remote core feeds it from the queue.
+    One thread tracks the workers, one renews their leases, and one for each remote core feeds it from the queues.
     """
 
     def __init__(
@@ -82,10 +85,9 @@ class DaskPool(Executor):
         self._packer = pack
         self._say = say
         self._parcel = cache(lambda problem: self._pack(problem)[0])
-        self._queue: deque[Waiting] = deque()
+        self._queues = {prover.name: deque[Waiting]() for prover in settings.provers}
         self._workers: dict[str, _Worker] = {}
-        self._taking = threading.Lock()
-        self._submitted = threading.Event()
+        self._submitted = threading.Condition()  # guards the queues
         self._closed = threading.Event()
         self._client: Any = None
         self._reachable = True
@@ -104,13 +106,16 @@ class DaskPool(Executor):
         self.room = 2 * _BATCH_RUNS * max(self.cores, 1)
 
     def workers(self) -> list[dict[str, Any]]:
-        shown = ("name", "cores", "slowness", "refusal", "runs")
+        shown = ("name", "cores", "slowness", "refusal", "runs", "provers")
         return [{key: getattr(worker, key) for key in shown} for worker in list(self._workers.values())]
 
     def submit(self, trial: Trial) -> Future[TrialResult]:
         future: Future[TrialResult] = Future()
-        self._queue.append((trial, future))
-        self._submitted.set()
+        with self._submitted:
+            queue = self._queues[trial.strategy.prover]
+            queue.append((trial, future))
+            if len(queue) == 1:
+                self._submitted.notify_all()
         return future
 
     def _present(self) -> dict[str, Any]:
@@ -129,7 +134,7 @@ class DaskPool(Executor):
             return {}
 
     def _track_workers(self) -> None:
-        was_alone = False
+        was_alone, lacked = False, set[str]()
         while not self._closed.is_set():
             present = self._present()
             for address in self._workers.keys() - present.keys():
@@ -144,6 +149,12 @@ class DaskPool(Executor):
             if alone and not was_alone and self._client:
                 self._say(f"Waiting for workers: slicewise worker {self._cluster.address}")
             was_alone = alone
+            able = [worker for worker in self._workers.values() if not worker.refusal]
+            if able and all(worker.provers for worker in able):
+                lacking = self._queues.keys() - {prover for worker in able for prover in worker.provers}
+                for prover in sorted(lacking - lacked):
+                    self._say(f"Waiting for a worker that has the campaign's binary of {prover}.")
+                lacked = lacking
             self._closed.wait(_POLL_SECONDS)
 
     def _tell_all(self, method: str) -> None:
@@ -177,29 +188,35 @@ class DaskPool(Executor):
     def _admit(self, worker: _Worker) -> None:
         """Offers the campaign to a new worker, and starts to feed its cores if it accepts."""
         try:
-            worker.slowness = self._call(worker, "accept", self._settings)
+            factors = self._call(worker, "accept", self._settings)
         except Exception as error:
             self._refuse(worker, error)
             return
-        self._say(f"Worker {worker.name} joins with {worker.cores} cores, at a slowness of {worker.slowness:.2f}.")
+        worker.provers, worker.slowness = list(factors), fmean(factors.values())
+        which = f", for {' and '.join(factors)}" * (len(self._queues) > 1)
+        self._say(
+            f"Worker {worker.name} joins with {worker.cores} cores, at a slowness of {worker.slowness:.2f}{which}."
+        )
         self._count_cores()
         for _ in range(worker.cores):
             _start_thread(self._feed, worker)
 
     def _take(self, worker: _Worker) -> list[Waiting]:
-        """Takes a batch from the queue. It is smaller when the queue is short, to spread the last trials over cores."""
-        with self._taking:  # idle cores wait here, and only the first watches the queue
+        """Takes a batch from the worker's longest queue. From a short one it takes less, to leave some for others."""
+        queues = [self._queues[prover] for prover in worker.provers]
+        with self._submitted:
+            was_idle = not any(queues) and self._submitted.wait(_POLL_SECONDS)
+        if was_idle:
+            time.sleep(0.01)  # trials are submitted one by one, so let a batch gather
+        with self._submitted:
             if worker.gone or self._closed.is_set():
                 return []
-            if not self._queue:
-                self._submitted.clear()
-                if not self._queue and self._submitted.wait(_POLL_SECONDS):
-                    time.sleep(0.01)  # trials are submitted one by one, so let a batch gather
-            share = len(self._queue) / max(self.cores, 1)
+            queue = max(queues, key=len)
+            share = sum(map(len, queues)) / max(self.cores, 1)
             batch: list[Waiting] = []
             seconds = 0.0
-            while self._queue and len(batch) < _BATCH_RUNS:
-                batch.append(self._queue.popleft())
+            while queue and len(batch) < _BATCH_RUNS:
+                batch.append(queue.popleft())
                 seconds += batch[-1][0].limit
                 if seconds >= _BATCH_SECONDS * (2 if len(batch) < share else 1):
                     break
@@ -232,8 +249,9 @@ class DaskPool(Executor):
             except _Unsendable as error:
                 batch[0][1].set_exception(error.__cause__)
             except Exception as error:
-                self._queue.extendleft(batch[::-1])
-                self._submitted.set()
+                with self._submitted:
+                    self._queues[batch[0][0].strategy.prover].extendleft(batch[::-1])
+                    self._submitted.notify_all()
                 worker.failures += 1
                 self._closed.wait(2 * _POLL_SECONDS)  # long enough to see whether it has left
                 if worker.failures >= _FAILURES * worker.cores:

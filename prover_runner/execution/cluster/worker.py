@@ -5,6 +5,7 @@ import threading
 import time
 import uuid
 from collections.abc import Callable, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,24 +16,32 @@ from slicewise.optimizer.errors import InputError
 from slicewise.optimizer.values import Strategy, Trial
 from slicewise.prover_runner.execution.calibration import calibrate, processor, slowness
 from slicewise.prover_runner.execution.executors import TrialResult, TrialRunner
-from slicewise.prover_runner.execution.runner import Runner
+from slicewise.prover_runner.execution.runner import Runners
 from slicewise.prover_runner.problems.files import SMT_SUFFIX
-from slicewise.prover_runner.problems.problem import Problem
+from slicewise.prover_runner.problems.problem import Language, Problem
 from slicewise.prover_runner.provers.base import Prover
 
 _LEASE_SECONDS = 30  # a campaign whose coordinator has been silent this long is released
 
 
 @dataclass(frozen=True)
-class RunSettings:
-    """The prover and the settings with which a worker makes a campaign's runs."""
+class ProverSettings:
+    """How a worker makes the runs of one prover."""
 
-    prover_name: str
-    prover_key: str
+    name: str
+    key: str
     plain: Strategy  # as for `TrialRunner`
-    memory_mb: int
     calibration: float | None  # the result of `calibrate` on the machine to which the campaign's times refer
-    processor: str | None  # that machine's model of CPU
+    languages: tuple[Language, ...] = ()  # those in which it is used, if they are known
+
+
+@dataclass(frozen=True)
+class RunSettings:
+    """The provers and the settings with which a worker makes a campaign's runs."""
+
+    provers: tuple[ProverSettings, ...]
+    memory_mb: int
+    processor: str | None  # the model of CPU to which the campaign's times refer
     parsing_seconds: float = 1.0  # as for `TrialRunner`
     number: int = field(default_factory=lambda: uuid.uuid4().int)  # tells campaigns with equal settings apart
 
@@ -49,9 +58,9 @@ class Manifest(NamedTuple):
 class _Lease:
     """What a worker keeps for one campaign, for as long as the coordinator renews it."""
 
-    runner: Runner
-    trials: TrialRunner
-    slowness: float
+    runners: Runners
+    trials: dict[str, TrialRunner]  # by prover, for those that the worker has
+    slowness: dict[str, float]
     renewed: float  # by `time.monotonic`
 
 
@@ -83,7 +92,7 @@ class WorkerService:
     def release(self, settings: RunSettings) -> None:
         """Ends a campaign's lease, and kills its remaining runs."""
         if lease := self._leases.pop(settings, None):
-            lease.runner.__exit__()
+            lease.runners.__exit__()
 
     def release_expired(self, seconds: float = _LEASE_SECONDS) -> None:
         """Ends the leases that have not been renewed for this long."""
@@ -95,18 +104,28 @@ class WorkerService:
         """The campaign's lease. Making a new one times this machine."""
         with self._lock:
             if not (lease := self._leases.get(settings)):
-                runner = Runner(self._provers[settings.prover_key], min(settings.memory_mb, self._memory_mb_per_core))
-                factor = 1.0
-                if settings.calibration and (seconds := calibrate(runner)):
-                    factor = slowness(seconds, settings.calibration, settings.processor == processor())
-                trials = TrialRunner(runner, settings.plain, settings.parsing_seconds * factor)
-                lease = self._leases[settings] = _Lease(runner, trials, factor, time.monotonic())
+                offered = [wanted for wanted in settings.provers if wanted.key in self._provers]
+                runners = Runners(map(self._adapter, offered), min(settings.memory_mb, self._memory_mb_per_core))
+                lease = _Lease(runners, {}, dict.fromkeys(runners, 1.0), 0.0)
+                for wanted in offered:
+                    name = wanted.name
+                    if wanted.calibration and (seconds := calibrate(runners[name])):
+                        lease.slowness[name] = slowness(seconds, wanted.calibration, settings.processor == processor())
+                    parsing_seconds = settings.parsing_seconds * lease.slowness[name]
+                    lease.trials[name] = TrialRunner(runners[name], wanted.plain, parsing_seconds)
+                lease.renewed = time.monotonic()
+                self._leases[settings] = lease
             return lease
 
-    def accept(self, settings: RunSettings) -> float:
-        """Returns how many times slower this machine is than the campaign's. Raises if it lacks the prover binary."""
-        if settings.prover_key not in self._provers:
-            wanted = f"{settings.prover_name} {settings.prover_key[:12]}"
+    def _adapter(self, wanted: ProverSettings) -> Prover:
+        prover = copy(self._provers[wanted.key])
+        prover.name, prover.languages = wanted.name, wanted.languages or prover.languages
+        return prover
+
+    def accept(self, settings: RunSettings) -> dict[str, float]:
+        """Returns, for each prover whose binary it has, how many times slower it is here. Raises if it has none."""
+        if not any(prover.key in self._provers for prover in settings.provers):
+            wanted = " or ".join(f"{prover.name} {prover.key[:12]}" for prover in settings.provers)
             reason = f"the campaign's prover binary is {wanted}, and this worker has {', '.join(self.offers())}"
             self._say(f"Refused: {reason}.")
             raise InputError(reason)
@@ -131,14 +150,15 @@ class WorkerService:
             path = self.folder / files[-1]
             smtlib = path.suffix == SMT_SUFFIX
             problem = Problem(path, self.folder, digest, library=str(self.folder), shuffle=shuffle, is_smtlib=smtlib)
-            scaled = replace(trial, limit=trial.limit * lease.slowness)
-            result = lease.trials.run(scaled, problem)
+            factor = lease.slowness[trial.strategy.prover]
+            scaled = replace(trial, limit=trial.limit * factor)
+            result = lease.trials[trial.strategy.prover].run(scaled, problem)
             if outcome := result.outcome:
                 raw = outcome.seconds
-                outcome = replace(outcome, seconds=raw / lease.slowness, parsing=outcome.parsing / lease.slowness)
+                outcome = replace(outcome, seconds=raw / factor, parsing=outcome.parsing / factor)
                 outcome = replace(outcome, raw_seconds=raw, host=socket.gethostname())
             # Dividing would not give back exactly the limit that was asked for.
-            limit = trial.limit if result.trial == scaled else result.trial.limit / lease.slowness
+            limit = trial.limit if result.trial == scaled else result.trial.limit / factor
             results.append(TrialResult(replace(trial, limit=limit), outcome, result.refusal))
         return results
 

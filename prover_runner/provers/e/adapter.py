@@ -5,15 +5,17 @@ import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
+from math import ceil
 from types import MappingProxyType
 
 from slicewise.optimizer.errors import InputError
 from slicewise.optimizer.strategies.space import Option, Space
-from slicewise.optimizer.values import Outcome, Status, Strategy
+from slicewise.optimizer.values import Status, Strategy
 from slicewise.prover_runner.problems.problem import Problem
 from slicewise.prover_runner.processes.jobs import Finished, Supervisors
 from slicewise.prover_runner.provers.base import Needs, Portfolio, PortfolioSlice, Prover
 from slicewise.prover_runner.provers.e import options as table
+from slicewise.prover_runner.provers.e.built_in import read_built_in
 from slicewise.prover_runner.provers.e.strings import COMPOSED, decode, encode
 from slicewise.prover_runner.provers.option_table import matching, read_pairs
 from slicewise.prover_runner.provers.output import Answer, last_lines, szs_answer, szs_word
@@ -26,11 +28,10 @@ _NOT_FOR_SEARCH = re.compile(
     r"|weight-function|help|version|verbose|silent|cnf$|prune|assume|resources|error"
 )
 _MEMORY_EXIT = 2
-_SHORTEST_AUTO_SCHEDULE = 10.0  # E rounds its own slices down to whole seconds
 _AUTO_SCHEDULE = "--auto-schedule"
 # Debian's build aborts with this message when E asks its SAT solver for an unsatisfiable core. E asks only after the
 # solver has refuted the problem, so the message counts as a proof.
-_SAT_REFUTATION = Answer(Status.PROVED, r"^\*\*\* picosat: compiled without trace support", None, "Theorem")
+_SAT_REFUTATION = Answer(Status.PROVED, r"^\*\*\* picosat: compiled without trace support", None, "Theorem", True)
 
 
 class EProver(Prover):
@@ -51,7 +52,9 @@ class EProver(Prover):
         if option.name not in _PROBED:
             return option
         known = self._values[option.name]
-        return replace(option, values=tuple(value for value in option.values if value in known) or option.values)
+        values = tuple(value for value in option.values if value in known) or option.values
+        further = [*known, "off"] if self._is_e3 else []  # for its built-in strategies
+        return replace(option, values=values, accepts=further.__contains__)
 
     @cached_property
     def _flags(self) -> set[str]:
@@ -62,6 +65,15 @@ class EProver(Prover):
             raise InputError(f"{self.binary} does not list E's options: {last_lines(manual)}")
         return flags
 
+    @property
+    def _is_e3(self) -> bool:
+        return "select-strategy" in self._flags
+
+    @property
+    def _shortest_auto_schedule(self) -> float:
+        """E's own slices are whole seconds. Version 3 rounds them up, and 2.6 down, perhaps to nothing."""
+        return 2.0 if self._is_e3 else 10.0
+
     def user_space_option(self, name: str, built_in: Option | None) -> Option | None:
         if built_in and name in _PROBED:
             return replace(built_in, accepts=self._values[name].__contains__)
@@ -70,7 +82,8 @@ class EProver(Prover):
         return Option(name, ("off",), accepts=matching(r"[\w.-]+"))
 
     def space(self, needs: Needs) -> Space:
-        options = [o for o in table.OPTIONS if o.name in self._flags or o.name.startswith(COMPOSED)]
+        known = table.options_of_e3(needs.higher_order) if self._is_e3 else table.OPTIONS
+        options = [o for o in known if o.name in self._flags or o.name.startswith(COMPOSED)]
         return Space(map(self._fitted, options), encode, prover=self.name)
 
     def unset_value(self, option: Option) -> str:
@@ -80,7 +93,7 @@ class EProver(Prover):
         return "off" if "off" in option.values or not option.name.startswith(COMPOSED) else option.values[0]
 
     def parse_strategy(self, text: str) -> dict[str, str]:
-        return decode(text)
+        return decode(text, self._is_e3)
 
     def _command(self, proof: bool, *arguments: str) -> list[str]:
         return [self.binary, "--silent", "--tstp-format", *(["--proof-object"] if proof else []), *arguments]
@@ -90,14 +103,16 @@ class EProver(Prover):
 
     def for_seconds(self, command: Sequence[str], seconds: float) -> list[str]:
         """Without a limit, `--auto-schedule` plans for 300 s, and a short slice runs only its first strategy."""
-        divides_time = _AUTO_SCHEDULE in command and seconds >= _SHORTEST_AUTO_SCHEDULE
+        divides_time = _AUTO_SCHEDULE in command and seconds >= self._shortest_auto_schedule
         return [*command, f"--cpu-limit={int(seconds)}"] if divides_time else list(command)
 
     def baselines(
         self, needs: Needs, budget: float, proof: bool = False, cores: int = 1, skipped: Sequence[str] = ()
     ) -> dict[str, list[str]]:
         commands = {"default": self._command(proof, "--auto")}
-        if budget >= _SHORTEST_AUTO_SCHEDULE:
+        if cores > 1 and self._is_e3:
+            commands["auto-schedule"] = self._command(proof, f"{_AUTO_SCHEDULE}={cores}", f"--cpu-limit={ceil(budget)}")
+        elif budget >= self._shortest_auto_schedule:
             commands["auto-schedule"] = self.for_seconds(self._command(proof, _AUTO_SCHEDULE), budget)
         return commands
 
@@ -111,7 +126,7 @@ class EProver(Prover):
     ) -> tuple[list[Portfolio], float]:
         (default,), _ = super().portfolios(needs, problems, budget, supervisors)
         slices = [PortfolioSlice({"auto": "schedule"}, budget)]
-        return [Portfolio("auto-schedule", slices, default.problems, _SHORTEST_AUTO_SCHEDULE), default], 0.0
+        return [Portfolio("auto-schedule", slices, default.problems, self._shortest_auto_schedule), default], 0.0
 
     def plain_settings(self, needs: Needs) -> list[Mapping[str, str]]:
         return [self.default_settings, {}, {"term-ordering": "LPO4", "literal-selection-strategy": "NoSelection"}]
@@ -120,12 +135,8 @@ class EProver(Prover):
         return self._command(False, "--processed-clauses-limit=1500")
 
     def built_in_settings(self, needs: Needs) -> list[Mapping[str, str]]:
-        return [read_pairs(text) for text in table.STARTING_STRATEGIES]
-
-    def outcome(self, finished: Finished) -> Outcome:
-        if _SAT_REFUTATION.is_in(finished.output):  # the base class accepts no answer from a run that aborted
-            return Outcome(Status.PROVED, finished.seconds, _SAT_REFUTATION.word)
-        return super().outcome(finished)
+        listing = self.probe("--print-strategy=>all-strats<") if self._is_e3 else ""
+        return [*map(read_pairs, table.STARTING_STRATEGIES), *read_built_in(listing)]
 
     def proof_in(self, output: str) -> str:
         if "SZS output start" not in output and _SAT_REFUTATION.is_in(output):

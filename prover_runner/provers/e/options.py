@@ -1,11 +1,15 @@
 """E's search options, and strategies to start from.
 
 Most are E's long options. The `sine-*` options are the arguments of its axiom filter, and each `queue-*` option gives
-a clause queue its turns in the round robin of `--define-heuristic`. `--satcheck` is left out: Debian's build aborts
-whenever that check finds a proof.
+a clause queue its turns in the round robin of `--define-heuristic`. With E 3, `slots` may replace those six queues by a
+free list, in which each slot has any weight function. `--satcheck` is for E 3 only: Debian's 2.6 aborts whenever that
+check finds a proof.
 """
 
-from slicewise.prover_runner.provers.option_table import FREE, OFTEN, RARE, REAL, WHOLE, option
+from dataclasses import replace
+
+from slicewise.optimizer.strategies.space import Option, conditions
+from slicewise.prover_runner.provers.option_table import FREE, OFTEN, RARE, REAL, WHOLE, matching, option
 
 _MANUAL = "auto=off"  # in its automatic modes, E chooses the other options itself
 _TURNS = "1 2 3 5 10 20"
@@ -95,6 +99,102 @@ OPTIONS = [
     option("queue-age", "1 2 5", _MANUAL),
     option("age-priority", "ConstPrio PreferProcessed", _MANUAL, OFTEN),
 ]
+
+MOST_SLOTS = 9
+# Weight functions without their priority: those that E's own strategies use most, and one of each other useful kind.
+_FUNCTIONS = """
+    ConjectureRelativeSymbolWeight(0.5,100,100,100,100,1.5,1.5,1)
+    ConjectureRelativeSymbolWeight(0.1,100,100,100,100,1.5,1.5,1.5)
+    ConjectureGeneralSymbolWeight(200,100,200,50,50,1,100,1.5,1.5,1)
+    ConjectureSymbolWeight(9999,20,50,-1,50,3,3,0.5)
+    ConjectureTermPrefixWeight(1,3,0.1,5,0,0.1,1,4)
+    ConjectureTermPrefixWeight(1,3,0.5,100,0,0.2,0.2,4)
+    RelevanceLevelWeight(2,2,0,2,100,100,100,100,1.5,1.5,1)
+    RelevanceLevelWeight2(0,2,1,2,100,100,100,400,1.5,1.5,1)
+    FIFOWeight() StaggeredWeight(1) ClauseWeightAge(1,1,1,3)
+    Clauseweight(1,1,1) Clauseweight(3,1,1) Clauseweight(20,9999,4)
+    Refinedweight(3,2,2,1.5,2) Refinedweight(1,1,2,1.5,2) Refinedweight(2,1,2,3,0.8)
+    PNRefinedweight(2,1,1,1,2,2,2) PNRefinedweight(1,1,1,2,2,2,0.5)
+    OrientLMaxWeight(2,1,2,1,1) SymbolTypeweight(18,7,-2,5,9999.9,2,1.5)
+    DAGweight(1,2,1,5,true,true,true,true,false,false,false) RDAGweight(2,1,1,1,1.5,1.5,1)
+    Diversityweight(1,1,1.5,1,1,-1.000000,0.000000,1.000000,1.000000) GDWeight(2,1,1,0.1,1)
+"""
+# Any other function with plain arguments, except the two that read a folder.
+_FUNCTION = matching(r"(?!TSM)[A-Za-z]+[Ww]eight\w*\(((-?[\d.]+|true|false),?)*\)")
+_PRIORITY = matching(r"(Prefer|Defer|By)[A-Za-z]+")
+_MORE_PRIORITIES = "DeferSOS PreferGround PreferUnitGroundGoals ByDerivationDepth ByNegLitDist ByHornDist"
+_HIGHER_ORDER_PRIORITIES = "PreferFO PreferEasyHO PreferHOSteps PreferLambdas DeferLambdas PreferAppVar"
+_FILTER = matching(r"GSinE\([\w.,]*\)|gf\w+|LambdaDef")
+_INTEGER = matching(r"-?\d{1,9}")
+_SLOTS = option("slots", " ".join(["off", *map(str, range(1, MOST_SLOTS + 1))]), _MANUAL, OFTEN)
+
+_ONLY_IN_3 = [
+    option("goal-defs", "off All Neg", _MANUAL, 0.9),
+    option("goal-subterm-defs", when="goal-defs!=off", share=OFTEN),
+    option("bce", "off true", _MANUAL, 0.9),
+    option("pred-elim", "off true", _MANUAL, 0.9),
+    option("pred-elim-recognize-gates", "off true", "pred-elim=true"),
+    option("eq-unfold-limit", "off 5 10", "no-eq-unfolding=off", RARE, WHOLE),
+    option("literal-comparison", "off TFOEqMin TFOEqMax", _MANUAL, 0.9),
+    option("prec-pure-conj", "off 10", _MANUAL, RARE, _INTEGER),
+    option("prec-conj-axiom", "off 5 10", _MANUAL, RARE, _INTEGER),
+    option("prec-pure-axiom", "off 10", _MANUAL, RARE, _INTEGER),
+    option("prec-skolem", "off -10", _MANUAL, RARE, _INTEGER),
+    option("prec-defpred", "off -10", _MANUAL, RARE, _INTEGER),
+    option("satcheck", "off ConjMinMinFreq GlobalMax", _MANUAL),
+    option("satcheck-proc-interval", "5000 750 2500", "satcheck!=off", OFTEN, WHOLE),
+]
+_HIGHER_ORDER = [
+    option("ho-order-kind", "off lambda", _MANUAL),
+    option("neg-ext", "off all max", _MANUAL, OFTEN),
+    option("pos-ext", "off all max", _MANUAL, OFTEN),
+    option("arg-cong", "off max", _MANUAL, RARE),
+    option("ext-sup-max-depth", "off 0 1 2", _MANUAL, 0.7, WHOLE),
+    option("lift-lambdas", "off false", _MANUAL, 0.7),
+    option("cnf-lambda-to-forall", "off false", _MANUAL, 0.9),
+    option("unroll-formulas-only", "off false", _MANUAL, 0.9),
+    option("fool-unroll", "off false", _MANUAL, 0.9),
+    option("eliminate-leibniz-eq", "off 0 1 2", _MANUAL, accepts=WHOLE),
+    option("prim-enum-max-depth", "off 0 1", _MANUAL, 0.9, WHOLE),
+    option("prim-enum-mode", "off full neg eq", "prim-enum-max-depth!=off", OFTEN),
+    option("inst-choice-max-depth", "off 0 1", _MANUAL, 0.9, WHOLE),
+    option("inverse-recognition", when=_MANUAL, share=RARE),
+    option("replace-inj-defs", when=_MANUAL, share=RARE),
+    option("preinstantiate-induction", "off true", _MANUAL, RARE),
+    option("local-rw", "off true", _MANUAL, 0.9),
+    option("prune-args", "off true", _MANUAL, RARE),
+    option("unif-mode", "off multi", _MANUAL, 0.9),
+    option("max-unifiers", "off 2 8", "unif-mode=multi", accepts=WHOLE),
+    option("func-proj-limit", "off 1 4", "unif-mode=multi", OFTEN, WHOLE),
+    option("imit-limit", "off 1 2 3", "unif-mode=multi", OFTEN, WHOLE),
+    option("ident-limit", "off 1", "unif-mode=multi", accepts=WHOLE),
+]
+
+
+def _slot(number: int, priorities: str) -> list[Option]:
+    when = f"slots={'|'.join(map(str, range(number, MOST_SLOTS + 1)))}"
+    return [
+        option(f"slot{number}-turns", "1 2 4 8 20", when, OFTEN, matching(r"[1-9]\d{0,8}")),
+        option(f"slot{number}-function", _FUNCTIONS, when, 0.1, _FUNCTION),
+        option(f"slot{number}-priority", priorities, when, FREE, _PRIORITY),
+    ]
+
+
+def _widened(row: Option) -> Option:
+    """An option of `OPTIONS` for E 3. It also takes the values of the built-in strategies."""
+    if row.name.startswith("queue-"):
+        return replace(row, when=conditions("slots=off"))
+    further = {"sine": _FILTER, "split-clauses": WHOLE, "sine-depth": WHOLE}
+    return replace(row, accepts=further[row.name]) if row.name in further else row
+
+
+def options_of_e3(higher_order: bool) -> list[Option]:
+    """Returns the options. At their defaults, those that `OPTIONS` lacks change no strategy's name."""
+    auto, *others = map(_widened, OPTIONS)
+    priorities = f"{_PRIORITIES} {_MORE_PRIORITIES} {_HIGHER_ORDER_PRIORITIES * higher_order}"
+    slots = [row for number in range(1, MOST_SLOTS + 1) for row in _slot(number, priorities)]
+    return [auto, _SLOTS, *others, *slots, *_ONLY_IN_3, *_HIGHER_ORDER * higher_order]
+
 
 _SUPPORT = "queue-conjecture=0 queue-size=1 size-priority=PreferProcessed age-priority=PreferProcessed"
 _FIVE_QUEUES = (

@@ -2,7 +2,8 @@
 
 import re
 import shlex
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from decimal import Decimal
 
 from slicewise.optimizer.errors import InputError
@@ -10,7 +11,7 @@ from slicewise.prover_runner.provers.e import options as table
 from slicewise.prover_runner.provers.option_table import REAL, split_words
 
 # Prefixes of the options that are not flags of E, but parts from which a flag is composed.
-COMPOSED = ("paramod", "sine-", "queue-", *(f"{queue}-" for queue in table.QUEUES))
+COMPOSED = ("paramod", "sine-", "queue-", "slot", *(f"{queue}-" for queue in table.QUEUES))
 
 _SHORT_WITH_VALUE = {
     "C": "processed-clauses-limit",
@@ -47,10 +48,16 @@ _SHORT_SWITCHES = {
     "u": "strong-forward-subsumption",
     "v": "verbose",
 }
-_WHEN_BARE = {"sine": "Auto", "split-clauses": "7", "definitional-cnf": "24"}  # E's values if a flag has none
+_WHEN_BARE = {
+    "sine": "Auto",
+    "split-clauses": "7",
+    "definitional-cnf": "24",
+    "goal-defs": "All",
+}  # E's values if a flag has none
 _QUEUE = r"0*([1-9][0-9]*)[*.](\w+\([^()]*\))"
 _HEURISTIC = re.compile(rf"(?:(?P<name>\w+)=)?\({_QUEUE}(?:,{_QUEUE})*\)")
 _DEFAULT_HEURISTIC = "Default"  # E's name for one that is defined without a name
+_OPTIONS = {option.name: option for option in table.OPTIONS}
 _VALUES = {option.name: option.values for option in table.OPTIONS}
 
 
@@ -60,7 +67,15 @@ def _filled(template: str, prefix: str, options: Mapping[str, str]) -> str:
     return template.format_map(values)
 
 
+def _slot(options: Mapping[str, str], number: int) -> str:
+    function, _, arguments = options[f"slot{number}-function"].partition("(")
+    comma = "" if arguments == ")" else ","
+    return f"{options[f'slot{number}-turns']}*{function}({options[f'slot{number}-priority']}{comma}{arguments}"
+
+
 def _heuristic(options: Mapping[str, str]) -> str:
+    if (slots := options.get("slots", "off")) != "off":
+        return ",".join(_slot(options, number) for number in range(1, int(slots) + 1))
     return ",".join(
         f"{turns}*{_filled(function, f'{queue}-', options)}"
         for queue, function in table.QUEUES.items()
@@ -113,17 +128,33 @@ def _read_template(template: str, prefix: str, text: str) -> dict[str, str] | No
     return settings
 
 
-def _read_heuristic(text: str, selected: str) -> dict[str, str]:
-    """Reads the value of `--define-heuristic`. `selected` names the heuristic that the command line tells E to use."""
+def _read_slots(queues: Sequence[tuple[str, str]]) -> dict[str, str]:
+    if len(queues) > table.MOST_SLOTS:
+        raise InputError(f"the search space has at most {table.MOST_SLOTS} queues")
+    settings = {"slots": str(len(queues))}
+    for number, (turns, call) in enumerate(queues, start=1):
+        function, _, arguments = call.removesuffix(")").partition("(")
+        priority, _, rest = arguments.partition(",")
+        parts = {"turns": turns, "function": f"{function}({rest})", "priority": priority}
+        settings |= {f"slot{number}-{part}": value for part, value in parts.items()}
+    return settings
+
+
+def _read_heuristic(text: str, selected: str) -> list[tuple[str, str]]:
+    """Returns the turns and the function of each queue. `selected` names the heuristic that E is told to use."""
     if not (match := _HEURISTIC.fullmatch(text)):
         raise InputError(
             f"expected a heuristic such as (5*Clauseweight(ConstPrio,3,1,1),1*FIFOWeight(ConstPrio)): {text!r}"
         )
     if (name := match["name"] or _DEFAULT_HEURISTIC) != selected:
         raise InputError(f"E would use the heuristic {selected}, not the one defined here; select it with -x {name}")
-    settings: dict[str, str] = {}
+    return re.findall(_QUEUE, text)
+
+
+def _read_queues(queues: Sequence[tuple[str, str]]) -> dict[str, str]:
+    settings = {f"queue-{queue}": "0" for queue in table.QUEUES}
     order = []
-    for turns, call in re.findall(_QUEUE, text):
+    for turns, call in queues:
         for queue, function in table.QUEUES.items():
             if queue not in order and (arguments := _read_template(function, f"{queue}-", call)):
                 settings |= {f"queue-{queue}": turns, **arguments}
@@ -173,7 +204,19 @@ def _each_once(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
     return settings
 
 
-def _read_flags(words: list[str]) -> dict[str, str]:
+def _is_offered(settings: Mapping[str, str]) -> bool:
+    return all(value in _OPTIONS[name].values or _OPTIONS[name].accepts(value) for name, value in settings.items())
+
+
+def read_flags(words: list[str], free_form: bool) -> dict[str, str]:
+    """With `free_form`, as for E 3, a heuristic or filter is kept whole if the options for its parts cannot hold it."""
+
+    def parts_of(read: Callable[[], dict[str, str]], whole: Callable[[], dict[str, str]]) -> dict[str, str]:
+        with suppress(InputError):
+            if _is_offered(found := read()):
+                return found
+        return whole() if free_form else read()
+
     tidy = (re.sub(r"\s*([(),*.=])\s*", r"\1", word.strip()) for word in words)
     flags = _each_once((name, _canonical(name, value)) for name, value in _flags(tidy))
     # An option that the command line does not name is off, as it is for E.
@@ -182,18 +225,19 @@ def _read_flags(words: list[str]) -> dict[str, str]:
         absent["literal-selection-strategy"] = "NoSelection"
     parts: dict[str, str] = {}
     if "define-heuristic" in flags:
-        parts |= _read_heuristic(flags.pop("define-heuristic"), flags.pop("expert-heuristic", _DEFAULT_HEURISTIC))
-        absent |= {f"queue-{queue}": "0" for queue in table.QUEUES}
+        queues = _read_heuristic(flags.pop("define-heuristic"), flags.pop("expert-heuristic", _DEFAULT_HEURISTIC))
+        parts |= parts_of(lambda: _read_queues(queues), lambda: _read_slots(queues))
     if "(" in flags.get("sine", ""):
-        parts |= _read_sine(flags.pop("sine"))
+        sine = flags.pop("sine")
+        parts |= parts_of(lambda: _read_sine(sine), lambda: {"sine": sine})
     return absent | _each_once([*flags.items(), *parts.items()])
 
 
-def decode(text: str) -> dict[str, str]:
+def decode(text: str, free_form: bool = False) -> dict[str, str]:
     """Reads E's options, short or long, or `NAME=VALUE` pairs."""
     words = split_words(text)
     if words and words[0].startswith("-"):
-        return _read_flags(words)
+        return read_flags(words, free_form)
     if not all("=" in word for word in words):
         raise InputError(f"expected only E's options, such as -tLPO4 --condense, or only NAME=VALUE pairs: {text!r}")
     return _each_once((name, value) for name, _, value in (word.partition("=") for word in words))

@@ -11,7 +11,7 @@ from slicewise.optimizer.errors import InputError
 from slicewise.optimizer.strategies.space import Option, Space
 from slicewise.optimizer.values import Goal, Schedule, Status, Strategy
 from slicewise.prover_runner.problems.files import SMT_SUFFIX
-from slicewise.prover_runner.problems.problem import Problem
+from slicewise.prover_runner.problems.problem import Language, Problem
 from slicewise.prover_runner.processes.jobs import Finished, Fork, Job, Supervisors
 from slicewise.prover_runner.provers.base import Needs, Portfolio, PortfolioSlice, Prover
 from slicewise.prover_runner.provers.option_table import read_pairs
@@ -52,11 +52,11 @@ class Vampire(Prover):
         Answer(Status.PROVED, "^unsat$", (0,), "Unsatisfiable"),
         Answer(Status.SATISFIABLE, "^Termination reason: Satisfiable$", (0,), "Satisfiable"),
     )
+    languages = (Language.TPTP, Language.SMTLIB)
     file_grid = _DECISECOND
     shortest_budget = 0.2  # portfolio mode starts no slice in its last tenth of a second
     # Vampire wrongly reports a model when preprocessing has removed the higher-order part of a problem.
     higher_order_models = False
-    export_format = "vampire"
     where_to_get = "Releases are at https://github.com/vprover/vampire/releases"
 
     # Options and strategies
@@ -237,9 +237,7 @@ class Vampire(Prover):
             lines.append(f"{encode(unshuffled | options)}_{round(part.seconds / _DECISECOND)}")
         return "\n".join(lines) + "\n"
 
-    def schedule_command(
-        self, file: Path, schedule: Schedule, proof: bool = False, own_status: bool = True
-    ) -> list[str]:
+    def schedule_command(self, file: Path, schedule: Schedule, proof: bool = False) -> list[str]:
         return self._command(proof, *self._file_mode(str(file), schedule))
 
     # Results

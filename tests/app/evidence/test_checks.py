@@ -9,6 +9,7 @@ from slicewise.app.campaign.report import details
 from slicewise.app.cli.display import evaluation_lines
 from slicewise.app.evaluation.validate import validate
 from slicewise.app.evidence import checks as checking
+from slicewise.app.prove.launch import Asked
 from slicewise.app.prove.plan import ProofPlan
 from slicewise.app.schedules.cache import static_schedule
 from slicewise.app.schedules.export import Export
@@ -122,7 +123,7 @@ def test_controls_find_the_unsound_slice_of_casc_with_no_block_list_and_no_bundl
 
     schedule = static_schedule(campaign).schedule
     assert schedule.portfolio is None and not any("alasca_can" in found.name for found in schedule.strategies)
-    assert ProofPlan(campaign, spec_of(campaign), True).prove(files[0])["status"] is Status.TIMEOUT
+    assert ProofPlan(campaign, spec_of(campaign), True).prove(files[0], Asked(""))["status"] is Status.TIMEOUT
     script = write(tmp_path / "s.sh", Export.of(campaign, schedule).text("sh"))
     assert subprocess.run(["sh", script, files[0]], capture_output=True).returncode == 1
     unchecked = prover.baselines(Needs(), 5)["casc"]

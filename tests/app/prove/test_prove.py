@@ -9,6 +9,7 @@ import pytest
 from script_samples import FALSE_GOAL, THEOREM, TWO_GOALS, script_of, shell
 from support import BOTH_PROVERS, SLICEWISE, document, needs_vampire, slicewise, trained, write
 
+from slicewise.app.prove.launch import Asked
 from slicewise.app.prove.plan import ProofPlan
 from slicewise.app.schedules.stored import spec_of
 from slicewise.app.store.campaigns import Campaign
@@ -50,7 +51,7 @@ def home(tmp_path_factory):
 
 
 def prove(campaign, path, conjectures=None):
-    return ProofPlan(campaign, spec_of(campaign), True, None, conjectures).prove(path)
+    return ProofPlan(campaign, spec_of(campaign), True, (), conjectures).prove(path, Asked(str(path)))
 
 
 PIPES = ['cat "$1" | "${@:2}" -', 'cat "$1" | "${@:2}" /dev/stdin', '"${@:2}" /dev/stdin <"$1"', '"${@:2}" <(cat "$1")']

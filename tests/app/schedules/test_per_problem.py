@@ -9,6 +9,7 @@ from support import document, fake_prover, make_impatient, needs_vampire, slicew
 
 from slicewise.app.evaluation import contenders
 from slicewise.app.evaluation.validate import validate
+from slicewise.app.prove.launch import Asked
 from slicewise.app.prove.plan import ProofPlan
 from slicewise.app.schedules.cache import is_ready, per_problem
 from slicewise.app.schedules.per_problem import PerProblem
@@ -80,7 +81,7 @@ def test_prove_runs_what_schedule_shows_and_its_opening_once(home, campaign):
 
     plan = ProofPlan(campaign, spec_of(campaign))
     failed = plan.launch(plan.first).run(quick_read(problem), "p")  # as a cached launch does, before the store is open
-    assert plan.prove(problem, failed)["solved"] and calls_on(home, problem) == [*opening, mode]
+    assert plan.prove(problem, Asked(""), failed)["solved"] and calls_on(home, problem) == [*opening, mode]
     assert not document("prove", "n", problem, "--static", "--cores", 2)["per_problem"]
 
 
@@ -131,7 +132,7 @@ def test_vampire_runs_a_stage_of_a_tenth_of_a_second(tmp_path, monkeypatch):
     default = load_prover("vampire").space(Needs()).strategy({})
     opening = BuiltSchedule(Schedule(0.1, (Slice(default, 0.1),)), {default: 1}, {})
     monkeypatch.setattr("slicewise.app.prove.plan.per_problem", lambda *_: PerProblem(opening, 1, b"no selector"))
-    assert ProofPlan(campaign, spec_of(campaign)).prove(problem)["solved"]
+    assert ProofPlan(campaign, spec_of(campaign)).prove(problem, Asked(""))["solved"]
 
 
 def test_both_stages_leave_time_for_parsing(campaign):

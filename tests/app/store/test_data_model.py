@@ -6,8 +6,7 @@ import pytest
 
 from slicewise.app.evidence.runs import Evidence
 from slicewise.app.store import schema
-from slicewise.app.store.campaigns import Campaign, insert_rows, prover_row
-from slicewise.app.store.checks import load_refusals, store_checks, store_refusal
+from slicewise.app.store.checks import load_refusals, store_checks, store_refusals
 from slicewise.app.store.creation import Draft, create
 from slicewise.app.store.listing import list_runs
 from slicewise.app.store.records import Check, ProblemRecord, ProverRecord, Setup
@@ -24,12 +23,8 @@ PROVED = Outcome(Status.PROVED, 0.5)
 def campaign(database):
     """It has two provers, and a held-out problem between two training ones."""
     problems = [ProblemRecord(number, f"p{number}", "f", number == 5, [0]) for number in (3, 5, 9)]
-    made = create(
-        database, "n", Draft("", Settings(1), Setup(["size"], 0.3), problems, Runs.of([]), ProverRecord("one"))
-    )
-    with database.writing() as connection:
-        insert_rows(connection, schema.provers, made.id, [prover_row(ProverRecord("two", grid=0.1))])
-    return Campaign.named(database, "n")
+    provers = [ProverRecord("one"), ProverRecord("two", grid=0.1)]
+    return create(database, "n", Draft("", Settings(1), Setup(["size"], 0.3), problems, Runs.of([]), provers))
 
 
 def test_a_run_is_stored_by_its_problems_id_and_loaded_by_its_column(campaign):
@@ -55,10 +50,10 @@ def test_a_pass_never_lifts_a_ban(campaign):
 
 
 def test_a_problem_is_scored_until_every_prover_refuses_it(campaign):
-    store_refusal(campaign, "one", 1, "no")
+    store_refusals(campaign, "one", {1: "no"})
     assert [load_refusals(campaign, name) for name in ("one", "two")] == [{1: "no"}, {}]
     assert Evidence(campaign).table.scored.all()
-    store_refusal(campaign, "two", 1, "no")
+    store_refusals(campaign, "two", {1: "no"})
     assert Evidence(campaign).table.scored.tolist() == [True, False]
 
 

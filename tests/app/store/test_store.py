@@ -71,7 +71,7 @@ def test_a_campaigns_refusals_and_bans_move_to_its_prover(url):
         connection.exec_driver_sql(f"INSERT INTO deliveries {no_gain}")
     campaign = Campaign.named(Database(url), "old")
     assert not campaign.rows(schema.cache)  # the verdict was of another `auto`
-    prover = campaign.prover
+    prover = campaign.only_prover
     assert (prover.name, prover.key, prover.choice.fix) == ("vampire", "key", ["av=off"])
     assert (prover.grid, prover.file_grid) == (0.01, 0.1)
     assert load_refusals(campaign, "vampire") == {0: "unreadable"} and campaign.setup.holdout == 0.5

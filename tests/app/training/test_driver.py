@@ -4,7 +4,7 @@ import pytest
 from support import write
 
 from slicewise.app.campaign import run as campaigns
-from slicewise.app.store.checks import load_refusals, store_refusal
+from slicewise.app.store.checks import load_refusals, store_refusals
 from slicewise.app.system.progress import Watcher
 from slicewise.app.training.resources import Resources
 from slicewise.optimizer.errors import ChangedError
@@ -24,5 +24,5 @@ def test_no_run_is_made_on_a_changed_file(tmp_path, trial_on, monkeypatch, name)
 
 
 def test_a_refusal_whose_cause_has_passed_is_taken_back(small):
-    store_refusal(small, "fake", 0, "cannot open the file")
+    store_refusals(small, "fake", {0: "cannot open the file"})
     assert not load_refusals(campaigns.drive(small, Resources(1), Watcher(), train_time=0.4), "fake")

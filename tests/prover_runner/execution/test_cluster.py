@@ -11,16 +11,16 @@ import yaml
 from chaos import survive
 from distributed.protocol import deserialize, serialize
 from services import Daemon, free_port
-from support import ROOT, SLICEWISE, slicewise, strategy, wait_until, write
+from support import ROOT, SLICEWISE, slicewise, wait_until, write
 
 from slicewise.app.store.campaigns import Campaign
 from slicewise.app.store.database import Database
 from slicewise.app.store.listing import list_runs
-from slicewise.optimizer.values import Outcome, Status, Trial
+from slicewise.optimizer.values import Outcome, Status, Strategy, Trial
 from slicewise.prover_runner.execution.calibration import calibrate, processor
 from slicewise.prover_runner.execution.cluster.credentials import Cluster, create_credentials, credentials_path
 from slicewise.prover_runner.execution.cluster.pool import cluster_pool
-from slicewise.prover_runner.execution.cluster.worker import Manifest, RunSettings, WorkerService
+from slicewise.prover_runner.execution.cluster.worker import Manifest, ProverSettings, RunSettings, WorkerService
 from slicewise.prover_runner.execution.runner import Runner
 from slicewise.prover_runner.problems.reader import ProblemReader
 from slicewise.prover_runner.provers.base import Needs
@@ -66,15 +66,27 @@ def test_workers_are_admitted_by_credentials_and_binary(tmp_path, formulas):
     assert {run["status"] for run in runs} >= {"proved"} and not any(run["status"] == "error" for run in runs)
 
 
+def plain_of(prover):
+    return prover.space(Needs()).strategy({})
+
+
+def settings_for(*provers, calibration=None):
+    return RunSettings(
+        tuple(ProverSettings(p.name, p.key, plain_of(p), calibration) for p in provers), 1000, processor()
+    )
+
+
 def test_a_slow_worker_gets_more_time_and_reports_less(tmp_path):
     prover = load_prover("e")
     with Runner(prover, 1000) as runner:
-        settings = RunSettings("e", prover.key, strategy("--auto"), 1000, calibrate(runner) / 4, processor())
+        settings = settings_for(prover, calibration=calibrate(runner) / 4)
         hard = (runner.scratch / "calibration.p").read_bytes()
     service = WorkerService([prover], 1, 1000, tmp_path, print)
-    slowness = service.accept(settings)
+    slowness = service.accept(settings)["e"]
     service.receive({"hard.p": hard})
-    (result,) = service.run(settings, [(Trial(0, strategy(""), 0.05), Manifest("digest", 0, ["hard.p"]))])
+    (result,) = service.run(
+        settings, [(Trial(0, Strategy("", {}, prover="e"), 0.05), Manifest("digest", 0, ["hard.p"]))]
+    )
     service.release(settings)
     assert slowness > 1.5 and result.outcome.status is Status.TIMEOUT and result.trial.limit == 0.05
     assert (
@@ -116,29 +128,32 @@ def test_the_compose_files_commands_run_as_plain_processes(postgres):
 def test_the_axioms_of_a_proof_come_back_from_a_worker(tmp_path, monkeypatch):
     prover = load_prover("e")
     monkeypatch.setattr(prover, "outcome", lambda _: Outcome(Status.PROVED, 0.1, "Theorem", axioms=("a", "b")))
-    settings = RunSettings("e", prover.key, strategy("--auto"), 1000, None, processor())
+    settings = settings_for(prover)
     service = WorkerService([prover], 1, 1000, tmp_path, print)
     service.receive({"a.p": b"fof(a, axiom, p)."})
-    results = service.run(settings, [(Trial(0, strategy(""), 5), Manifest("digest", 0, ["a.p"]))])
+    results = service.run(settings, [(Trial(0, Strategy("", {}, prover="e"), 5), Manifest("digest", 0, ["a.p"]))])
     service.release(settings)
     (result,) = deserialize(*serialize(results))
     assert result.outcome.axioms == ("a", "b") and result.outcome.host
 
 
-def test_a_pool_sends_a_problem_with_its_includes_to_a_worker(tmp_path):
+def test_a_pool_sends_each_run_with_its_files_to_a_worker_that_has_the_prover(tmp_path):
     write(tmp_path / "more.ax", "fof(b, axiom, q).")
-    problem = ProblemReader().read(write(tmp_path / "a.p", "include('more.ax'). fof(c, conjecture, q)."))
-    prover = load_prover("e")
-    plain = prover.space(Needs()).strategy({})
+    texts = {"a.p": "include('more.ax'). fof(c, conjecture, q).", "b.smt2": "(assert false)(check-sat)"}
+    problems = [ProblemReader().read(write(tmp_path / name, text)) for name, text in texts.items()]
+    provers, said = [load_prover("e"), load_prover("z3")], []
+    trials = [Trial(place, plain_of(prover), 5) for place, prover in enumerate(provers)]
     create_credentials(credentials_path(None))
     with Daemon("cluster", "start", "--port", 0, "--json") as scheduler:
         cluster = Cluster.at(scheduler.announcement()["address"], None)
-        pool = cluster_pool(
-            cluster, RunSettings(prover.name, prover.key, plain, 1000, None, processor()), [problem], print
-        )
+        pool = cluster_pool(cluster, settings_for(*provers), problems, said.append)
         with Daemon("worker", cluster.address, "--prover", "e", "--jobs", 1), closing(pool):
-            result = pool.submit(Trial(0, plain, 5)).result(120)
-    assert (result.trial, result.outcome.status) == (Trial(0, plain, 5), Status.PROVED)
+            for_z3, for_e = map(pool.submit, trials[::-1])
+            assert (for_e.result(120).trial, for_e.result().outcome.status) == (trials[0], Status.PROVED)
+            wait_until(lambda: "Waiting for a worker that has the campaign's binary of z3." in said)
+            assert not for_z3.done()
+            with Daemon("worker", cluster.address, "--prover", "z3", "--jobs", 1):
+                assert for_z3.result(120).outcome.status is Status.PROVED
 
 
 def test_importing_the_credentials_does_not_load_dask():

@@ -6,7 +6,7 @@ import pytest
 from support import fake_prover, mode, processes_with, write
 
 from slicewise.optimizer.values import Status
-from slicewise.prover_runner.execution.runner import Runner
+from slicewise.prover_runner.execution.runner import Call, Runners
 from slicewise.prover_runner.execution.slices import SliceList
 from slicewise.prover_runner.problems.reader import ProblemReader
 from slicewise.prover_runner.provers.registry import load_prover
@@ -19,11 +19,12 @@ def run(tmp_path):
     problem = ProblemReader().read(write(tmp_path / f"{uuid.uuid4().hex}.p", "% good\nfof(a, conjecture, p)."))
 
     def run(slices, budget, **more):
-        commands = [(prover.command(mode(name)) if name != "quits" else ["true"], seconds) for name, seconds in slices]
-        with Runner(prover, 1000) as runner:
-            finished, place = SliceList(commands, budget, **more).run(runner, problem)
+        commands = [prover.command(mode(name)) if name != "quits" else ["true"] for name, _ in slices]
+        timed = [(Call("fake", command, [str(place)]), slices[place][1]) for place, command in enumerate(commands)]
+        with Runners([prover], 1000) as runners:
+            finished, call = SliceList(timed, budget, **more).run(runners, problem)
         assert not processes_with(problem.path.name)
-        return prover.outcome(finished).status, place, finished.seconds
+        return prover.outcome(finished).status, int(call.proving[0]), finished.seconds
 
     return run
 

@@ -10,7 +10,7 @@ from support import needs_vampire, processes_with, write
 
 from slicewise.optimizer.values import Status, Trial
 from slicewise.prover_runner.execution.executors import TrialRunner
-from slicewise.prover_runner.execution.runner import Parsing, Runner
+from slicewise.prover_runner.execution.runner import Call, Parsing, Runner
 from slicewise.prover_runner.execution.slices import SliceList
 from slicewise.prover_runner.problems.examples.puzzles import biconditional_chain
 from slicewise.prover_runner.problems.reader import ProblemReader
@@ -80,8 +80,8 @@ def test_a_problem_that_cannot_be_parsed_or_only_slowly_is_refused(runner, tmp_p
 
 def test_an_error_late_in_a_large_problem_is_not_taken_for_a_timeout(runner, tmp_path):
     problem = ProblemReader().read(write(tmp_path / "a.p", LARGE + "tff(t, type, c: $int). tff(g, conjecture, c = d)."))
-    command = runner.prover.command(plain(runner))
-    finished, _ = SliceList([(command, 0.01)] * 200, 2, by_cpu=True).run(runner, problem)
+    slices = [(Call.of(runner.prover, plain(runner)), 0.01)] * 200
+    finished, _ = SliceList(slices, 2, by_cpu=True).run({"vampire": runner}, problem)
     assert runner.prover.outcome(finished).status is Status.ERROR
 
 

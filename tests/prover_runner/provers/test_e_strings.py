@@ -19,7 +19,7 @@ QUEUES = f"--define-heuristic='(3*{SIZE},2*{AGE})'"
 def read(tmp_path_factory):
     prover, path = load_prover("e"), tmp_path_factory.mktemp("lines") / "mine.txt"
     space = prover.space(EVERYTHING)
-    return lambda line: read_strategies(write(path, line), prover, space)
+    return lambda line: read_strategies(write(path, line), [(prover, space)])
 
 
 @pytest.mark.parametrize(

@@ -156,7 +156,7 @@ def test_built_in_strategies_are_read_from_the_binary(examples):
 def test_a_stale_strategy_is_refused_with_its_option(tmp_path, recorded_vampire):
     space = recorded_vampire.space(Needs())
     good = write(tmp_path / "good.txt", "% mine\r\ndis+10_1_1 \r\n\r\n")
-    assert [strategy.name for strategy in read_strategies(good, recorded_vampire, space)[0]] == [
+    assert [strategy.name for strategy in read_strategies(good, [(recorded_vampire, space)])[0]] == [
         "dis+10_1:1_random_seed=1"
     ]
     for line, message in (
@@ -164,7 +164,7 @@ def test_a_stale_strategy_is_refused_with_its_option(tmp_path, recorded_vampire)
         ("lrs+7_1_1", "line 2: option s does not take"),
     ):
         with pytest.raises(InputError, match=message):
-            read_strategies(write(tmp_path / "bad.txt", f"dis+10_1_1\n{line}"), recorded_vampire, space)
+            read_strategies(write(tmp_path / "bad.txt", f"dis+10_1_1\n{line}"), [(recorded_vampire, space)])
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ import pytest
 from support import needs_vampire, trained, write
 
 from slicewise.app.campaign.starters import changed_slices, find_starters
+from slicewise.app.prove.launch import Asked
 from slicewise.app.prove.plan import ProofPlan
 from slicewise.app.schedules.stored import spec_of
 from slicewise.app.store.checks import load_refusals
@@ -101,7 +102,7 @@ def test_a_problem_that_needs_a_fixed_option_to_parse_is_trained_on_and_proved(t
     text = "tff(g, conjecture, $let([a: $int, b: $int], [a, b] := [1, 2], $less(a, b)))."
     campaign = trained([write(tmp_path / "a.p", text)], "vampire", 0.3, 0.3, fix=["newcnf=on"])
     assert not load_refusals(campaign, "vampire")
-    assert ProofPlan(campaign, spec_of(campaign), True).prove(tmp_path / "a.p")["szs"] == "Theorem"
+    assert ProofPlan(campaign, spec_of(campaign), True).prove(tmp_path / "a.p", Asked(""))["szs"] == "Theorem"
 
 
 @needs_vampire

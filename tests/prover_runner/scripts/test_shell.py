@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from script_samples import FALSE_GOAL, THEOREM, TWO_GOALS, script_of, shell
-from support import BOTH_PROVERS, ROOT, fake_problems, fake_prover, processes_with, quick, strategy, write
+from support import BOTH_PROVERS, ROOT, fake_problems, fake_prover, mode, processes_with, quick, strategy, write
 
 from slicewise.optimizer.errors import InputError
 from slicewise.optimizer.values import ANSWERS, Goal, Schedule, Slice, Status
@@ -22,7 +22,7 @@ from slicewise.prover_runner.scripts.shell import Slicing, shell_script
 def test_a_script_runs_its_cores_at_once_and_leaves_nothing_running(tmp_path):
     prover = load_prover(str(fake_prover(tmp_path, list("abc"))))
     slices = [Slice(strategy(mode, mode=mode), seconds) for mode, seconds in (("a", 3600), ("b", 0.1), ("c", 3600))]
-    script = write(tmp_path / "s.sh", shell_script(prover, Needs(), Schedule(3600, tuple(slices), cores=2)))
+    script = write(tmp_path / "s.sh", shell_script([prover], Needs(), Schedule(3600, tuple(slices), cores=2)))
     problem = fake_problems(tmp_path / "problems", ["c"]) / "p000.p"
     done = subprocess.run(["sh", script, problem], capture_output=True, text=True, timeout=60)
     assert (done.returncode, done.stdout, done.stderr) == (0, "% SZS status Theorem\n", "")
@@ -107,7 +107,7 @@ def test_a_script_succeeds_only_if_the_goal_is_met(tmp_path, name, goal, codes):
 def test_a_script_reports_what_the_prover_does(tmp_path, name, text, status):
     prover = load_prover(name)
     strategy = prover.space(Needs()).strategy({})
-    script = write(tmp_path / "it's.sh", shell_script(prover, Needs(), Schedule(9, (Slice(strategy, 9),))))
+    script = write(tmp_path / "it's.sh", shell_script([prover], Needs(), Schedule(9, (Slice(strategy, 9),))))
     problem = write(tmp_path / "$(odd) name/a.p", text)
     done = subprocess.run(["sh", script, "--prover-status", problem], capture_output=True, text=True)
     assert prover.outcome(Finished(done.returncode, 0.1, done.stdout)).status is status
@@ -116,6 +116,6 @@ def test_a_script_reports_what_the_prover_does(tmp_path, name, text, status):
 
 def test_a_script_that_parses_for_each_slice_keeps_them_all(tmp_path):
     prover = load_prover(str(fake_prover(tmp_path, list("abcde"))))
-    schedule = Schedule(0.51, tuple(Slice(strategy(mode, mode=mode), 0.1) for mode in "abcde"))
-    script = shell_script(prover, Needs(), schedule, slicing=Slicing(parsing=0.01))
-    assert set(re.findall(r"slice (\S+) .*--mode=(\w)", script)) == {("0.102", mode) for mode in "abcde"}
+    schedule = Schedule(0.51, tuple(Slice(mode(name), 0.1) for name in "abcde"))
+    script = shell_script([prover], Needs(), schedule, slicing=Slicing(parsing={"fake": 0.01}))
+    assert set(re.findall(r"slice 1 (\S+) .*--mode=(\w)", script)) == {("0.102", name) for name in "abcde"}

@@ -53,6 +53,6 @@ def test_spaces_and_strategies_carry_the_name_that_the_prover_has_when_they_are_
         for fix in ([], [f"{option.name}={option.values[0]}"]):
             space = restricted_space(prover, Needs(), fix, [], document)
             plain = plain_strategy(prover, space)
-            given, _ = read_strategies(write(tmp_path / "given.txt", plain.name), prover, space)
+            given, _ = read_strategies(write(tmp_path / "given.txt", plain.name), [(prover, space)])
             sampled = space.sample(3, np.random.default_rng(0))
             assert {found.prover for found in (space, plain, *given, *sampled)} == {"renamed"}

@@ -3,19 +3,23 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 from slicewise.optimizer.errors import InputError
 from slicewise.optimizer.values import Status
+from slicewise.prover_runner.problems.files import MAX_DEPTH
 from slicewise.prover_runner.problems.languages.statements import Role, Statement
-from slicewise.prover_runner.problems.languages.tptp.tokenizer import MAX_DEPTH
 
 # A bracket, a comment, a string, a quoted symbol, a word, or the start of a quotation that never ends.
 _TOKEN = re.compile(rb'[()]|;[^\n]*|"(?:[^"]|"")*+"|\|[^|]*+\||[^\s()";|]+|["|]')
 _GOAL_NAME = re.compile(rb":named\s+\|?conjecture")  # as Sledgehammer writes it, and Vampire reads it
 _ANSWERS = {b"unsat": Status.PROVED, b"sat": Status.SATISFIABLE}
+_REASONS = {b"get-unsat-core": Status.PROVED, b"get-model": Status.SATISFIABLE}
 _OUTPUT = (b"echo", b"eval", b"get-")  # prefixes of the commands that only ask for output
-_NEED_REWRITING = (b"pop", b"reset", b"reset-assertions", b"check-sat-assuming")
+_OUTPUT_OPTIONS = (b":print-success", b":regular-output-channel", b":diagnostic-output-channel", b":verbosity")
+_NEED_REWRITING = (b"pop", b"reset", b"reset-assertions", b"check-sat-assuming", b"check-sat-using")
+_OLD_NAME_OF_ALL = [b"set-logic", b"ALL_SUPPORTED"]  # Why3's drivers for CVC4 write it, and cvc5 refuses it
 GOAL_COMMANDS = (b"assert-not", b"assert-synth")  # Vampire's extensions
 
 Term = bytes | list["Term"]
@@ -26,6 +30,11 @@ class Command(NamedTuple):
     terms: list[Term]  # the arguments
     text: bytes  # the whole command, as it was written
 
+    def labels(self) -> list[bytes]:
+        """Returns the names that `:named` gives to its terms."""
+        symbols = symbols_in(self.text) if b":named" in self.text else []
+        return [label for keyword, label in pairwise(symbols) if keyword == b":named"]
+
 
 @dataclass(frozen=True)
 class Query:
@@ -34,9 +43,20 @@ class Query:
     commands: list[Command]
     expected: Status | None  # from `:status`
     runs_as_is: bool  # a prover that ignores scopes can be given the original script; otherwise it needs `text()`
+    requests: frozenset[bytes] = frozenset()  # the names of the commands after the `check-sat`
 
     def text(self) -> bytes:
         return b"".join(command.text + b"\n" for command in self.commands) + b"(check-sat)\n"
+
+    def traits(self) -> dict[str, Any]:
+        """Returns the fields of `Problem` that are special to SMT-LIB."""
+        return {
+            "is_smtlib": True,
+            "has_datatypes": any(b"datatype" in command.name for command in self.commands),
+            "has_bit_vectors": any(b"BitVec" in command.text for command in self.commands),
+            "has_names": any(b":named" in command.text for command in self.commands),
+            "asks_why": tuple(status for request, status in _REASONS.items() if request in self.requests),
+        }
 
     def statements(self) -> list[Statement]:
         """Returns the commands with their roles. If none is marked as the goal, the last assertion is taken for it."""
@@ -45,7 +65,7 @@ class Query:
         found = []
         for command in self.commands:
             text = command.text + b"\n"
-            content = b"" if command.name.startswith(b"set-") else _without_layout(text)
+            content = b"" if command.name.startswith(b"set-") else b" ".join(tokens_in(text))
             if any(command is goal for goal in goals):
                 found.append(Statement(Role.GOAL, text, content))
             elif command.name == b"assert":
@@ -57,8 +77,13 @@ class Query:
         return found
 
 
-def _without_layout(text: bytes) -> bytes:
-    return b" ".join(token for token in _TOKEN.findall(text) if not token.startswith(b";"))
+def tokens_in(text: bytes) -> list[bytes]:
+    return [token for token in _TOKEN.findall(text) if not token.startswith(b";")]
+
+
+def symbols_in(text: bytes) -> list[bytes]:
+    """Returns all tokens but brackets, with quoted symbols unquoted."""
+    return [token.strip(b"|") for token in tokens_in(text) if token not in (b"(", b")")]
 
 
 def _error(text: bytes, offset: int, cause: str) -> InputError:
@@ -107,6 +132,7 @@ def read_query(text: bytes) -> Query:
     scopes: list[tuple[int, int]] = []  # for each open `push`: the length of `live` at the time, and its open levels
     expected = None
     runs_as_is = True
+    requests = set()
     asked = keeps_declarations = False
 
     def drop_from(first: int) -> None:
@@ -121,8 +147,9 @@ def read_query(text: bytes) -> Query:
         if asked:
             if name.startswith(b"check-sat"):
                 raise _error(text, start, "a second check-sat, and a schedule answers one question; split the file")
-            # With this command, Vampire prints neither a proof nor the slices that its portfolios run.
-            runs_as_is &= name != b"get-unsat-core"
+            # Their output could pass for an answer, and with `get-unsat-core` Vampire prints no proof.
+            runs_as_is &= name == b"get-info"
+            requests.add(name)
             continue
         if name in (b"push", b"pop"):
             if not isinstance(count := (terms[1:] or [b"1"])[0], bytes) or not (count.isdigit() and len(count) < 10):
@@ -145,7 +172,7 @@ def read_query(text: bytes) -> Query:
         elif name == b"reset-assertions":
             drop_from(0)
             scopes = []
-        elif name == b"check-sat":
+        elif name in (b"check-sat", b"check-sat-using"):  # the latter is z3's, with a tactic
             asked = True
         elif name == b"check-sat-assuming":
             assumed = list(map(_assumed, terms[-1])) if isinstance(terms[-1], list) else [None]
@@ -153,6 +180,11 @@ def read_query(text: bytes) -> Query:
                 raise _error(text, start, "check-sat-assuming takes a list of names and their negations")
             live += filter(None, assumed)
             asked = True
+        elif terms == _OLD_NAME_OF_ALL:
+            live.append(Command(name, [b"ALL"], b"(set-logic ALL)"))
+            runs_as_is = False
+        elif name == b"set-option" and terms[1:2] and terms[1] in _OUTPUT_OPTIONS:
+            runs_as_is = False
         elif not name.startswith(_OUTPUT):
             live.append(Command(name, terms[1:], text[start:end]))
         if terms[:2] == [b"set-info", b":status"] and isinstance(terms[-1], bytes):
@@ -160,4 +192,4 @@ def read_query(text: bytes) -> Query:
         keeps_declarations |= terms == [b"set-option", b":global-declarations", b"true"]
         # Vampire skips `get-info`, and also `push`, which changes nothing until a `pop`.
         runs_as_is &= name == b"get-info" or not (name in _NEED_REWRITING or name.startswith(_OUTPUT))
-    return Query(live, expected, runs_as_is)
+    return Query(live, expected, runs_as_is and asked, frozenset(requests))

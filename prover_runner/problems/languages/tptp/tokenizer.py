@@ -8,6 +8,7 @@ from numba import njit
 from numpy.typing import NDArray
 
 from slicewise.optimizer.errors import InputError
+from slicewise.prover_runner.problems.files import MAX_DEPTH
 
 
 class Token(IntEnum):
@@ -60,7 +61,6 @@ class Fault(IntEnum):
     DEPTH = 8
 
 
-MAX_DEPTH = 200_000
 _FAULT_MESSAGES = {
     Fault.DEPTH: f"brackets nest deeper than the limit of {MAX_DEPTH}",
     Fault.CHARACTER: "a character that TPTP does not allow here",

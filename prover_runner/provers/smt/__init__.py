@@ -1,0 +1,1 @@
+"""The adapters for the SMT solvers z3 and cvc5."""

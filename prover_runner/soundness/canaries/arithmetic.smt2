@@ -1,0 +1,11 @@
+; It holds with g as the absolute value, a = -3 and b = 1/2.
+(set-logic ALL)
+(set-info :status sat)
+(declare-fun g (Int) Int)
+(declare-fun a () Int)
+(declare-fun b () Real)
+(assert (forall ((x Int)) (and (<= 0 (g x)) (or (= (g x) x) (= (g x) (- x))))))
+(assert (and (= (* a a) 9) (= (div a 2) (- 2)) (= (mod a 2) 1)))
+(assert (and (< 0.0 b) (< b 1.0)))
+(assert (not (= (g a) a)))
+(check-sat)

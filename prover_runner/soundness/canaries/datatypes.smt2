@@ -1,0 +1,10 @@
+; The top of the empty stack may be anything.
+(set-logic ALL)
+(set-info :status sat)
+(declare-datatypes ((Stack 0)) (((empty) (on (top Int) (below Stack)))))
+(declare-fun s () Stack)
+(declare-fun cells () (Array Int Stack))
+(assert (= (top empty) 7))
+(assert (= (select (store cells 0 s) 1) (on 1 s)))
+(assert (not (= s (below s))))
+(check-sat)
