@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 from cells import DEFAULT, RELEASE, TUNED, Cell
@@ -31,13 +32,16 @@ class Campaign:
         done = subprocess.run(command, cwd=self._folder, env=self._environment, check=True, stdout=subprocess.PIPE)
         return json.loads(done.stdout)
 
-    def train(self, split: Split, method: str, minutes: float, seed: int) -> dict:
+    def train(
+        self, split: Split, method: str, minutes: float, seed: int, provers: Sequence[str] = ("vampire",)
+    ) -> dict:
         """Starts or resumes it, and returns its status."""
         if self.exists:
             return self._slicewise("resume", "live")
         self._folder.mkdir(parents=True, exist_ok=True)
         (self._folder / "training.txt").write_text("".join(f"{path}\n" for path in split.training))
-        arguments = ["--prover", "vampire", "--goal", "proof", "--budget", "1s", "--holdout", 0, "--name", "live"]
+        arguments = ["--goal", "proof", "--budget", "1s", "--holdout", 0, "--name", "live"]
+        arguments += [word for prover in provers for word in ("--prover", prover)]
         arguments += ["--method", method, "--train-time", f"{minutes:g}m", "--seed", seed]
         return self._slicewise(
             "optimize", "training.txt", *arguments, *(["--family", split.pattern] if split.pattern else [])

@@ -29,7 +29,11 @@ def test_a_strategy_that_was_found_on_a_held_out_problem_is_not_reused(tmp_path,
     for first_is_held_out in (False, True):
         records = [*small.training[1:], replace(small.training[0], held_out=first_is_held_out)]
         runs = earlier_runs(
-            [small], space, [r for r in records if not r.held_out], [], leaking_strategies([small], records)
+            [small],
+            {small.provers[0].key: space},
+            [r for r in records if not r.held_out],
+            [],
+            leaking_strategies([small], records),
         )
         assert (found in runs.strategies) != first_is_held_out and MODE_A in runs.strategies
 

@@ -18,7 +18,7 @@ from support import (
 )
 
 from slicewise.app.campaign.create import import_draft
-from slicewise.app.campaign.report import schedule_document
+from slicewise.app.campaign.report import overview, schedule_document
 from slicewise.app.cli.display import schedule_lines
 from slicewise.app.schedules.cache import static_schedule
 from slicewise.app.schedules.stored import spec_of
@@ -65,7 +65,8 @@ def test_a_run_set_with_gaps_says_what_is_on_record(tmp_path):
     sparse = replace(full, runs=full.runs.where(full.runs.problem % 3 == full.runs.strategy))
     draft = import_draft(saved(sparse, tmp_path / "set"), None, Goal.ANY)
     assert draft.setup.notes == ["60 of 90 cells have no run, and stay unknown."]
-    shown = schedule_document(static_schedule(create(Database(os.environ["SLICEWISE_DB"]), "n", draft)))
+    campaign = create(Database(os.environ["SLICEWISE_DB"]), "n", draft)
+    shown = overview(campaign) | schedule_document(campaign, static_schedule(campaign))
     assert "solve 24 of the 30 problems" in next(schedule_lines(shown))
 
 

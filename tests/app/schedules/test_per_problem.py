@@ -80,7 +80,7 @@ def test_prove_runs_what_schedule_shows_and_its_opening_once(home, campaign):
     assert document("prove", "n", problem)["per_problem"] and calls_on(home, problem) == [*opening, mode]
 
     plan = ProofPlan(campaign, spec_of(campaign))
-    failed = plan.launch(plan.first).run(quick_read(problem), "p")  # as a cached launch does, before the store is open
+    failed = plan.launch(plan.first).run(quick_read(problem), Asked("p"))  # as a cached launch does
     assert plan.prove(problem, Asked(""), failed)["solved"] and calls_on(home, problem) == [*opening, mode]
     assert not document("prove", "n", problem, "--static", "--cores", 2)["per_problem"]
 

@@ -41,7 +41,7 @@ def test_a_store_of_release_3bd8253_opens_whole_and_resumes(tmp_path):
     assert list(cached_budgets(campaign, "coverage on 1")) == [0.2]
 
     assert not before["schedule"]["checked"]
-    assert schedule_document(static_schedule(campaign))["schedule"] == before["schedule"] | {"checked": True}
+    assert schedule_document(campaign, static_schedule(campaign))["schedule"] == before["schedule"] | {"checked": True}
     assert static_schedule(campaign, spec_of(campaign, 2)).schedule.budget == 2 and campaign.listings
 
     campaign = campaigns.drive(campaign, Resources(1), Watcher(), train_time=3)

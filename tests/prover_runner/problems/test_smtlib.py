@@ -84,7 +84,7 @@ def test_vampire_trains_and_proves(tmp_path):
     assert result["training_problems"] == 9 and not result["refused"] and result["statuses"]["proved"]
     assert document("prove", "n", write(tmp_path / "misnamed.p", PROBLEM))["szs"] == "Unsatisfiable"
     slicewise("schedule", "n", "--format", "sh", "-o", tmp_path / "s.sh")
-    assert b"Unsatisfiable" in subprocess.run([tmp_path / "s.sh", tmp_path / "set/p0.SMT2"], capture_output=True).stdout
+    assert subprocess.run([tmp_path / "s.sh", tmp_path / "set/p0.SMT2"], capture_output=True).stdout == b"unsat\n"
 
 
 _DECLARED = "(declare-const p Bool) (declare-const q Bool) "

@@ -148,7 +148,7 @@ def read_query(text: bytes) -> Query:
             if name.startswith(b"check-sat"):
                 raise _error(text, start, "a second check-sat, and a schedule answers one question; split the file")
             # Their output could pass for an answer, and with `get-unsat-core` Vampire prints no proof.
-            runs_as_is &= name == b"get-info"
+            runs_as_is &= name in (b"get-info", b"pop")
             requests.add(name)
             continue
         if name in (b"push", b"pop"):
