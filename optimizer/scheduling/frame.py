@@ -133,7 +133,7 @@ class Frame:
         strategy was chosen on far more problems, while the best of many rivals leads partly by luck, which grows with
         the square root.
         """
-        usual = next(iter(self.modes.values()), [])
+        usual = [incumbent for incumbent in next(iter(self.modes.values()), []) if not incumbent.is_elastic]
         credits = np.zeros(len(strategies))
         governed = sum(len(incumbent.problems) for incumbent in usual)
         for incumbent in usual:

@@ -107,7 +107,7 @@ class StaticLearner:
     @property
     def _insured_share(self) -> float:
         """The share of the budget that a portfolio keeps, for families unlike the few that have trained."""
-        if not self.frame.modes or all(len(kind.slices) <= 1 for kind in self.frame.modes[self.best_mode()]):
+        if not self.frame.modes or all(len(i.slices) <= 1 or i.is_elastic for i in self.frame.modes[self.best_mode()]):
             return 0.0
         sizes = np.bincount(self._groups)
         return min(self.settings.insurance * float(np.linalg.norm(sizes) / sizes.sum()), _MOST_INSURED)

@@ -28,6 +28,7 @@ class Task:
     seed: int
     runnable: Mapping[Strategy, Bools] | None = None  # in a replay, the problems on which each strategy is recorded
     start_up: Mapping[str, float] = field(default_factory=dict)  # by prover, the seconds of a run on a trivial problem
+    parses_each_run: bool = False  # whether some prover does, so that its runs include that time
 
 
 @dataclass(frozen=True)

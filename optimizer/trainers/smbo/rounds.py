@@ -16,6 +16,7 @@ LONGER = 1.4  # a cell is run again only with over this many times its last limi
 # The opening, which lasts until something is solved, runs each problem with a few of a handful of strategies.
 _OPENING_STRATEGIES = 10
 _OPENING_RUNS_PER_PROBLEM = 3
+_CLEARLY_LONGER = 1.2
 _LEAST_START_UPS = 2  # a run lasts at least this many times as long as its prover takes to start
 _FEWEST_PROBLEMS = 6  # with fewer, a short training may meet only problems that nothing solves
 
@@ -54,6 +55,11 @@ class Rounds(Trainer[SmboOptions]):
         self._first_limit = min(round(float(seconds), 4), self._budget)
         runs = self.task.train_time / self._first_limit
         self._problem_count = max(1 + runs / self._settings.runs_per_problem, _FEWEST_PROBLEMS)
+
+    def raise_limit(self, seconds: float) -> None:
+        """Makes the first limit about this long, unless it is longer."""
+        if seconds > _CLEARLY_LONGER * self._first_limit:
+            self._set_limit(seconds)
 
     def _keep_limit_above_solves(self, fastest: Floats) -> None:
         """Raises the first limit where solves take longer: for a prover that starts slowly, or for hard problems.

@@ -20,5 +20,7 @@ def seconds_allowed(table: RunTable, time_left: float) -> dict[str, float]:
     alone = (solved & (solved.sum(axis=0) == 1) & (tried.sum(axis=0) > 1) & table.scored).sum(axis=1)
     if not alone.any():
         return {}
-    caps = (_LEAST_SHARE + _GENEROSITY * alone / alone.sum()) * (table.seconds + time_left)
-    return {prover: float(cap) - table.prover_seconds[prover] for prover, cap in zip(provers, caps, strict=True)}
+    spent = np.array([table.prover_seconds[prover] for prover in provers])
+    yields = alone / np.maximum(spent, 1e-9)  # by the second, or a prover that leads early would shut the others out
+    caps = (_LEAST_SHARE + _GENEROSITY * yields / yields.sum()) * (table.seconds + time_left)
+    return dict(zip(provers, (caps - spent).tolist(), strict=True))

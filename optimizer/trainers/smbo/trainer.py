@@ -9,8 +9,9 @@ from slicewise.optimizer.strategies.spaces import spaces_in
 from slicewise.optimizer.trainers.base import Plan, Task, Trainer
 from slicewise.optimizer.trainers.smbo.breeding import Breeding
 from slicewise.optimizer.trainers.smbo.racing import Racing
-from slicewise.optimizer.trainers.smbo.rounds import Rounds, SmboOptions, lengthened
+from slicewise.optimizer.trainers.smbo.rounds import LONGER, Rounds, SmboOptions, lengthened
 from slicewise.optimizer.trainers.smbo.shares import seconds_allowed
+from slicewise.optimizer.trainers.smbo.survey import Survey
 
 _MANY_OPTIONS = 12
 
@@ -32,8 +33,11 @@ class Smbo(Trainer[SmboOptions]):
         self._breeding: Breeding | None = None
         self._racing = Racing(task, table, options, self._share)
         self._racing.asked = self.asked
+        self._survey = Survey(task, self.queue)
 
     def plan(self, spent: float) -> Plan:
+        if trials := [trial for trial in self._survey.trials() if self._racing.is_news(trial, LONGER)]:
+            return Plan(trials)
         if self._share and not self._breeding:
             # A share of the time that is left, so that a campaign that is given more time also finds new strategies.
             end = spent + self._share * (self.task.train_time - spent)
@@ -48,6 +52,7 @@ class Smbo(Trainer[SmboOptions]):
         """Returns the stage's plan, without the trials that take a prover beyond its share of the time."""
         allowed = seconds_allowed(self.table, self.task.train_time - spent)
         stage.resting = {prover for prover, seconds in allowed.items() if seconds <= 0}
+        stage.raise_limit(self._survey.least_limit(self.table, self.options.trainer.headroom))
         plan = stage.plan(spent)
         trials = []
         for trial in plan.trials:
