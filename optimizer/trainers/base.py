@@ -61,7 +61,7 @@ class Trainer(ABC, Generic[OptionsT]):
     """
 
     option_type: ClassVar[type[Options]] = Options
-    plans_ahead: ClassVar[bool] = False  # whether `ask` may come while earlier trials still run
+    plans_ahead = False  # whether `ask` may come while earlier trials still run
 
     def __init__(self, task: Task, table: RunTable, options: OptionsT) -> None:
         self.task, self.table, self.options = task, table, options

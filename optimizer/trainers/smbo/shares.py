@@ -4,7 +4,7 @@ import numpy as np
 
 from slicewise.optimizer.runs.table import Cell, RunTable
 
-_LEAST_SHARE = 0.05  # of all prover time, in which a prover can show what it adds
+_LEAST_SHARE = 0.07  # of all prover time, in which a prover can show what it adds
 _GENEROSITY = 1.5  # above 1, so that the caps of useful provers leave the models a choice
 
 

@@ -36,8 +36,10 @@ class Smbo(Trainer[SmboOptions]):
         self._survey = Survey(task, self.queue)
 
     def plan(self, spent: float) -> Plan:
-        if trials := [trial for trial in self._survey.trials() if self._racing.is_news(trial, LONGER)]:
+        if trials := [trial for trial in self._survey.trials if self._racing.is_news(trial, LONGER)]:
+            self.plans_ahead = False  # the first few results would set the limits for good
             return Plan(trials)
+        self.plans_ahead = True
         if self._share and not self._breeding:
             # A share of the time that is left, so that a campaign that is given more time also finds new strategies.
             end = spent + self._share * (self.task.train_time - spent)
