@@ -189,7 +189,7 @@ def train_live(
             _renew_refusals(campaign, runners[name], plain[name], problems)
         evidence = Evidence(campaign)
         task = _task(evidence, joined(list(spaces.values())), built_in)
-        task = replace(task, parses_each_run=not all(p.fork([p.binary], "/") for p in provers.values()))
+        task = replace(task, parses_each_run=not all(prover.parses_once for prover in provers.values()))
         steering = _StoredSteering(evidence, task, SoundnessChecker(evidence, runners, problems), watcher)
         _run_loop(campaign, steering, _executor(campaign, runners, plain, problems, resources, watcher), watcher)
     if len(refusals := refused_by_all(campaign)) == len(problems):

@@ -103,6 +103,8 @@ class _Race:
             call = plan.slices[place][0]
             runner = self._runners[call.prover]
             command = runner.prover.for_seconds(call.command, limit)
+            if wall_seconds and not runner.prover.parses_once:  # on a busy machine too, each slice must get its turn
+                wall_seconds = min(wall_seconds, limit + _SHORTEST_SECONDS)
             arguments = plan.output_bytes, wall_seconds, parsing, plan.printing_seconds
             finished = runner.finish(command, self._problem, limit, *arguments)
             with self._lock:

@@ -235,6 +235,10 @@ class Prover(ABC):
         """
         return None
 
+    @property
+    def parses_once(self) -> bool:
+        return self.fork([self.binary], "/") is not None
+
     def with_shuffling(self, command: Sequence[str], seed: int) -> list[str] | None:
         """Returns the command with the prover's own shuffling of its input turned on. Override if it can do that.
 

@@ -85,7 +85,7 @@ def test_each_slice_of_the_portfolios_is_imported_unchanged_or_named(tmp_path):
     with Runner(prover, 1000) as runner:
         portfolios, _ = prover.portfolios(needs, [problem], 2, runner.supervisors)
     space = prover.space(needs)
-    found = find_starters([], portfolios, prover, space, [0])
+    found = find_starters([], portfolios, prover, space, [0], [])
     assert [listing.name for listing in found.listings] == ["casc", "smtcomp", "induction", "casc_sat", "default"]
     named = {entry["slice"]: entry["without"] for entry in changed_slices(found.listings)}
     slices = [part for listing in found.listings[:4] for part in listing.slices]
