@@ -27,7 +27,7 @@ from slicewise.optimizer.values import Goal, Origin, Status, Strategy
 from slicewise.prover_runner.formats.aslib import is_aslib, read_aslib
 from slicewise.prover_runner.formats.run_sets import RunSet, read_run_set
 from slicewise.prover_runner.problems.problem import Problem
-from slicewise.prover_runner.provers.registry import load_prover
+from slicewise.prover_runner.provers.registry import load_prover, prover_name
 from slicewise.prover_runner.spaces.restrictions import read_strategies
 
 
@@ -56,8 +56,9 @@ def _given(
     """Returns the strategies of `--strategies` and `--from`, with notes on what was changed."""
     given: list[Strategy] = []
     notes: list[str] = []
+    idle = sorted({prover_name(choice.prover) for choice in inputs.choices} - {m.prover.name for m in members})
     for path in inputs.strategy_files:
-        strategies, changes = read_strategies(path, [(member.prover, member.space) for member in members])
+        strategies, changes = read_strategies(path, [(member.prover, member.space) for member in members], idle)
         given += strategies
         notes += changes
     for name in inputs.earlier:

@@ -44,9 +44,9 @@ def _drive_live(
     watcher: Watcher,
 ) -> None:
     provers = present_provers(campaign, binaries)
-    for prover in changed(campaign, provers):
+    if others := changed(campaign, provers):
         raise InputError(
-            f"{prover.binary} is not the prover that campaign {campaign.name} began with; name that one with "
+            f"{others[0].binary} is not the prover that campaign {campaign.name} began with; name that one with "
             f"--binary, or start a new campaign with --from {campaign.name}"
         )
     problems = problems or StoredProblems(campaign).all_unchanged(campaign.training, watcher)

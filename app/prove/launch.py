@@ -62,8 +62,9 @@ def _reply(result: Mapping[str, Any], problem: Problem) -> list[str]:
     if status not in problem.asks_why:
         return [word]
     if used is not None:
-        return [word, f"({' '.join(name if _PLAIN_SYMBOL.fullmatch(name) else f'|{name}|' for name in used)})"]
-    return [word, proof if proof.startswith("(") else '(error "no core or model was found in time")']
+        symbols = (name if _PLAIN_SYMBOL.fullmatch(name) else f"|{name}|" for name in used)
+        return [word, f"({' '.join([*symbols, *problem.assumptions])})"]
+    return [word, proof if proof.startswith("(") else '(error "the prover that answered gave no core or model")']
 
 
 @dataclass(frozen=True)
@@ -108,7 +109,7 @@ class Launch:
             return None, None
         if len(output) >= _PROOF_BYTES:
             raise SlicewiseError(f"the answer is {status}, but its proof is over {_PROOF_BYTES} bytes long")
-        return prover.proof_in(output), premises_in(output, problem.is_smtlib) if status is Status.PROVED else None
+        return prover.proof_in(output), premises_in(output, problem) if status is Status.PROVED else None
 
     def run(self, problem: Problem, asked: Asked) -> dict[str, Any]:
         """Returns the document that `prove --json` prints."""
@@ -126,7 +127,7 @@ class Launch:
                 )
             outcome = prover.outcome(finished)
             answered = outcome.status in ANSWERS
-            has_empty_core = outcome.status is Status.PROVED and problem.is_smtlib and not problem.has_names
+            has_empty_core = outcome.status is Status.PROVED and problem.is_smtlib and not problem.names
             is_wanted = outcome.status in problem.asks_why or not asked.as_solver
             if answered and prover.proves_apart and is_wanted and not has_empty_core:
                 ending = self._explained(runners, winner, outcome.status, problem)

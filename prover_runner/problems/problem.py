@@ -32,7 +32,10 @@ class Problem:
     is_smtlib: bool = False
     has_datatypes: bool = False
     has_bit_vectors: bool = False
-    has_names: bool = False  # of SMT-LIB assertions, without which an unsat core is empty
+    names: Mapping[str, bool] = field(
+        default_factory=dict
+    )  # from `:named`, each with whether it is the first attribute
+    assumptions: Sequence[str] = ()  # the literals of a `check-sat-assuming`
     asks_why: Collection[Status] = ()  # the answers after which an SMT-LIB script asks for a core or a model
     pins: Sequence[Pin] = field(default=(), compare=False)  # detect changes to its file and its includes
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from slicewise.optimizer.values import SZS_ANSWERS, Status
+from slicewise.prover_runner.problems.problem import Problem
 
 # Exported scripts use this pattern too, so it must mean the same to Python and to `grep -E`.
 SZS_PREFIX = r"^[%#]+ *(\([0-9]+\))? *SZS status +"
@@ -14,9 +15,11 @@ COMPLAINT = r"^[(]error |^; [a-zA-Z][^ ]* line: [0-9]"
 _COMPLAINT = re.compile(COMPLAINT, re.MULTILINE)
 SMT_UNKNOWN = re.compile(r"^unknown\b", re.MULTILINE)
 _SMT_SYMBOL = r"\|[^|]*+\||[^\s()|]++"
-_CORE = re.compile(rf"^unsat\n\((?!error |:)((?:{_SMT_SYMBOL}|\s)*+)\)", re.MULTILINE)
+_CORE = re.compile(rf"^unsat\n\((?!error \"|:)((?:{_SMT_SYMBOL}|\s)*+)\)", re.MULTILINE)
 _STEP = re.compile(r"^(?:cnf|fof|tcf|tff|thf)\((?:'[^']*'|[^,]*), *(\w+),(?s:.*?)\)\.$", re.MULTILINE)
-_SOURCE = re.compile(r"\bfile\('(?:[^'\\]|\\.)*', *(?:'((?:[^'\\]|\\.)*)'|(\w+))\)\)\.\Z")
+# Vampire does not escape an apostrophe in an SMT-LIB name.
+_SOURCE = re.compile(r"\bfile\('(?:[^'\\]|\\.)*', *(?:'(.*)'|(\w+))\)\)\.\Z")
+_GOALS = ("conjecture", "negated_conjecture", "question")
 
 
 @dataclass(frozen=True)
@@ -54,14 +57,16 @@ def misreading(output: str, answers: Sequence[Answer]) -> str | None:
     return None if has_verdict else output[complaint.start() :].partition("\n")[0][:400]
 
 
-def premises_in(output: str, with_goal: bool) -> list[str] | None:
+def premises_in(output: str, problem: Problem) -> list[str] | None:
     """Returns the names of the axioms in a TSTP derivation, or of those in an unsat core. None if it has neither."""
     if core := _CORE.search(output):
         return [name.strip("|") for name in re.findall(_SMT_SYMBOL, core[1])]
-    sources = [(match[1], _SOURCE.search(match[0])) for match in _STEP.finditer(output)]
-    left_out = ("type",) if with_goal else ("type", "conjecture", "negated_conjecture", "question")
-    names = (source[1] or source[2] for role, source in sources if source and role not in left_out)
-    return list(dict.fromkeys(name for name in names if name != "unknown")) if sources else None
+    if not (steps := [(match[1], _SOURCE.search(match[0])) for match in _STEP.finditer(output)]):
+        return None
+    roles = {source[1] or source[2]: role for role, source in steps if source and role != "type"}
+    if problem.is_smtlib:  # Vampire misses a name that follows another attribute, so it may have used any such one
+        return [name for name, is_first in problem.names.items() if name in roles or not is_first]
+    return [re.sub(r"\\(.)", r"\1", name) for name, role in roles.items() if role not in _GOALS]
 
 
 def szs_word(output: str) -> str:

@@ -50,7 +50,8 @@ BEGIN { quoted = "\047[^\047]*\047|\"[^\"]*\""; recent = "." }
 language == "p" { read_tptp($0, ENVIRON["PROBLEM"]) }
 language == "smt2" {
     if (/\r[^\r]/) bare_returns = 1
-    if (/^[^;]*\([ \t]*echo[ \t]*"((un)?sat|unknown)"/) echoes = 1
+    if (/^[^;]*echo/) has_echo = 1
+    if (has_echo && /(^|")(un)?sat("|\r?$)/) echoes = 1
     gsub(/"[^"]*"|\|[^|]*\|/, "x"); sub(/;.*/, "")
     claims += gsub(/\([ \t]*assert-(not|synth)/, "(assert")
     asked += gsub(/\([ \t]*check-sat/, "(ask"); formulas += gsub(/\([ \t]*assert/, "(claim")

@@ -55,10 +55,12 @@ found=$(PROBLEM=$problem LC_ALL=C awk -v several={several} {input_check} <"$prob
 if [ "$problem" = "$work/stdin" ]; then mv "$problem" "$problem.$found" && problem=$problem.$found || exit 2; fi
 {counting}
 [ "$found" = smt2 ] && [ -z "$prover_status" ] && as_solver=yes || as_solver=
-# Why3 writes this old name of a logic, which cvc5 refuses.
-if [ "$found" = smt2 ] && grep -aq '^ *(set-logic  *ALL_SUPPORTED' "$problem"; then
-    sed 's/^ *(set-logic  *ALL_SUPPORTED/(set-logic ALL/' "$problem" >"$work/all.smt2" || refuse "$full"
-    problem=$work/all.smt2
+# cvc5 refuses the name that Why3 gives to a logic, and scopes. These mean nothing unless one ends before the question.
+if [ "$found" = smt2 ] && grep -aEq '^ *[(](push|set-logic +ALL_SUPPORTED)' "$problem"; then
+    scopes='/^ *[(](push|pop)[ 0-9]*[)][[:space:]]*$/d'
+    if sed '/^[^;"|]*[(] *check-sat/q' "$problem" | grep -aEq '(^|[(]) *pop'; then scopes=; fi
+    sed -E "s/^ *[(]set-logic +ALL_SUPPORTED/(set-logic ALL/; $scopes" "$problem" >"$work/plain.smt2" || refuse "$full"
+    problem=$work/plain.smt2
 fi
 
 # An SMT solver may skip a command that it cannot read, and then answers about another problem.

@@ -81,8 +81,12 @@ def lost_settings(settings: Mapping[str, str], strategy: Strategy) -> list[str]:
     return [f"{name}={value}" for name, value in settings.items() if strategy.options.get(name) != value]
 
 
-def read_strategies(path: Path, provers: Sequence[tuple[Prover, Space]]) -> tuple[list[Strategy], list[str]]:
+def read_strategies(
+    path: Path, provers: Sequence[tuple[Prover, Space]], idle: Sequence[str] = ()
+) -> tuple[list[Strategy], list[str]]:
     """Reads a list of strategies, or a schedule file, into the campaign's spaces. A line may begin `PROVER:`.
+
+    Lines for the `idle` provers are skipped.
 
     Returns the strategies, and a note on each line that was changed or left out. Raises `InputError` for a line that is
     not valid even in the prover's whole space.
@@ -93,7 +97,10 @@ def read_strategies(path: Path, provers: Sequence[tuple[Prover, Space]]) -> tupl
     for number, line in read_entries(path):
         where = f"{path}: line {number}"
         try:
-            owner, text = split_prefix(line, by_name, "the strategy")
+            owner, text = split_prefix(line, [*by_name, *idle], "the strategy")
+            if owner in idle:
+                notes.append(f"{where}: left out, as its prover is")
+                continue
             prover, space, whole = by_name[owner]
             settings = prover.parse_strategy(text.strip())
             for name, value in settings.items():

@@ -85,7 +85,7 @@ class SmtSolver(Prover):
     def proof_in(self, output: str) -> str:
         """Returns the unsat core or the model, which follows the answer."""
         lines = output.partition("sat\n")[2].splitlines()
-        return "\n".join(line for line in lines if not line.startswith(("(error ", "(:reason-unknown")))
+        return "\n".join(line for line in lines if not line.startswith(('(error "', "(:reason-unknown")))
 
     def failure_status(self, finished: Finished) -> Status | None:
         if "out of memory" in finished.output or "bad_alloc" in finished.output:

@@ -69,6 +69,7 @@ def test_a_campaign_can_be_used_and_nothing_is_stored(tmp_path):
     assert as_reader("export", "n", tmp_path / "runs")["runs"] == trained["runs"]
     assert as_reader("prove", "n", problems / "p000.p", "--budget", 2)["status"] == "proved"
     assert as_reader("validate", "n", "--eval-time", 5)["contenders"]["schedule"]["solved"]
+    assert "[prover]" in as_reader("schedule", "n", "--format", "why3")["text"]
     assert "is read-only" in as_reader("resume", "n", "--train-time", 1, code=2)
     assert "is read-only" in as_reader("optimize", problems, *arguments, code=2)
     assert files_of(folder) == before

@@ -93,8 +93,9 @@ _DECLARED = "(declare-const p Bool) (declare-const q Bool) "
 @pytest.mark.parametrize(
     ("script", "asserted", "runs_as_is"),
     [
-        ("(assert p) (push 1) (assert q) (check-sat) (pop 1)", ["p", "q"], True),
-        ("(assert p) (push) (assert q) (check-sat) (get-info :reason-unknown)", ["p", "q"], True),
+        ("(assert p) (push 1) (assert q) (check-sat) (pop 1)", ["p", "q"], False),
+        ("(assert p) (push) (assert q) (check-sat) (get-info :reason-unknown)", ["p", "q"], False),
+        ("(assert p) (assert q) (check-sat) (get-info :reason-unknown)", ["p", "q"], True),
         ("(push 2) (assert false) (pop 1) (assert p) (check-sat) (pop 1) (assert false)", ["p"], False),
         ("(assert p) (push) (push) (assert false) (pop 2) (check-sat)", ["p"], False),
         (f"(assert false) (reset) {_DECLARED} (assert q) (check-sat)", ["q"], False),

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from script_samples import script_of
-from support import quick, write
+from support import needs_vampire, quick, write
 
 from slicewise.optimizer.errors import InputError
 from slicewise.optimizer.values import Status
@@ -19,6 +19,7 @@ from slicewise.prover_runner.problems.languages.smtlib.shuffling import shuffled
 from slicewise.prover_runner.problems.reader import ProblemReader
 from slicewise.prover_runner.problems.untrusted import UnsafeError, screen
 from slicewise.prover_runner.provers.base import EVERYTHING, Needs
+from slicewise.prover_runner.provers.output import premises_in
 from slicewise.prover_runner.provers.registry import load_prover
 from slicewise.prover_runner.soundness.canaries import find_fault, try_prover
 
@@ -70,6 +71,7 @@ def test_the_default_passes_the_canaries_and_can_be_timed(runner):
     ("text", "status"),
     [
         (CONTRADICTION, Status.PROVED),
+        (CONTRADICTION + "(push 1)(assert true)(check-sat)(pop 1)", Status.PROVED),
         (CONTRADICTION + "(check-sat)(get-model)(get-info :reason-unknown)", Status.PROVED),
         (CONTRADICTION.replace("ALL", "ALL_SUPPORTED") + "(check-sat)", Status.PROVED),
         ('(set-option :print-success true)(assert true)(echo "unsat")(check-sat)(echo "unsat")', Status.SATISFIABLE),
@@ -95,7 +97,20 @@ def test_a_script_answers_as_a_solver_does(tmp_path, name):
     assert reply(named) == (["unsat", "no"], 0)
     assert reply("(set-logic ALL_SUPPORTED)(assert true)(check-sat)") == (["sat"], 0)
     assert reply("(set-logic ALL)(assert true)(assert undeclared)(check-sat)") == (["unknown"], 1)
-    assert reply('(assert true)(echo "unsat")(check-sat)') == reply("fof(a, conjecture, p).") == ([], 2)
+    assert reply("(set-logic ALL)\n(push 1)\n(assert false)\n(check-sat)\n(pop 1)\n") == (["unsat"], 0)
+    assert reply("(set-logic ALL)\n(push 1)\n(assert false)\n(pop 1)\n(check-sat)\n")[0] != ["unsat"]
+    assert reply('(assert true)(echo\n"unsat")(check-sat)') == reply("fof(a, conjecture, p).") == ([], 2)
+
+
+@pytest.mark.parametrize("name", [*SOLVERS, pytest.param("vampire", marks=needs_vampire)])
+def test_a_core_has_every_name_that_was_needed(tmp_path, name):
+    text = """(set-logic ALL)(declare-const p Bool)(declare-const q Bool)(declare-const r Bool)
+    (assert (! r :named idle))
+    (assert (! p :named error))(assert (! (=> p q) :named |it's|))(assert (! (not q) :named unknown))(check-sat)"""
+    prover, problem = load_prover(name), ProblemReader().read(write(tmp_path / "a.smt2", text))
+    with Runner(prover, 1000) as runner:
+        output = runner.finish(prover.baselines(Needs(), 9, proof=True)["default"], problem, 9).output
+    assert sorted(premises_in(output, problem)) == ["error", "it's", "unknown"]
 
 
 def test_a_solver_is_not_given_tptp(runner, tmp_path):

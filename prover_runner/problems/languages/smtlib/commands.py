@@ -18,7 +18,7 @@ _ANSWERS = {b"unsat": Status.PROVED, b"sat": Status.SATISFIABLE}
 _REASONS = {b"get-unsat-core": Status.PROVED, b"get-model": Status.SATISFIABLE}
 _OUTPUT = (b"echo", b"eval", b"get-")  # prefixes of the commands that only ask for output
 _OUTPUT_OPTIONS = (b":print-success", b":regular-output-channel", b":diagnostic-output-channel", b":verbosity")
-_NEED_REWRITING = (b"pop", b"reset", b"reset-assertions", b"check-sat-assuming", b"check-sat-using")
+_NEED_REWRITING = (b"push", b"pop", b"reset", b"reset-assertions", b"check-sat-assuming", b"check-sat-using")
 _OLD_NAME_OF_ALL = [b"set-logic", b"ALL_SUPPORTED"]  # Why3's drivers for CVC4 write it, and cvc5 refuses it
 GOAL_COMMANDS = (b"assert-not", b"assert-synth")  # Vampire's extensions
 
@@ -29,6 +29,10 @@ class Command(NamedTuple):
     name: bytes
     terms: list[Term]  # the arguments
     text: bytes  # the whole command, as it was written
+
+    def is_plainly_named(self, label: bytes) -> bool:
+        """Whether it is an assertion whose first attribute is this name."""
+        return bool(self.terms) and self.terms[0][:1] == [b"!"] and self.terms[0][2:4] == [b":named", label]
 
     def labels(self) -> list[bytes]:
         """Returns the names that `:named` gives to its terms."""
@@ -44,17 +48,21 @@ class Query:
     expected: Status | None  # from `:status`
     runs_as_is: bool  # a prover that ignores scopes can be given the original script; otherwise it needs `text()`
     requests: frozenset[bytes] = frozenset()  # the names of the commands after the `check-sat`
+    assumed: int = 0  # so many of the last commands stand for the literals of a `check-sat-assuming`
 
     def text(self) -> bytes:
         return b"".join(command.text + b"\n" for command in self.commands) + b"(check-sat)\n"
 
     def traits(self) -> dict[str, Any]:
         """Returns the fields of `Problem` that are special to SMT-LIB."""
+        names = [(label, command) for command in self.commands for label in command.labels()]
+        assumptions = self.commands[len(self.commands) - self.assumed :]
         return {
             "is_smtlib": True,
             "has_datatypes": any(b"datatype" in command.name for command in self.commands),
             "has_bit_vectors": any(b"BitVec" in command.text for command in self.commands),
-            "has_names": any(b":named" in command.text for command in self.commands),
+            "names": {label.decode(errors="replace"): command.is_plainly_named(label) for label, command in names},
+            "assumptions": tuple(c.text[len(b"(assert ") : -1].decode(errors="replace") for c in assumptions),
             "asks_why": tuple(status for request, status in _REASONS.items() if request in self.requests),
         }
 
@@ -133,6 +141,7 @@ def read_query(text: bytes) -> Query:
     expected = None
     runs_as_is = True
     requests = set()
+    assumed: list[Command | None] = []
     asked = keeps_declarations = False
 
     def drop_from(first: int) -> None:
@@ -148,7 +157,7 @@ def read_query(text: bytes) -> Query:
             if name.startswith(b"check-sat"):
                 raise _error(text, start, "a second check-sat, and a schedule answers one question; split the file")
             # Their output could pass for an answer, and with `get-unsat-core` Vampire prints no proof.
-            runs_as_is &= name in (b"get-info", b"pop")
+            runs_as_is &= name == b"get-info"
             requests.add(name)
             continue
         if name in (b"push", b"pop"):
@@ -190,6 +199,6 @@ def read_query(text: bytes) -> Query:
         if terms[:2] == [b"set-info", b":status"] and isinstance(terms[-1], bytes):
             expected = _ANSWERS.get(terms[-1])
         keeps_declarations |= terms == [b"set-option", b":global-declarations", b"true"]
-        # Vampire skips `get-info`, and also `push`, which changes nothing until a `pop`.
+        # Vampire skips `get-info`.
         runs_as_is &= name == b"get-info" or not (name in _NEED_REWRITING or name.startswith(_OUTPUT))
-    return Query(live, expected, runs_as_is and asked, frozenset(requests))
+    return Query(live, expected, runs_as_is and asked, frozenset(requests), len(assumed))
