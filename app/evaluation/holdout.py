@@ -199,6 +199,8 @@ def evaluate(
         cross_checker = CrossChecker(runners)
         own_modes = sound_modes(export, evidence, checker, jobs)
         contenders = all_contenders(export, own_modes, checker, runners, extras)
+        for runner in runners.values():  # or the first contender would pay for their start
+            runner.supervisors.start(jobs)
         results = _race(contenders, problems, len(contenders) * schedule.budget * schedule.cores, cap, jobs, watcher)
         watcher.begin("Confirming answers", 1)
         defaults = {campaign.label(name, "default"): basics.plain[0] for name, basics in checker.basics.items()}
