@@ -20,11 +20,13 @@ from slicewise.optimizer.trainers.smbo.acquisition import (
     plausible_stakes,
 )
 from slicewise.optimizer.trainers.smbo.candidates import find_challengers
+from slicewise.optimizer.trainers.smbo.long_runs import LongRuns
 from slicewise.optimizer.trainers.smbo.rounds import LONGER, Rounds, SmboOptions
 from slicewise.optimizer.values import Strategy, Trial
 
 _FEWEST_ROUNDS = 8
 _EXPLORATION_FADES = (0.5, 0.9)  # between these shares of the train time, exploration falls to nothing
+_LONG_SHARE = 0.75  # of a round, at most, for long runs
 
 
 class Racing(Rounds):
@@ -38,6 +40,7 @@ class Racing(Rounds):
         rounds = float(np.clip(np.sqrt(task.train_time), _FEWEST_ROUNDS, options.trainer.rounds / (1 - bred)))
         super().__init__(task, table, options, rounds)
         self._exploration = 0 if bred else options.trainer.exploration
+        self._long_runs: LongRuns | None = None
 
     @property
     def _frame(self) -> Frame:
@@ -79,6 +82,15 @@ class Racing(Rounds):
             trials += islice((trial for trial in offered if self.is_news(trial, LONGER)), 1)
         return trials
 
+    def _long_trials(self, leader: Strategy) -> list[Trial]:
+        if not self.task.parses_each_run:  # Vampire's own modes consist of short slices
+            return []
+        horizon = self._budget * self._frame.pace
+        self._long_runs = self._long_runs or LongRuns(self.task, self.table, leader, horizon, self.rng)
+        if self._long_runs.limit <= 2 * self._first_limit:
+            return []
+        return self._long_runs.trials(_LONG_SHARE * self._round_seconds, lambda trial: self.is_news(trial, LONGER))
+
     def _round(self, model: RuntimeModel, spent: float) -> Plan:
         rng, settings = self.rng, self._settings
         progress = (spent + self._round_seconds) / self.task.train_time
@@ -95,6 +107,8 @@ class Racing(Rounds):
         leaders = [strategies[index] for index in np.argsort(-stakes.presence * beliefs.evidence)[:3]]
         admitted = self._admit(self._problem_count * min(progress / settings.admission_share, 1), leaders)
         seconds = max(self._round_seconds - len(admitted) * self._first_limit / 2, self._round_seconds / 2)
+        long = self._long_trials(leaders[0])
+        seconds = max(seconds - sum(trial.limit for trial in long), seconds * (1 - _LONG_SHARE))
         exploring = seconds * float(np.interp(progress, _EXPLORATION_FADES, (self._exploration, 0)))
 
         asked = np.stack([self._asked(strategies[index], beliefs.problems) for index in members])
@@ -103,7 +117,7 @@ class Racing(Rounds):
         if not racing:  # the likely strategies are fully measured, so the time goes to new problems and strategies
             admitted = self._admit(max(self._problem_count, len(model.problems)) + seconds / self._first_limit, leaders)
             exploring = seconds
-        return Plan(admitted + self._probe(beliefs, stakes, exploring) + racing, favourites)
+        return Plan(long + admitted + self._probe(beliefs, stakes, exploring) + racing, favourites)
 
     def _probe(self, beliefs: Beliefs, stakes: Stakes, seconds: float) -> list[Trial]:
         """Returns about `seconds` of runs that try new strategies on the problems that depend on single slices."""

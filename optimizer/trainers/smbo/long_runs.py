@@ -1,0 +1,68 @@
+"""Long runs on the problems that short ones have left, for as long as they solve enough of them."""
+
+from collections.abc import Callable
+from itertools import chain, islice, repeat
+
+import numpy as np
+
+from slicewise.optimizer.runs.table import Cell, RunTable
+from slicewise.optimizer.trainers.base import Task
+from slicewise.optimizer.trainers.smbo.rounds import LONGER
+from slicewise.optimizer.values import Strategy, Trial
+
+_SHARE = 0.25  # of the train time, at most
+_FEWEST_RUNS = 60  # that this share must afford
+_LENGTH = 0.7  # of the budget, which leaves room for a few short slices
+_LEAST_RATE = 0.07  # of solves per run; below it, several short slices gain more than a long one
+_FIRST_RUNS = 13  # of each rival; if all fail, its rate is below the least
+
+
+class LongRuns:
+    """Racing runs a strategy for no longer than its slice, so it cannot see that one long slice beats many short ones.
+
+    That is common with SMT solvers, whose strategies tend to fail on the same problems. The rivals for the long slice
+    are the `leader` and each prover's first starting strategy.
+    """
+
+    def __init__(self, task: Task, table: RunTable, leader: Strategy, budget: float, rng: np.random.Generator) -> None:
+        self._table, self._rng = table, rng
+        self.limit = round(min(_LENGTH * budget, _SHARE * task.train_time / _FEWEST_RUNS), 4)
+        self._runs_left = int(_SHARE * task.train_time / self.limit)
+        firsts = {strategy.prover: strategy for strategy in reversed(task.starters)}
+        self._problems: dict[Strategy, list[int]] = {strategy: [] for strategy in (leader, *firsts.values())}
+
+    def _rate(self, strategy: Strategy) -> float:
+        """Estimates the share of its long runs that solve their problem. A run that has not ended does not count."""
+        cells = self._table.row(strategy), self._problems[strategy]
+        state, time = self._table.state[cells], self._table.time[cells]
+        ended = (state > Cell.CENSORED) | (LONGER * time > self.limit)
+        return float((np.sum(state == Cell.SOLVED) + 1) / (ended.sum() + 2))
+
+    def _open_problems(self) -> list[int]:
+        """Returns, in random order, the unsolved problems that have had runs, but no long one."""
+        table = self._table
+        state, time = table.state[table.trusted()], table.time[table.trusted()]
+        is_settled = ((state == Cell.SOLVED) | (LONGER * time > self.limit)).any(axis=0)
+        is_open = state.any(axis=0) & ~is_settled & table.worth_running()
+        is_open[list(chain(*self._problems.values()))] = False
+        return self._rng.permutation(np.flatnonzero(is_open)).tolist()
+
+    def trials(self, seconds: float, may_run: Callable[[Trial], bool]) -> list[Trial]:
+        """Returns runs for up to `seconds`: a few of each rival, and after those only the best one's."""
+        rivals = [strategy for strategy in self._problems if strategy not in self._table.banned]
+        problems, trials = self._open_problems(), list[Trial]()
+        room = min(int(np.ceil(seconds / self.limit)), self._runs_left)
+
+        def give(strategy: Strategy, count: int) -> None:
+            offered = filter(may_run, map(Trial, list(problems), repeat(strategy), repeat(self.limit)))
+            for trial in islice(offered, max(min(count, room - len(trials)), 0)):
+                trials.append(trial)
+                problems.remove(trial.problem)
+                self._problems[strategy].append(trial.problem)
+
+        for strategy in rivals:
+            give(strategy, _FIRST_RUNS - len(self._problems[strategy]))
+        for strategy in sorted(rivals, key=self._rate, reverse=True) if not trials else ():
+            give(strategy, room * (self._rate(strategy) > _LEAST_RATE))
+        self._runs_left -= len(trials)
+        return trials
