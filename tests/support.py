@@ -122,7 +122,7 @@ while :; do :; done
 def fake_prover(folder, modes):
     write(folder / "prover.sh", _FAKE_PROVER)
     text = f'command = "sh {{here}}/prover.sh {{options}} {{problem}}"\n[options.mode]\nvalues = {json.dumps(modes)}\n'
-    return write(folder / "fake.toml", text)
+    return write(folder / "fake.toml", f'languages = ["tptp"]\n{text}')
 
 
 def make_impatient(folder):

@@ -22,6 +22,7 @@ function figures(progress, details, insights) {
 }
 
 function evaluationTable({ evaluation, held_out_problems: heldOut, state }) {
+  if (!evaluation?.problems && evaluation?.refused?.length) return empty(`The prover refused them: ${evaluation.refused[0].message}`);
   if (!evaluation?.problems && heldOut && state === "finished") return empty("They were not run. `slicewise validate` runs them.");
   if (!evaluation?.problems) return empty(heldOut ? "The held-out problems are run when training ends." : "No problems are held out.");
   const points = (share) => `${share < 0 ? "" : "+"}${(100 * share).toFixed(1)}`;

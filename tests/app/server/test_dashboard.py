@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 from playwright.sync_api import expect, sync_playwright
 from services import Server
-from support import fake_problems, fake_prover, make_impatient, saved, slicewise, specialist_run_set, strategy
+from support import fake_problems, fake_prover, make_impatient, saved, slicewise, specialist_run_set, strategy, write
 
 TOKEN = "a token of some length"
 
@@ -29,21 +29,26 @@ def page():
 
 def test_from_an_empty_server_to_a_downloaded_schedule(page, tmp_path):
     problems = fake_problems(tmp_path / "set", ["a", "b", "c"] * 12)
+    for number in range(4):
+        write(problems / f"q{number}.smt2", f"(assert (= {number} 9))(check-sat)")
     make_impatient(tmp_path)
-    with Server("--prover", fake_prover(tmp_path, list("abcd")), SLICEWISE_TOKEN=TOKEN) as server:
+    with Server("--prover", fake_prover(tmp_path, list("abcd")), "--prover", "z3", SLICEWISE_TOKEN=TOKEN) as server:
         page.goto(server.url)
         page.get_by_label("Token").fill(TOKEN)
         page.get_by_role("button", name="Sign in").click()
         expect(page.get_by_text("No campaigns yet")).to_be_visible()
         page.get_by_role("link", name="Start a campaign").click()
-        for label, value in {"Name": "first", "Budget for one": "0.2", "Train time": "0.05"}.items():
+        for label, value in {"Name": "first", "Budget for one": "1", "Train time": "0.05"}.items():
             page.get_by_label(label).fill(value)
+        page.get_by_label("Prover").select_option(["fake", "z3"])
         page.get_by_role("button", name="Start").click()
         expect(page.get_by_text("Choose the files")).to_be_visible()
         page.get_by_label("Files, or").set_input_files(sorted(problems.iterdir()))
         page.get_by_role("button", name="Start").click()
         expect(page.locator(".badge")).to_have_text("finished")
-        expect(page.get_by_role("region", name="Held-out result")).to_contain_text("9 of 9")
+        expect(page.get_by_role("region", name="Held-out result")).to_contain_text("10 of 10")
+        expect(page.get_by_role("region", name="Held-out result")).to_contain_text("even split")
+        expect(page.get_by_role("region", name="Schedule")).to_contain_text("z3:")
         expect(page.locator(".js-plotly-plot")).to_have_count(5)
         page.get_by_label("Budget (s)").fill("3")
         with page.expect_download() as download:
