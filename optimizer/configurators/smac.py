@@ -16,7 +16,6 @@ from typing import Any
 
 import numpy as np
 from ConfigSpace import Categorical, Configuration, ConfigurationSpace
-from ConfigSpace.util import deactivate_inactive_hyperparameters
 from smac import AlgorithmConfigurationFacade, HyperparameterOptimizationFacade, Scenario
 from smac.acquisition.maximizer import LocalAndSortedRandomSearch
 from smac.initial_design import RandomInitialDesign
@@ -74,6 +73,11 @@ class _Space(ConfigurationSpace):  # type: ignore[misc]
 
 class _InitialDesign(RandomInitialDesign):  # type: ignore[misc]
     """SMAC's random first configurations, turned into `_Configuration`s."""
+
+    @property
+    def meta(self) -> dict[str, Any]:
+        """Leaves out the starting configurations, which SMAC would spell out in every round, only to log them."""
+        return {"name": type(self).__name__}
 
     def _select_configurations(self) -> list[Any]:
         return [_Configuration.of(plain) for plain in super()._select_configurations()]
@@ -143,18 +147,20 @@ def _space_of(source: Source) -> _Space:
 def _vectors_of(source: Source) -> Callable[[Strategy], np.ndarray | None]:
     """Returns a function from a strategy to its point in SMAC's space, with defaults for the values that it lacks.
 
-    ConfigSpace takes longer to check a point than most runs last, so the points are kept from one search to the next.
+    ConfigSpace's own way to drop inactive options takes a second where there are hundreds.
     """
     space = _space_of(source)
 
     @cache
     def vector_of(strategy: Strategy) -> np.ndarray | None:
         given = source.joint_settings(strategy) if isinstance(source, Spaces) else strategy.options
-        values = {name: given[name] if given.get(name) in p.choices else p.default_value for name, p in space.items()}
-        try:
-            return np.asarray(deactivate_inactive_hyperparameters(values, space).get_array())
-        except ValueError:  # the defaults made a forbidden combination
-            return None
+        vector = np.full(len(space), np.nan)
+        for name, parameter in space.items():  # parents come first
+            if all(condition.satisfied_by_vector(vector) for condition in space.parent_conditions_of[name]):
+                value = given[name] if given.get(name) in parameter.choices else parameter.default_value
+                vector[space.index_of[name]] = parameter.choices.index(value)
+        is_forbidden = any(clause.is_forbidden_vector(vector) for clause in space.forbidden_clauses)
+        return None if is_forbidden else vector
 
     return vector_of
 

@@ -7,14 +7,15 @@ import pytest
 from ConfigSpace import Configuration, ConfigurationSpace
 
 from slicewise.optimizer.configurators.racing import random_race
-from slicewise.optimizer.configurators.smac import minimise, smac_search
+from slicewise.optimizer.configurators.smac import _vectors_of, minimise, smac_search
 from slicewise.optimizer.strategies.space import Option, Space, conditions
+from slicewise.optimizer.strategies.spaces import Spaces
 
 
-def conditional_space():
+def conditional_space(prover=""):
     options = [Option("a", ("0", "1", "2")), Option("b", ("0", "1"), conditions("a=1")), Option("c", tuple("0123"))]
     options += [Option(f"idle{index}", ("0", "1"), default_share=0.5) for index in range(6)]  # or SMAC runs out
-    return Space(options, lambda chosen: str(sorted(chosen.items())))
+    return Space(options, lambda chosen: str(sorted(chosen.items())), prover=prover)
 
 
 @pytest.mark.parametrize("name", ["smac", "random"])
@@ -32,6 +33,14 @@ def test_configurators_find_a_good_strategy_of_a_conditional_space(name):
         step = search.send([problem + 2.0 - (step.strategy.options["a"] == "1") for problem in step.problems])
     search.close()
     assert step.incumbent.options["a"] == "1"
+
+
+def test_a_strategy_of_any_prover_is_a_valid_point_for_smac():
+    spaces = Spaces([conditional_space("one"), conditional_space("two")])
+    for strategy in spaces.sample(50, np.random.default_rng(0)):
+        point = Configuration(spaces.joint.configuration_space, vector=_vectors_of(spaces)(strategy))
+        point.check_valid_configuration()
+        assert dict(point) == spaces.joint_settings(strategy)
 
 
 def test_smac_and_configspace_are_unchanged_for_the_rest_of_the_process():
