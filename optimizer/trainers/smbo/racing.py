@@ -1,7 +1,7 @@
 """The last stage of `smbo`, and in a small space the only one: it races the schedule's likely strategies."""
 
 from collections.abc import Sequence
-from itertools import chain, islice
+from itertools import chain, compress, islice
 
 import numpy as np
 
@@ -25,6 +25,7 @@ from slicewise.optimizer.trainers.smbo.rounds import LONGER, Rounds, SmboOptions
 from slicewise.optimizer.values import Strategy, Trial
 
 _FEWEST_ROUNDS = 8
+_FAIR_RUNS = 12  # once no strategy is new, those that have failed fewer runs are probed again
 _EXPLORATION_FADES = (0.5, 0.9)  # between these shares of the train time, exploration falls to nothing
 _LONG_SHARE = 0.75  # of a round, at most, for long runs
 
@@ -119,6 +120,13 @@ class Racing(Rounds):
             exploring = seconds
         return Plan(long + admitted + self._probe(beliefs, stakes, exploring) + racing, favourites)
 
+    def _barely_tried(self) -> list[Strategy]:
+        """Returns the strategies that have solved nothing, perhaps only by bad luck in their few runs."""
+        table = self.table
+        runs = np.count_nonzero(table.state, axis=1)
+        is_unproven = table.trusted() & (runs < _FAIR_RUNS) & (table.state != Cell.SOLVED).all(axis=1)
+        return [s for s in compress(table.strategies, is_unproven) if s.prover not in self.resting]
+
     def _probe(self, beliefs: Beliefs, stakes: Stakes, seconds: float) -> list[Trial]:
         """Returns about `seconds` of runs that try new strategies on the problems that depend on single slices."""
         model, rng = beliefs.model, self.rng
@@ -135,7 +143,7 @@ class Racing(Rounds):
             problems = rng.choice(beliefs.problems, self._settings.search_problems, p=chance / chance.sum())
             found = find_challengers(model, self.task, self._tried(), parents, problems, length, self._settings, rng)
             newcomers = self._untried(newcomers + found)
-        if not newcomers:
+        if not (newcomers := newcomers or self._barely_tried()[:count]):
             return []
         fresh = Beliefs(model, newcomers, beliefs.problems)
         trials = []
