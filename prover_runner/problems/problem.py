@@ -35,7 +35,7 @@ class Problem:
     names: Mapping[str, bool] = field(
         default_factory=dict
     )  # from `:named`, each with whether it is the first attribute
-    assumptions: Sequence[str] = ()  # the literals of a `check-sat-assuming`
+    assumptions: Sequence[str] = ()  # the terms of a `check-sat-assuming`
     asks_why: Collection[Status] = ()  # the answers after which an SMT-LIB script asks for a core or a model
     pins: Sequence[Pin] = field(default=(), compare=False)  # detect changes to its file and its includes
 

@@ -54,6 +54,7 @@ language == "smt2" {
     if (has_echo && /(^|")(un)?sat("|\r?$)/) echoes = 1
     gsub(/"[^"]*"|\|[^|]*\|/, "x"); sub(/;.*/, "")
     claims += gsub(/\([ \t]*assert-(not|synth)/, "(assert")
+    if (/check-sat-assuming/) formulas++
     asked += gsub(/\([ \t]*check-sat/, "(ask"); formulas += gsub(/\([ \t]*assert/, "(claim")
     if (formulas && /\([ \t]*reset/) reset = 1
     if (reset && !answered && /\(ask/) incremental = 1

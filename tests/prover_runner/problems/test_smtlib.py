@@ -47,7 +47,7 @@ def test_features_and_status(tmp_path):
     ("text", "message"),
     [
         ("(assert p)(check-sat)\n(check-sat)", "line 2: a second check-sat"),
-        ("(assert q)\n(check-sat-assuming ((or p q)))", "line 2: check-sat-assuming takes"),
+        ("(assert q)\n(check-sat-assuming p)", "line 2: check-sat-assuming takes"),
         ("(assert p)\n(pop 1)", "line 2: a pop without"),
         ("\n(assert (p)", "line 2: a bracket"),
         ("(" * 10**6, "limit"),
@@ -101,6 +101,8 @@ _DECLARED = "(declare-const p Bool) (declare-const q Bool) "
         (f"(assert false) (reset) {_DECLARED} (assert q) (check-sat)", ["q"], False),
         ('(assert p) (echo "<result>") (check-sat)', ["p"], False),
         ("(assert p) (check-sat-assuming (q (not p)))", ["p", "q", "(not p)"], False),
+        ("(check-sat-assuming (|p| ; one\n (or (not p) |q|)))", ["|p|", "(or (not p) |q|)"], False),
+        ("(assert p) (check-sat-assuming ())", ["p"], False),
     ],
 )
 def test_the_query_is_what_is_in_force_at_its_check_sat(script, asserted, runs_as_is):

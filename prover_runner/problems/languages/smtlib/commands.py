@@ -48,7 +48,7 @@ class Query:
     expected: Status | None  # from `:status`
     runs_as_is: bool  # a prover that ignores scopes can be given the original script; otherwise it needs `text()`
     requests: frozenset[bytes] = frozenset()  # the names of the commands after the `check-sat`
-    assumed: int = 0  # so many of the last commands stand for the literals of a `check-sat-assuming`
+    assumed: int = 0  # so many of the last commands stand for the terms of a `check-sat-assuming`
 
     def text(self) -> bytes:
         return b"".join(command.text + b"\n" for command in self.commands) + b"(check-sat)\n"
@@ -125,13 +125,14 @@ def _commands(text: bytes) -> Iterator[tuple[list[Term], int, int]]:
         raise _error(text, start, "a bracket that is never closed")
 
 
-def _assumed(term: Term) -> Command | None:
-    """Turns a literal of `check-sat-assuming` into an assertion. Returns None unless it is a name or its negation."""
-    negated = isinstance(term, list) and len(term) == 2 and term[0] == b"not"
-    if not isinstance(name := term[1] if negated else term, bytes):
-        return None
-    name = name if name.isalpha() else b"|%b|" % name
-    return Command(b"assert", [term], b"(assert (not %b))" % name if negated else b"(assert %b)" % name)
+def _assumed(command: bytes) -> Iterator[bytes]:
+    """Yields the terms in the list of a `check-sat-assuming`, as they were written."""
+    depth = start = 0
+    for match in _TOKEN.finditer(command):
+        start = match.start() if depth == 2 else start
+        depth += (match[0] == b"(") - (match[0] == b")")
+        if depth == 2 and not match[0].startswith((b"(", b";")):
+            yield command[start : match.end()]
 
 
 def read_query(text: bytes) -> Query:
@@ -141,7 +142,7 @@ def read_query(text: bytes) -> Query:
     expected = None
     runs_as_is = True
     requests = set()
-    assumed: list[Command | None] = []
+    assumed = 0
     asked = keeps_declarations = False
 
     def drop_from(first: int) -> None:
@@ -184,10 +185,11 @@ def read_query(text: bytes) -> Query:
         elif name in (b"check-sat", b"check-sat-using"):  # the latter is z3's, with a tactic
             asked = True
         elif name == b"check-sat-assuming":
-            assumed = list(map(_assumed, terms[-1])) if isinstance(terms[-1], list) else [None]
-            if not all(assumed):
-                raise _error(text, start, "check-sat-assuming takes a list of names and their negations")
-            live += filter(None, assumed)
+            if len(terms) != 2 or not isinstance(terms[1], list):
+                raise _error(text, start, "check-sat-assuming takes one list of terms")
+            written = zip(terms[1], _assumed(text[start:end]), strict=True)
+            live += [Command(b"assert", [term], b"(assert %b)" % own) for term, own in written]
+            assumed = len(terms[1])
             asked = True
         elif terms == _OLD_NAME_OF_ALL:
             live.append(Command(name, [b"ALL"], b"(set-logic ALL)"))
@@ -201,4 +203,4 @@ def read_query(text: bytes) -> Query:
         keeps_declarations |= terms == [b"set-option", b":global-declarations", b"true"]
         # Vampire skips `get-info`.
         runs_as_is &= name == b"get-info" or not (name in _NEED_REWRITING or name.startswith(_OUTPUT))
-    return Query(live, expected, runs_as_is and asked, frozenset(requests), len(assumed))
+    return Query(live, expected, runs_as_is and asked, frozenset(requests), assumed)
