@@ -31,12 +31,12 @@ class LongRuns:
         firsts = {strategy.prover: strategy for strategy in reversed(task.starters)}
         self._problems: dict[Strategy, list[int]] = {strategy: [] for strategy in (leader, *firsts.values())}
 
-    def _rate(self, strategy: Strategy) -> float:
-        """Estimates the share of its long runs that solve their problem. A run that has not ended does not count."""
+    def _record(self, strategy: Strategy) -> tuple[float, int]:
+        """Returns the estimated share of its long runs that solve their problem, and how many of them have ended."""
         cells = self._table.row(strategy), self._problems[strategy]
         state, time = self._table.state[cells], self._table.time[cells]
-        ended = (state > Cell.CENSORED) | (LONGER * time > self.limit)
-        return float((np.sum(state == Cell.SOLVED) + 1) / (ended.sum() + 2))
+        ended = np.count_nonzero((state > Cell.CENSORED) | (LONGER * time > self.limit))
+        return (np.count_nonzero(state == Cell.SOLVED) + 1) / (ended + 2), int(ended)
 
     def _open_problems(self) -> list[int]:
         """Returns, in random order, the unsolved problems that have had runs, but no long one."""
@@ -48,7 +48,7 @@ class LongRuns:
         return self._rng.permutation(np.flatnonzero(is_open)).tolist()
 
     def trials(self, seconds: float, may_run: Callable[[Trial], bool]) -> list[Trial]:
-        """Returns runs for up to `seconds`: a few of each rival, and after those only the best one's."""
+        """Returns runs for up to `seconds`: a few of each rival, and then ever more, the best one's first."""
         rivals = [strategy for strategy in self._problems if strategy not in self._table.banned]
         problems, trials = self._open_problems(), list[Trial]()
         room = min(int(np.ceil(seconds / self.limit)), self._runs_left)
@@ -62,7 +62,8 @@ class LongRuns:
 
         for strategy in rivals:
             give(strategy, _FIRST_RUNS - len(self._problems[strategy]))
-        for strategy in sorted(rivals, key=self._rate, reverse=True) if not trials else ():
-            give(strategy, room * (self._rate(strategy) > _LEAST_RATE))
+        for strategy in sorted(rivals, key=self._record, reverse=True) if not trials else ():
+            rate, ended = self._record(strategy)
+            give(strategy, 2 * ended * (rate > _LEAST_RATE))
         self._runs_left -= len(trials)
         return trials

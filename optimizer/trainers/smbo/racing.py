@@ -108,7 +108,7 @@ class Racing(Rounds):
         leaders = [strategies[index] for index in np.argsort(-stakes.presence * beliefs.evidence)[:3]]
         admitted = self._admit(self._problem_count * min(progress / settings.admission_share, 1), leaders)
         seconds = max(self._round_seconds - len(admitted) * self._first_limit / 2, self._round_seconds / 2)
-        long = self._long_trials(leaders[0])
+        long = self._long_trials(strategies[int(np.argmax(stakes.presence * stakes.seconds))])
         seconds = max(seconds - sum(trial.limit for trial in long), seconds * (1 - _LONG_SHARE))
         exploring = seconds * float(np.interp(progress, _EXPLORATION_FADES, (self._exploration, 0)))
 

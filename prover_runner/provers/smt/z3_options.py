@@ -141,6 +141,9 @@ _STARTING = [
     f"{TACTIC}=smt",
     f"{TACTIC}=smt {_TIDY}",
     f"{TACTIC}=smt {STEP}qe-light=true {STEP}ctx-simplify=true",
+    # Campaigns on Why3's goals found these. Either half gains little alone, so a search is slow to find the pair.
+    f"{TACTIC}=smt smt.qi.eager_threshold=3",
+    f"{TACTIC}=smt {_TIDY} smt.qi.eager_threshold=1",
     *(f"{TACTIC}={engine} {_TIDY}" for engine in ("qe", "bit-blast", "qfnra-nlsat", "nla2bv")),
 ]
 
