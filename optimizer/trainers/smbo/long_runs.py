@@ -13,8 +13,9 @@ from slicewise.optimizer.values import Strategy, Trial
 _SHARE = 0.25  # of the train time, at most
 _FEWEST_RUNS = 60  # that this share must afford
 _LENGTH = 0.7  # of the budget, which leaves room for a few short slices
-_LEAST_RATE = 0.07  # of solves per run; below it, several short slices gain more than a long one
-_FIRST_RUNS = 13  # of each rival; if all fail, its rate is below the least
+_LATE = 0.3  # of the limit; an earlier solve needed no long run
+_LEAST_RATE = 0.06  # of late solves per run; below it, several short slices gain more than a long one
+_FIRST_RUNS = 20  # of each rival; if all fail, its rate is below the least
 
 
 class LongRuns:
@@ -32,11 +33,12 @@ class LongRuns:
         self._problems: dict[Strategy, list[int]] = {strategy: [] for strategy in (leader, *firsts.values())}
 
     def _record(self, strategy: Strategy) -> tuple[float, int]:
-        """Returns the estimated share of its long runs that solve their problem, and how many of them have ended."""
+        """Returns the estimated share of its long runs that end in a late solve, and how many of them have ended."""
         cells = self._table.row(strategy), self._problems[strategy]
         state, time = self._table.state[cells], self._table.time[cells]
         ended = np.count_nonzero((state > Cell.CENSORED) | (LONGER * time > self.limit))
-        return (np.count_nonzero(state == Cell.SOLVED) + 1) / (ended + 2), int(ended)
+        late = np.count_nonzero((state == Cell.SOLVED) & (time > _LATE * self.limit))
+        return float((late + 1) / (ended + 2)), int(ended)
 
     def _open_problems(self) -> list[int]:
         """Returns, in random order, the unsolved problems that have had runs, but no long one."""
