@@ -108,9 +108,7 @@ def live_draft(database: Database, settings: Settings, inputs: LiveInputs, watch
         listings += starters.listings
         seconds += spent
         notes += [] if member.choice.restricted else describe_changes(starters.listings)
-        watcher.say(
-            f"{prover.name}: {len(member.space.options)} options, {len(starters.strategies)} starting strategies."
-        )
+        watcher.say(f"{prover.name} has {len(member.space.options)} options to search.")
     spaces = {record.key: member.space for record, member in zip(records, members, strict=True)}
     leaking -= {strategy.name for strategy in strategies}
     trained = [record for record in split.records if not record.held_out]
