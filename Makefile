@@ -14,7 +14,7 @@ demo: install
 	$(BIN)/slicewise demo
 
 test: install eprover solvers servers
-	PYTHONHASHSEED=0 $(BIN)/pytest -n 3 --dist worksteal  # SMAC iterates over sets
+	PYTHONHASHSEED=0 $(BIN)/pytest -n 2 --dist worksteal  # SMAC iterates over sets
 
 lint: install
 	$(BIN)/ruff check .

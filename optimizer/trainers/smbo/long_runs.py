@@ -7,7 +7,7 @@ import numpy as np
 
 from slicewise.optimizer.runs.table import Cell, RunTable
 from slicewise.optimizer.trainers.base import Task
-from slicewise.optimizer.trainers.smbo.rounds import LONGER
+from slicewise.optimizer.trainers.smbo.rounds import LONGER, SHORTEST_LIMIT
 from slicewise.optimizer.values import Strategy, Trial
 
 _SHARE = 0.25  # of the train time, at most
@@ -27,7 +27,7 @@ class LongRuns:
 
     def __init__(self, task: Task, table: RunTable, leader: Strategy, budget: float, rng: np.random.Generator) -> None:
         self._table, self._rng = table, rng
-        self.limit = round(min(_LENGTH * budget, _SHARE * task.train_time / _FEWEST_RUNS), 4)
+        self.limit = max(round(min(_LENGTH * budget, _SHARE * task.train_time / _FEWEST_RUNS), 4), SHORTEST_LIMIT)
         self._runs_left = int(_SHARE * task.train_time / self.limit)
         firsts = {strategy.prover: strategy for strategy in reversed(task.starters)}
         self._problems: dict[Strategy, list[int]] = {strategy: [] for strategy in (leader, *firsts.values())}

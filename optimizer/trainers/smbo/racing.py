@@ -25,7 +25,7 @@ from slicewise.optimizer.trainers.smbo.rounds import LONGER, Rounds, SmboOptions
 from slicewise.optimizer.values import Strategy, Trial
 
 _FEWEST_ROUNDS = 8
-_FAIR_RUNS = 12  # once no strategy is new, those that have failed fewer runs are probed again
+_FAIR_RUNS = 8  # once no strategy is new, those that have failed fewer runs are probed again
 _EXPLORATION_FADES = (0.5, 0.9)  # between these shares of the train time, exploration falls to nothing
 _LONG_SHARE = 0.75  # of a round, at most, for long runs
 
