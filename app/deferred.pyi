@@ -3,10 +3,12 @@ from slicewise.app.campaign.create import live_draft as live_draft
 from slicewise.app.campaign.create import replay_draft as replay_draft
 from slicewise.app.campaign.export import export_runs as export_runs
 from slicewise.app.campaign.provers import prover_choices as prover_choices
+from slicewise.app.campaign.report import cuts_document as cuts_document
 from slicewise.app.campaign.report import details as details
 from slicewise.app.campaign.report import overview as overview
 from slicewise.app.campaign.report import rule_document as rule_document
 from slicewise.app.campaign.report import schedule_document as schedule_document
+from slicewise.app.campaign.report import with_axiom_names as with_axiom_names
 from slicewise.app.campaign.run import drive as drive
 from slicewise.app.cli.progress import TerminalWatcher as TerminalWatcher
 from slicewise.app.cli.progress import busy as busy
@@ -17,6 +19,7 @@ from slicewise.app.comparison.trainers.live import LiveContest as LiveContest
 from slicewise.app.comparison.trainers.replayed import ReplayedContest as ReplayedContest
 from slicewise.app.evaluation.validate import validate as validate
 from slicewise.app.evidence.problems import read_problems as read_problems
+from slicewise.app.evidence.proofs import build_ranker as build_ranker
 from slicewise.app.evidence.prover import binaries_by_prover as binaries_by_prover
 from slicewise.app.prove.launch import Asked as Asked
 from slicewise.app.prove.launch_cache import remember as remember
@@ -27,8 +30,10 @@ from slicewise.app.schedules.build import build_static as build_static
 from slicewise.app.schedules.build_per_problem import build_auto as build_auto
 from slicewise.app.schedules.build_per_problem import build_rule as build_rule
 from slicewise.app.schedules.build_per_problem import build_with as build_with
+from slicewise.app.schedules.cache import cut_schedule as cut_schedule
 from slicewise.app.schedules.cache import is_ready as is_ready
 from slicewise.app.schedules.cache import per_problem as per_problem
+from slicewise.app.schedules.cache import ranker_bytes as ranker_bytes
 from slicewise.app.schedules.cache import static_schedule as static_schedule
 from slicewise.app.schedules.export import Export as Export
 from slicewise.app.schedules.per_problem import can_choose as can_choose
@@ -48,6 +53,7 @@ from slicewise.optimizer.trainers.registry import Method as Method
 from slicewise.prover_runner.execution.cluster.daemons import run_scheduler as run_scheduler
 from slicewise.prover_runner.execution.cluster.daemons import run_worker as run_worker
 from slicewise.prover_runner.formats.run_sets import read_run_set as read_run_set
+from slicewise.prover_runner.problems.axioms.cutter import Cutter as Cutter
 from slicewise.prover_runner.problems.examples import write_examples as write_examples
 from slicewise.prover_runner.problems.reader import ProblemReader as ProblemReader
 from slicewise.prover_runner.provers.registry import load_offered as load_offered

@@ -1,9 +1,11 @@
 """The plain values that every layer shares. This module loads no third-party library."""
 
 import heapq
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from typing import NamedTuple
 
 
 class Status(StrEnum):
@@ -77,6 +79,7 @@ class ScheduleSpec:
     objective: Objective = Objective.COVERAGE
     slowness: float = 1.0  # how many times slower the target machine is than the one that trained
     in_file: bool = False  # whether it must fit the prover's own schedule file, whose slices are coarser
+    with_cuts: bool = False  # whether its slices may choose their axioms, so that it needs Slicewise to run
 
 
 class Origin(StrEnum):
@@ -86,6 +89,32 @@ class Origin(StrEnum):
     SEARCH = "search"
 
 
+class Ranking(StrEnum):
+    """An order of a problem's axioms, in which the most useful should come first."""
+
+    LEARNED = "learned"  # from the campaign's proofs
+    LIKENESS = "likeness"  # to the goal
+    ORDER = "order"  # that of the file
+
+
+class Cut(NamedTuple):
+    """A strategy's choice of axioms: the first so many of a ranking."""
+
+    ranking: Ranking
+    axioms: int
+
+    def __str__(self) -> str:
+        return f"@{self.ranking}:{self.axioms}"
+
+
+def split_cut(name: str) -> tuple[str, Cut | None]:
+    """Divides a strategy's name into the prover's own encoding and the cut that may follow it."""
+    match = _CUT_SUFFIX.search(name) if " @" in name else None
+    return (name[: match.start()], Cut(Ranking(match[1]), int(match[2]))) if match else (name, None)
+
+
+_CUT_SUFFIX = re.compile(rf" @({'|'.join(Ranking)}):([0-9]{{1,7}})$")
+AXIOMS, RANKING, ALL_AXIOMS = "axioms", "ranking", "all"  # the options that make a cut, and the value that makes none
 PROVER_OPTION = ":prover"  # under this name, models and configurators take the prover for one more option
 
 
@@ -93,14 +122,27 @@ PROVER_OPTION = ":prover"  # under this name, models and configurators take the 
 class Strategy:
     """One setting of a prover's options. Two strategies are equal if they have the same `prover` and `name`.
 
-    `name` is the prover's own encoding, or a pool's name for it. `options` holds every active option, defaults too.
-    `prover` is the prover's name, and is empty for recorded runs.
+    `name` is the prover's own encoding, followed by any cut, or else a pool's name for it. `options` holds every active
+    option, defaults too. `prover` is the prover's name, and is empty for recorded runs.
     """
 
     name: str
     options: Mapping[str, str] = field(compare=False, repr=False)
     origin: Origin = field(default=Origin.GIVEN, compare=False)
     prover: str = ""
+
+    @property
+    def cut(self) -> Cut | None:
+        """Recorded runs have none, since nothing is ever cut for them."""
+        return split_cut(self.name)[1] if self.prover else None
+
+    @property
+    def uncut(self) -> "Strategy":
+        """The part that the prover is told."""
+        if not self.cut:
+            return self
+        options = {name: value for name, value in self.options.items() if name != RANKING} | {AXIOMS: ALL_AXIOMS}
+        return replace(self, name=split_cut(self.name)[0], options=options)
 
     def settings(self) -> list[tuple[str, str]]:
         """Returns its options with their values, and its prover as one more."""
@@ -114,6 +156,7 @@ class Trial:
     problem: int
     strategy: Strategy
     limit: float
+    asks_axioms: bool = False  # whether the outcome is to name those that a proof used
 
 
 @dataclass(frozen=True)
@@ -143,6 +186,7 @@ class Slice:
     extrapolated: bool = False  # it is longer than any limit at which the strategy was measured
 
 
+CHOSEN_AXIOMS = "chosen axioms"  # the contender whose slices have cuts
 EVEN_SPLIT = "even split"  # the mode in which several provers get equal parts of the budget
 
 

@@ -13,7 +13,7 @@ from slicewise.app.campaign.provers import Member, members_of
 from slicewise.app.campaign.reuse import earlier_runs, leaking_strategies, trained_on_held_out
 from slicewise.app.campaign.split import describe_split, split_problems
 from slicewise.app.campaign.starters import describe_changes, find_starters
-from slicewise.app.schedules.cache import static_schedule
+from slicewise.app.schedules.cache import cut_schedule, static_schedule
 from slicewise.app.schedules.stored import check_budget
 from slicewise.app.store.campaigns import Campaign
 from slicewise.app.store.creation import Draft
@@ -23,7 +23,7 @@ from slicewise.app.store.settings import Settings
 from slicewise.app.system.progress import Watcher
 from slicewise.optimizer.errors import InputError
 from slicewise.optimizer.runs.table import Runs
-from slicewise.optimizer.values import Goal, Origin, Status, Strategy
+from slicewise.optimizer.values import AXIOMS, RANKING, Goal, Origin, Status, Strategy
 from slicewise.prover_runner.formats.aslib import is_aslib, read_aslib
 from slicewise.prover_runner.formats.run_sets import RunSet, read_run_set
 from slicewise.prover_runner.problems.problem import Problem
@@ -36,9 +36,11 @@ def _inherited(earlier: Campaign, members: Sequence[Member], records: Sequence[P
     spaces = {member.prover.name: member.space for member in members}
     known = [
         (space, strategy)
-        for strategy in static_schedule(earlier, checked=False).schedule.strategies
+        for built in (static_schedule(earlier, checked=False), cut_schedule(earlier, checked=False))
+        for strategy in (built.schedule.strategies if built else ())
         for name, space in spaces.items()
-        if strategy.options.keys() & space.options.keys() and (name == strategy.prover or strategy.prover not in spaces)
+        if (strategy.options.keys() & space.options.keys()) - {AXIOMS, RANKING}
+        and (name == strategy.prover or strategy.prover not in spaces)
     ]
     if not known:
         raise InputError(f"--from {earlier.name}: its strategies are not for this prover")
@@ -108,7 +110,8 @@ def live_draft(database: Database, settings: Settings, inputs: LiveInputs, watch
         listings += starters.listings
         seconds += spent
         notes += [] if member.choice.restricted else describe_changes(starters.listings)
-        watcher.say(f"{prover.name} has {len(member.space.options)} options to search.")
+        choosing = ", and its slices may choose their axioms" * bool(member.cuts)
+        watcher.say(f"{prover.name} has {len(member.space.options)} options to search{choosing}.")
     spaces = {record.key: member.space for record, member in zip(records, members, strict=True)}
     leaking -= {strategy.name for strategy in strategies}
     trained = [record for record in split.records if not record.held_out]

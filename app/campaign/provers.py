@@ -1,7 +1,7 @@
 """The provers of a new campaign: what the user chose for each, and what a first look at its binary shows."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -11,15 +11,27 @@ from slicewise.app.store.records import ProverRecord
 from slicewise.app.store.settings import ProverChoice, Settings
 from slicewise.app.system.progress import Watcher
 from slicewise.optimizer.errors import InputError
+from slicewise.optimizer.strategies.cuts import LEAST_AXIOMS, Choices, cut_choices, is_about_cuts, with_cuts
 from slicewise.optimizer.strategies.space import Space
+from slicewise.optimizer.values import Goal
 from slicewise.prover_runner.execution.calibration import calibrate, processor
 from slicewise.prover_runner.execution.runner import Runner
+from slicewise.prover_runner.problems.axioms.outline import Outline
 from slicewise.prover_runner.problems.problem import Problem
 from slicewise.prover_runner.provers.base import EVERYTHING, Needs, Portfolio, Prover
 from slicewise.prover_runner.provers.registry import by_prover, is_described, load_prover, one_by_prover, prover_name
 from slicewise.prover_runner.soundness.canaries import try_prover
 from slicewise.prover_runner.spaces.reader import read_space
-from slicewise.prover_runner.spaces.restrictions import plain_strategy, restricted_space
+from slicewise.prover_runner.spaces.restrictions import has_own_cuts, plain_strategy, restricted_space
+
+_MEASURED_PROBLEMS = 100
+
+
+def _restrictions(texts: Sequence[str], names: Collection[str], flag: str) -> dict[str, list[str]]:
+    """One that is about cuts and has no prefix holds for all provers."""
+    shared = [text for text in texts if is_about_cuts(text)]
+    own = by_prover((text for text in texts if text not in shared), names, flag)
+    return {name: own[name] + shared for name in names}
 
 
 def prover_choices(
@@ -36,7 +48,7 @@ def prover_choices(
         if arguments.setdefault(name := prover_name(argument), argument) != argument:
             raise InputError(f"--prover {arguments[name]} and --prover {argument} are both named {name}")
     binary, files = one_by_prover(binaries, arguments, "--binary"), one_by_prover(spaces, arguments, "--space")
-    fixed, forbidden = by_prover(fix, arguments, "--fix"), by_prover(forbid, arguments, "--forbid")
+    fixed, forbidden = _restrictions(fix, arguments, "--fix"), _restrictions(forbid, arguments, "--forbid")
     choices = []
     for name, argument in arguments.items():
         space, notes = None, list[str]()
@@ -57,6 +69,7 @@ class Member(NamedTuple):
     needs: Needs
     space: Space
     start_up: float
+    cuts: Choices
 
     def record(self, starters: Starters, usual_mode: str | None, calibration: float | None) -> ProverRecord:
         prover, choice = self.prover, self.choice
@@ -71,6 +84,7 @@ class Member(NamedTuple):
             start_up=self.start_up,
             languages=prover.languages,
             needs={name: value for name, value in asdict(self.needs).items() if name != "goal"},
+            cuts=self.cuts,
             starters=starters.positions,
             incumbents=starters.incumbents,
             portfolio=None if choice.restricted else usual_mode,
@@ -89,6 +103,17 @@ class Member(NamedTuple):
         return listed[0], calibration, listed[1]
 
 
+def _cuts_for(choice: ProverChoice, space: Space, problems: Sequence[Problem], goal: Goal) -> Choices:
+    """A space of the user's own has no cuts, and they cannot help to find models."""
+    if has_own_cuts(space) or choice.space or goal is Goal.MODEL or not problems:
+        return {}
+    fix, forbid = (list(filter(is_about_cuts, texts)) for texts in (choice.fix, choice.forbid))
+    sample = problems[:: -(-len(problems) // _MEASURED_PROBLEMS)]
+    outlines = (Outline(p) if fix or p.features["formulas"] >= LEAST_AXIOMS else None for p in sample)
+    sizes = sorted(len(outline.axioms) if outline and outline.has_goal else 0 for outline in outlines)
+    return cut_choices(sizes[len(sizes) * 3 // 4], fix, forbid)
+
+
 def _member(choice: ProverChoice, training: Mapping[int, Problem], settings: Settings) -> Member:
     higher_order = Needs.of(training.values(), settings.goal).higher_order
     prover = load_prover(choice.prover, choice.binary, higher_order)
@@ -101,7 +126,9 @@ def _member(choice: ProverChoice, training: Mapping[int, Problem], settings: Set
         prover.languages, start_up = try_prover(runner, plain)
     problems = {number: problem for number, problem in training.items() if problem.language in prover.languages}
     needs = Needs.of((problems or training).values(), settings.goal)
-    return Member(prover, choice, problems, needs, space_for(needs), start_up)
+    space = space_for(needs)
+    cuts = _cuts_for(choice, space, list(problems.values()), settings.goal)
+    return Member(prover, choice, problems, needs, with_cuts(space, cuts), start_up, cuts)
 
 
 def members_of(

@@ -1,6 +1,6 @@
 """The JSON documents that describe campaigns and schedules."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -14,7 +14,7 @@ from slicewise.app.store.orders import Wanted
 from slicewise.app.store.records import ModeListing
 from slicewise.app.store.settings import ProverChoice
 from slicewise.optimizer.errors import InputError
-from slicewise.optimizer.values import Branch, Schedule, ScheduleSpec, Slice, places
+from slicewise.optimizer.values import Branch, Cut, Schedule, ScheduleSpec, Slice, places
 from slicewise.prover_runner.scripts.awk_features import COUNTS
 
 
@@ -53,11 +53,11 @@ def _slices(campaign: Campaign, schedule: Schedule, binaries: Binaries) -> list[
         provers = {}
 
     def entry(part: Slice, start: float, core: int) -> dict[str, Any]:
-        strategy, command = part.strategy, None
+        strategy, cut, command = part.strategy.uncut, part.strategy.cut, None
         if prover := provers.get(strategy.prover):
             command = prover.with_problem(prover.for_seconds(prover.command(strategy), part.seconds), PLACEHOLDER)
         names = {"strategy": strategy.name, "prover": strategy.prover or None, "command": command}
-        return {**vars(part), **names, "start": start, "core": core}
+        return {**vars(part), **names, "cut": cut and cut._asdict(), "start": start, "core": core}
 
     placed = zip(schedule.slices, places([part.seconds for part in schedule.slices], schedule.cores), strict=True)
     return [entry(part, *place) for part, place in placed]
@@ -74,6 +74,18 @@ def schedule_document(campaign: Campaign, built: BuiltSchedule, binaries: Binari
     facts = ("learned", "per_problem", "mode", "head_budget", "parsing", "checked", "recorded")
     document = vars(built.schedule) | {"slices": _slices(campaign, built.schedule, binaries)}
     return {"schedule": document | {name: getattr(built, name) for name in facts}, "soundness": built.soundness}
+
+
+def cuts_document(campaign: Campaign, built: BuiltSchedule | None, binaries: Binaries = ()) -> dict[str, Any]:
+    """Returns the key that describes the schedule whose slices choose their axioms."""
+    return {"chosen_axioms": schedule_document(campaign, built, binaries)["schedule"] if built and built.cuts else None}
+
+
+def with_axiom_names(document: dict[str, Any], names: Mapping[Cut, list[str]]) -> dict[str, Any]:
+    """Adds to each slice of a `cuts_document` the axioms that it keeps of one problem, or None if it keeps all."""
+    for part in document["chosen_axioms"]["slices"]:
+        part["axioms"] = names.get(Cut(**part["cut"])) if part["cut"] else None
+    return document
 
 
 def changed_slices(listings: Sequence[ModeListing]) -> list[dict[str, object]]:
@@ -104,6 +116,7 @@ def details(campaign: Campaign) -> dict[str, Any]:
         "refused": [{"problem": campaign.training[column].name, "message": text} for column, text in refusals.items()],
         "first_failures": first_failures(campaign),
         **(schedule_document(campaign, built) if built else {}),
+        **cuts_document(campaign, stored_schedule(campaign, ScheduleSpec(campaign.settings.budget, with_cuts=True))),
         "growth": campaign.growth(),
         "evaluation": campaign.current("evaluation"),
     }

@@ -10,7 +10,7 @@ from slicewise.app.store.records import ProblemRecord
 from slicewise.app.store.runs import load_runs
 from slicewise.optimizer.runs.table import Runs
 from slicewise.optimizer.strategies.space import Space
-from slicewise.optimizer.values import Origin, Status, Strategy
+from slicewise.optimizer.values import Origin, Ranking, Status, Strategy
 
 # These may be the fault of the memory limit or of the machine, and not of the strategy.
 _NOT_REUSED = (Status.MEMORY, Status.CRASH, Status.ERROR)
@@ -68,7 +68,9 @@ def earlier_runs(
             strategy = runs.strategies[index]
             space = space_of.get(strategy.prover)
             fitted = space.strategy(strategy.options, strategy.origin) if space else None
-            if fitted and fitted.name == strategy.name and strategy.name not in leaking and strategy not in banned:
+            # A learned ranking was taught by other proofs, perhaps of problems that are now held out.
+            is_clean = strategy.name not in leaking and not (strategy.cut and strategy.cut.ranking is Ranking.LEARNED)
+            if fitted and fitted.name == strategy.name and is_clean and strategy not in banned:
                 row[index] = positions.setdefault(fitted, len(positions))
         table = np.stack([row[runs.strategy], column[runs.problem], runs.status, runs.seconds, runs.limit])
         parts.append(table[:, usable & (table[0] >= 0)])

@@ -9,7 +9,7 @@ from slicewise.app.evaluation.holdout import default_cap
 from slicewise.app.evaluation.validate import validate, validate_on_replay
 from slicewise.app.evidence.problems import StoredProblems
 from slicewise.app.evidence.prover import Binaries, changed, choice_of, present_provers
-from slicewise.app.schedules.cache import per_problem, static_schedule
+from slicewise.app.schedules.cache import cut_schedule, per_problem, static_schedule
 from slicewise.app.schedules.export import Export
 from slicewise.app.schedules.growth import store_growth
 from slicewise.app.schedules.stored import spec_of
@@ -66,7 +66,8 @@ def _drive_live(
     watcher.begin("Building the schedule", 1)
     static_schedule(campaign)
     Export.as_file(campaign, spec_of(campaign))
-    per_problem(campaign, spec_of(campaign))  # built now, so that `prove` never waits for it
+    cut_schedule(campaign)  # these are built now, so that `prove` never waits for them
+    per_problem(campaign, spec_of(campaign))
     store_growth(campaign)
     campaign.finish(validate(campaign, watcher, cap=cap, jobs=resources.jobs) if evaluates else None)
 

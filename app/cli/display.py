@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 from slicewise.app.system.text import printable
-from slicewise.optimizer.values import EVEN_SPLIT
+from slicewise.optimizer.values import CHOSEN_AXIOMS, EVEN_SPLIT, Cut
 
 Document = dict[str, Any]
 _NAMES_SHOWN = 3
@@ -58,7 +58,8 @@ def _kept_mode(name: str, schedule: Document, any_banned: bool) -> Iterator[str]
 
 
 def _label(document: Document, part: Document) -> str:
-    return f"{part['prover']}:" * (len(document["provers"]) > 1) + str(part["strategy"])
+    cut = f" {Cut(**part['cut'])}" if part["cut"] else ""
+    return f"{part['prover']}:" * (len(document["provers"]) > 1) + str(part["strategy"]) + cut
 
 
 def caveat_lines(document: Document) -> Iterator[str]:
@@ -86,12 +87,9 @@ def caveat_lines(document: Document) -> Iterator[str]:
         )
 
 
-def schedule_lines(document: Document) -> Iterator[str]:
-    schedule = document["schedule"]
-    yield from caveat_lines(document)
+def _slice_lines(document: Document, schedule: Document, whose: str) -> Iterator[str]:
     parallel = schedule["cores"] > 1
     after = f", after about {schedule['parsing']:g} s of parsing" * bool(schedule["parsing"])
-    whose = "This problem's schedule" if schedule["per_problem"] else "Schedule"
     yield f"{whose} for {schedule['budget']:g} s" + f" on {schedule['cores']} cores" * parallel + after + ":"
     rows = [
         (
@@ -105,6 +103,16 @@ def schedule_lines(document: Document) -> Iterator[str]:
     yield from columns([(*("core", "start") * parallel, "seconds", "adds", "strategy"), *rows])
     if any(part["extrapolated"] for part in schedule["slices"]):
         yield "  * longer than any limit at which the strategy was measured"
+
+
+def schedule_lines(document: Document) -> Iterator[str]:
+    yield from caveat_lines(document)
+    whose = "This problem's schedule" if document["schedule"]["per_problem"] else "Schedule"
+    if chosen := document.get("chosen_axioms"):
+        yield from _slice_lines(document, chosen, "With chosen axioms, as `slicewise prove` runs it,")
+        yield "  A slice with @RANKING:N gets only the N best axioms by that ranking."
+        whose = f"{whose} on all axioms, as exports run it,"
+    yield from _slice_lines(document, document["schedule"], whose)
 
 
 def _unconfirmed(result: Document) -> str:
@@ -147,6 +155,10 @@ def evaluation_lines(evaluation: Document) -> Iterator[str]:
         solved = f"{result['solved']} ({result['solved'] / max(count, 1):.1%})"
         rows.append((name, solved, _unconfirmed(result), result["proofs"], result["models"], result["errors"], lead))
     yield from columns(rows)
+    if chosen := evaluation["contenders"].get(CHOSEN_AXIOMS):
+        exported = evaluation["contenders"].get("file") or evaluation["contenders"].get("script")
+        solved = (exported or evaluation["contenders"]["schedule"])["solved"]
+        yield f"  `prove` chooses axioms, and solves {chosen['solved']}. An export cannot, and solves {solved}."
     yield from _checks(evaluation)
     for name, result in evaluation["contenders"].items():
         if spread := result.get("shuffled"):
@@ -201,10 +213,12 @@ def campaign_lines(document: Document) -> Iterator[str]:
     if document["evaluation"]:
         yield ""
         yield from evaluation_lines(document["evaluation"])
-    if document.get("file_is_coarser"):
+    if document.get("file_is_coarser") or (document["chosen_axioms"] and "command" in document):
         yield from ("", "Run it with:", f"  slicewise prove {shlex.quote(document['name'])} PROBLEM")
         yield from (
-            "Or run the prover alone, with coarser slices:",
+            "Or without Slicewise, on all axioms:"
+            if document["chosen_axioms"]
+            else "Or run the prover alone, with coarser slices:",
             f"  {document['command']}",
         )
     elif "command" in document:

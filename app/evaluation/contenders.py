@@ -10,11 +10,13 @@ from slicewise.app.evidence import modes
 from slicewise.app.evidence.checks import SoundnessChecker
 from slicewise.app.evidence.prover import needs_of
 from slicewise.app.evidence.runs import Evidence
+from slicewise.app.prove.excerpts import cutting_of
 from slicewise.app.prove.plan import ProofPlan, read_in_full
 from slicewise.app.schedules.export import Export
-from slicewise.optimizer.values import ANSWERS, Outcome, ScheduleSpec, Status, Strategy
+from slicewise.optimizer.values import ANSWERS, CHOSEN_AXIOMS, Outcome, ScheduleSpec, Status, Strategy
+from slicewise.prover_runner.execution.cutting import run_with_cuts
 from slicewise.prover_runner.execution.runner import Call, Runners
-from slicewise.prover_runner.execution.slices import SliceList, TimedCall
+from slicewise.prover_runner.execution.slices import Ending, SliceList, TimedCall
 from slicewise.prover_runner.problems.problem import Problem
 from slicewise.prover_runner.scripts.adapter import Script
 
@@ -26,6 +28,7 @@ class Attempt(NamedTuple):
 
     outcome: Outcome
     call: Call  # the one that gave the outcome
+    excerpt: Problem | None = None  # what it was given, if that was not the whole problem
 
 
 Contender = Callable[[Problem], Attempt]
@@ -37,7 +40,7 @@ class Extras:
 
     slices: bool = False  # `slices`: each slice in a process of its own
     shuffles: int = 0  # `NAME #SEED`: every contender again, on this many shufflings of each problem
-    auto: ProofPlan | None = None  # `auto`: what `prove` runs
+    plan: ProofPlan | None = None  # `auto` or `chosen axioms`: what `prove` runs
     branch: Export | None = None  # `branch`: the script of `schedule --branch`
     file: Export | None = None  # `file`: the best schedule that the prover's own file can hold; without that, `script`
 
@@ -68,8 +71,8 @@ def sound_modes(export: Export, evidence: Evidence, checker: SoundnessChecker, j
             if mode != "default" or skipped is None:  # the default mode is one strategy, and has no slices to skip
                 found.left_out.extend(slices)
             if skipped is not None:
-                commands = (baselines(proof=proof, skipped=skipped)[mode] for proof in (False, True))
-                found.calls[name], found.provers[name] = Call(prover.name, *commands), prover.name
+                command, proving = (baselines(proof=proof, skipped=skipped)[mode] for proof in (False, True))
+                found.calls[name], found.provers[name] = Call(prover.name, command, proving), prover.name
         if designed := modes.designed_slices(evidence, usual, spec):
             found.designed[f"{usual} as designed"], found.provers[f"{usual} as designed"] = designed, prover.name
     return found
@@ -106,12 +109,22 @@ def all_contenders(
 
         return attempt
 
+    def attempt_of(ending: Ending) -> Attempt:
+        return Attempt(runners[ending.call.prover].prover.outcome(ending.finished), ending.call, ending.excerpt)
+
     def run_slices(slices: Sequence[TimedCall], seconds: float, problem: Problem, by_cpu: bool = False) -> Attempt:
-        finished, call = SliceList(slices, seconds, schedule.cores, by_cpu).run(runners, problem)
-        return Attempt(runners[call.prover].prover.outcome(finished), call)
+        return attempt_of(SliceList(slices, seconds, schedule.cores, by_cpu).run(runners, problem))
+
+    def calls_of(stage: Export) -> list[TimedCall]:
+        return [(checker.call(part.strategy), part.seconds) for part in stage.schedule.slices]
 
     def run_stage(stage: Export, seconds: float, problem: Problem) -> Attempt:
-        return run_slices([(checker.call(s.strategy), s.seconds) for s in stage.schedule.slices], seconds, problem)
+        return run_slices(calls_of(stage), seconds, problem)
+
+    def with_cuts(cutting: Export, ranker: str, problem: Problem) -> Attempt:
+        cut, uncut = (SliceList(calls_of(stage), schedule.budget, schedule.cores) for stage in (cutting, export))
+        with cutting_of(problem, ranker, [call.cut for call, _ in cut.slices if call.cut], apart=False) as excerpts:
+            return attempt_of(run_with_cuts(cut, uncut, excerpts, runners, problem))
 
     def as_designed(prover: str, kinds: Kinds, problem: Problem) -> Attempt:
         slices = kinds.get(runners[prover].prover.kind_of(problem)) or max(kinds.values(), key=bool)
@@ -134,7 +147,7 @@ def all_contenders(
         deadline = time.monotonic() + schedule.budget
         spent = -time.thread_time()
         for stage in plan.stages(partial(read_again, problem)):
-            outcome, call = run_stage(stage, min(deadline - time.monotonic(), stage.schedule.budget), problem)
+            outcome, call, _ = run_stage(stage, min(deadline - time.monotonic(), stage.schedule.budget), problem)
             spent += outcome.seconds
             if outcome.status in ANSWERS:
                 break
@@ -162,7 +175,9 @@ def all_contenders(
         contenders[name] = partial(as_designed, own_modes.provers[name], kinds)
     if extras.slices:
         contenders["slices"] = slice_by_slice
-    if extras.auto:
-        contenders["auto"] = partial(as_prove_does, extras.auto)
+    if (plan := extras.plan) and plan.cutting:
+        contenders[CHOSEN_AXIOMS] = partial(with_cuts, plan.cutting, plan.ranker)
+    elif plan:
+        contenders["auto"] = partial(as_prove_does, plan)
     seeds = range(1, extras.shuffles + 1)
     return contenders | {f"{name} #{seed}": shuffled(run, seed) for name, run in contenders.items() for seed in seeds}

@@ -152,10 +152,10 @@ def _recheck(
     for index in sorted(random.Random(0).sample(list(suspects), len(suspects)), key=lambda i: suspects[i] in defaults):
         if cross_checker.seconds > allowance:
             break
-        outcome, call = results[index][name := suspects[index]]
+        outcome, call, excerpt = results[index][name := suspects[index]]
         witnesses = checker.witnesses(defaults[name]) if name in defaults else checker.plain_witnesses(call.prover)
         limits = 0.05 + 2 * outcome.seconds, max(_WITNESS_SHARE * budget, _LEAST_WITNESS_SECONDS)
-        findings[index] = cross_checker.recheck(call, problems[index], outcome.status, witnesses, limits)
+        findings[index] = cross_checker.recheck(call, excerpt or problems[index], outcome.status, witnesses, limits)
     return findings
 
 

@@ -13,6 +13,7 @@ from slicewise.app.evaluation.holdout import default_cap, evaluate, summarise
 from slicewise.app.evaluation.overlap import copies_of_training, families_of
 from slicewise.app.evidence.problems import StoredProblems, read_problems
 from slicewise.app.evidence.prover import Binaries
+from slicewise.app.prove.excerpts import loaded_cutter
 from slicewise.app.prove.plan import ProofPlan
 from slicewise.app.schedules.cache import per_problem, static_schedule
 from slicewise.app.schedules.export import Export
@@ -72,7 +73,10 @@ def _unseen_problems(
 
 def _warm_plan(campaign: Campaign, spec: ScheduleSpec, binaries: Binaries, sample: Problem) -> ProofPlan | None:
     """Returns `prove`'s plan if it chooses by the problem, with its code loaded so that no problem pays for that."""
-    if not (plan := ProofPlan(campaign, spec, binaries=binaries)).auto:
+    if (plan := ProofPlan(campaign, spec, binaries=binaries)).cutting:
+        loaded_cutter(plan.ranker).warm_up()
+        return plan
+    if not plan.auto:
         return None
     plan.first.check(plan.auto.stored.longest_limits)
     list(plan.stages(lambda: read_again(sample)))

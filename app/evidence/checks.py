@@ -7,25 +7,29 @@ controls on its own is unsound.
 
 import os
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from itertools import islice
 
 import numpy as np
 
 from slicewise.app.evidence.modes import ToCheck
 from slicewise.app.evidence.problems import StoredProblems
+from slicewise.app.evidence.proofs import ranker_of
 from slicewise.app.evidence.prover import choice_of, needs_of
 from slicewise.app.evidence.runs import Evidence
 from slicewise.app.store.campaigns import Campaign
 from slicewise.app.store.records import Check
 from slicewise.optimizer.arrays import Bools, Ints
+from slicewise.optimizer.relevance.ranker import Ranker
 from slicewise.optimizer.runs.table import Cell
+from slicewise.optimizer.strategies.cuts import with_cuts
 from slicewise.optimizer.strategies.space import Space
-from slicewise.optimizer.values import Goal, Status, Strategy
+from slicewise.optimizer.values import ALL_AXIOMS, AXIOMS, Goal, Status, Strategy
 from slicewise.prover_runner.execution.runner import Call, Runners
+from slicewise.prover_runner.problems.axioms.cutter import Cutter
 from slicewise.prover_runner.problems.problem import Problem
 from slicewise.prover_runner.provers.base import Prover
 from slicewise.prover_runner.soundness.canaries import find_fault
@@ -51,7 +55,8 @@ Controls = list[tuple[int, float]]  # the columns of training problems, each wit
 def space_of(campaign: Campaign, prover: Prover) -> Space:
     """Returns the prover's search space, as the user restricted it for this campaign."""
     choice = choice_of(campaign, prover.name)
-    return restricted_space(prover, needs_of(campaign, prover.name), choice.fix, choice.forbid, choice.space)
+    space = restricted_space(prover, needs_of(campaign, prover.name), choice.fix, choice.forbid, choice.space)
+    return with_cuts(space, campaign.prover_named(prover.name).cuts)
 
 
 class _Basics:
@@ -81,10 +86,17 @@ class _Basics:
 class SoundnessChecker:
     """Runs the checks with `runners`, and records their results in `evidence`. `seconds` is the CPU time spent.
 
-    `problems` are the training problems, if they have been read. Otherwise it reads those that it needs.
+    `problems` are the training problems, if they have been read. Otherwise it reads those that it needs. `ranker`
+    gives that of a column, if it is not the stored one. A strategy with a cut is checked on what the cut leaves.
     """
 
-    def __init__(self, evidence: Evidence, runners: Runners, problems: Sequence[Problem] | None = None) -> None:
+    def __init__(
+        self,
+        evidence: Evidence,
+        runners: Runners,
+        problems: Sequence[Problem] | None = None,
+        ranker: Callable[[int], Ranker] | None = None,
+    ) -> None:
         self.seconds = 0.0
         self._evidence = evidence
         self._campaign = campaign = evidence.campaign
@@ -96,6 +108,8 @@ class SoundnessChecker:
         self._problem = cache(
             lambda column: problems[column] if problems else files.as_it_is_now(campaign.training[column])
         )
+        stored_ranker = cache(partial(ranker_of, evidence))
+        self._ranker = ranker or (lambda _: stored_ranker())
         self._is_present = np.array([bool(r.path and os.path.exists(r.path)) for r in campaign.training])
         self._unusual = cache(self._changed_options)
         self._screened: set[Strategy] = set()
@@ -105,6 +119,10 @@ class SoundnessChecker:
     def call(self, strategy: Strategy) -> Call:
         basics = self.basics[strategy.prover]
         return Call.of(basics.prover, strategy, basics.reading_arguments)
+
+    def _as_given(self, strategy: Strategy, column: int, problem: Problem) -> Problem:
+        cut = strategy.cut
+        return Cutter(self._ranker(column)).excerpts(problem, [cut]).get(cut, problem) if cut else problem
 
     def _calls(self, strategies: Iterable[Strategy]) -> list[Call]:
         trusted = (s for s in dict.fromkeys(strategies) if s not in self._table.banned)
@@ -120,7 +138,7 @@ class SoundnessChecker:
     def _changed_options(self, strategy: Strategy) -> set[object]:
         """Returns the options that a strategy changes. Two that share none cannot share the fault of one option."""
         defaults = self.basics[strategy.prover].defaults
-        changed = strategy.options.items() - defaults.items()
+        changed = strategy.uncut.options.items() - defaults.items() - {(AXIOMS, ALL_AXIOMS)}
         return {(strategy.prover, setting if len(defaults) < _FEW_OPTIONS else setting[0]) for setting in changed}
 
     def witnesses(self, suspect: Strategy, column: int | None = None) -> list[Call]:
@@ -132,9 +150,9 @@ class SoundnessChecker:
         unusual, plain = self._unusual(suspect), self._plain(suspect.prover)
         silent = np.zeros(len(table.strategies)) if column is None else table.answer[:, column] == 0
         order = np.lexsort((-np.count_nonzero(table.answer, axis=1), silent))
-        others = (table.strategies[row] for row in order[table.trusted()[order]].tolist())
-        independent = (s for s in others if s not in (suspect, *plain) and not unusual & self._unusual(s))
-        return self._calls([*(s for s in plain if s != suspect), *islice(independent, _OTHER_WITNESSES)])
+        others = (table.strategies[row].uncut for row in order[table.trusted()[order]].tolist())
+        independent = (s for s in others if s not in (suspect.uncut, *plain) and not unusual & self._unusual(s))
+        return self._calls([*(s for s in plain if s != suspect.uncut), *islice(independent, _OTHER_WITNESSES)])
 
     def _rows_of(self, prover: str) -> Bools:
         return np.array([strategy.prover == prover for strategy in self._table.strategies], bool)
@@ -189,6 +207,7 @@ class SoundnessChecker:
             if column in refuted or not (problem := self._problem(column)):
                 continue
             limits = limit, _WITNESS_SECONDS + 4 * limit
+            problem = self._as_given(strategy, column, problem)
             finding = self._cross_checker.control(suspect, problem, self.witnesses(strategy, column), limits)
             if finding is None or finding.confirmed or not (finding.silent or finding.contradicting):
                 continue
@@ -216,7 +235,7 @@ class SoundnessChecker:
                 0.01 + 2 * seconds,
                 _LONE_WITNESS_SECONDS + seconds + max(p.start_up for p in self._campaign.provers),
             )
-            witnesses = self.witnesses(strategy, column)
+            witnesses, problem = self.witnesses(strategy, column), self._as_given(strategy, column, problem)
             finding = self._cross_checker.recheck(self.call(strategy), problem, answer, witnesses, limits)
             if finding.disproved:
                 return Check(f"independent strategies contradict its answer on {record.name}")

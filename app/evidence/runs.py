@@ -46,6 +46,7 @@ class Evidence:
     def review(self) -> None:
         """Decides anew which strategies are banned, and which problems are left out of the scoring."""
         table = self.table
+        self._faults = {strategy.uncut: check.fault for strategy, check in self._checks.items() if check.fault}
         faults = {strategy: fault for strategy in table.strategies if (fault := self.fault_of(strategy))}
         self.conflicts = review_answers(table, self._headers, faults)
         for prover in self.campaign.provers:
@@ -55,12 +56,18 @@ class Evidence:
         # A problem that only some provers refuse stays in for the others.
         table.scored &= ~np.logical_and.reduce(list(table.refused.values()))
 
+    def table_for(self, with_cuts: bool) -> RunTable:
+        """Returns the runs that a schedule is built from. Without cuts, those are the runs on whole problems."""
+        if with_cuts or not self.campaign.has_cuts:
+            return self.table
+        return self.table.of_strategies(np.array([not strategy.cut for strategy in self.table.strategies], bool))
+
     def unchecked(self, strategies: Iterable[Strategy]) -> list[Strategy]:
         return [strategy for strategy in dict.fromkeys(strategies) if strategy not in self._checks]
 
     def fault_of(self, strategy: Strategy) -> str | None:
-        """Returns why a strategy failed its soundness checks, if it did."""
-        return self._checks.get(strategy, Check()).fault
+        """Returns why a strategy failed its soundness checks, if it did. A fault is the prover's, whatever the cut."""
+        return self._faults.get(strategy.uncut)
 
     def record(self, checks: Mapping[Strategy, Check], seconds: float, store_passes: bool) -> None:
         """Adds soundness checks that took `seconds`. Failed ones are always stored."""

@@ -7,6 +7,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
+from slicewise.app.prove.excerpts import loaded_cutter
 from slicewise.app.prove.launch import Asked
 from slicewise.app.prove.plan import ProofPlan
 from slicewise.app.schedules.stored import spec_of
@@ -52,7 +53,9 @@ def _supervisors(prover: str, memory_mb: int, process: int) -> Supervisors:
 @lru_cache(maxsize=32)
 def _plan(database: Database, name: str, budget: float | None, version: object) -> ProofPlan:
     campaign = Campaign.named(database, name)
-    return ProofPlan(campaign, spec_of(campaign, budget))
+    if (plan := ProofPlan(campaign, spec_of(campaign, budget))).cutting:
+        loaded_cutter(plan.ranker).warm_up()
+    return plan
 
 
 def _version(campaign: Campaign) -> object:

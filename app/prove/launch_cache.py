@@ -63,5 +63,5 @@ def repeat(arguments: Sequence[str]) -> tuple[Launch, dict[str, Any]] | None:
         if (entry := _entry(arguments)) and (launch := _saved_launch(entry)):
             given = Path(arguments[2])
             if problem := quick_read(*read_stream(given)) if is_stream(given) else quick_read(given):
-                return launch, launch.run(problem, Asked(str(given), "--smt" in arguments[3:]))
+                return launch, launch.run(problem, Asked(str(given), "--smt" in arguments[3:], is_cold=True))
     return None

@@ -1,5 +1,6 @@
 """What runs on one problem. `prove` and `validate` both follow this plan, so that what is measured is what is used."""
 
+import base64
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -7,7 +8,7 @@ from typing import Any
 
 from slicewise.app.evidence.prover import Binaries, changed, choice_of, provers_of
 from slicewise.app.prove.launch import Asked, Launch, Program
-from slicewise.app.schedules.cache import per_problem, static_schedule, stored_selector
+from slicewise.app.schedules.cache import cut_schedule, per_problem, ranker_bytes, static_schedule, stored_selector
 from slicewise.app.schedules.export import Export
 from slicewise.app.store.campaigns import Campaign
 from slicewise.optimizer.errors import InputError
@@ -25,7 +26,8 @@ def read_in_full(path: Path, content: bytes | None, library: str | None, conject
 
 
 class ProofPlan:
-    """The static schedule; or, if `auto` is in use and `static` is off, its opening and then the problem's own slices.
+    """The static schedule. Unless `static` is set, the schedule that chooses axioms takes its place if there is one.
+    Otherwise, if `auto` is in use, its opening does, followed by the problem's own slices.
 
     Making a plan builds whichever of them is not stored yet.
     """
@@ -44,7 +46,10 @@ class ProofPlan:
         self._arguments = {prover.name: choice_of(campaign, prover.name).prover for prover in campaign.provers}
         # Where a new selector cannot be stored, every call would have to build it again.
         can_store = campaign.database.writable and not (binaries and changed(campaign, provers_of(campaign, binaries)))
-        chooses = not static and (can_store or stored_selector(campaign, spec))
+        cutting = None if static else cut_schedule(campaign, spec, binaries)
+        self.cutting = Export.of(campaign, cutting.schedule, binaries) if cutting else None
+        self.ranker = base64.b64encode(ranker_bytes(campaign)).decode() if cutting else ""
+        chooses = not (static or cutting) and (can_store or stored_selector(campaign, spec))
         self.auto = per_problem(campaign, spec, binaries) if chooses else None
         first = (
             self.auto.opening(campaign, spec).schedule
@@ -63,17 +68,21 @@ class ProofPlan:
 
     def launch(self, export: Export) -> Launch:
         settings, schedule = self._campaign.settings, export.schedule
-        slices = [(export.mode_call(), schedule.budget)] if schedule.portfolio else export.timed_calls()
-        provers = (export.provers[name] for name in dict.fromkeys(call.prover for call, _ in slices))
+        is_mode = bool(schedule.portfolio) and not self.cutting
+        slices = [(export.mode_call(), schedule.budget)] if is_mode else export.timed_calls()
+        cut_slices = self.cutting.timed_calls() if self.cutting else []
+        provers = (export.provers[name] for name in dict.fromkeys(call.prover for call, _ in slices + cut_slices))
         return Launch(
             [Program(p.name, self._arguments[p.name], p.binary, p.languages) for p in provers],
             slices,
-            bool(schedule.portfolio),
+            is_mode,
             schedule.budget,
             schedule.cores,
             memory_mb=settings.memory_mb,
             goal=settings.goal,
             is_opening=self.auto is not None and export is self.first,
+            cut_slices=cut_slices,
+            ranker=self.ranker,
         )
 
     def prove(self, given: Path, asked: Asked, opening_result: dict[str, Any] | None = None) -> dict[str, Any]:

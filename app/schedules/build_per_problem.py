@@ -99,7 +99,7 @@ def build_with(
     values = np.array([[(features or {}).get(name) for name in campaign.setup.feature_names]], float)
 
     def build() -> tuple[BuiltSchedule, dict[str, object]]:
-        scenario = replace(Scenario.of(evidence.table, frame.steps * frame.grid), grid=frame.grid)
+        scenario = replace(Scenario.of(evidence.table_for(False), frame.steps * frame.grid), grid=frame.grid)
         if not (kept := scenario.solved.any(axis=0) & evidence.table.worth_running()).any():
             raise nothing_solved(evidence, spec.budget)
         scheduler = fit_scheduler(method, scenario.on(kept), campaign.settings.seed)

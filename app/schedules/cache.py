@@ -1,5 +1,6 @@
 """Getting a campaign's schedules: from the store if they are up to date, and otherwise by building them."""
 
+from dataclasses import replace
 from typing import Any
 
 from slicewise.app.evidence.prover import Binaries
@@ -14,7 +15,7 @@ from slicewise.app.schedules.stored import (
     static_spec,
     stored_schedule,
 )
-from slicewise.app.store.cache import cached
+from slicewise.app.store.cache import RANKER, cached
 from slicewise.app.store.campaigns import Campaign
 from slicewise.optimizer.values import Objective, ScheduleSpec
 
@@ -31,6 +32,24 @@ def static_schedule(
 
         built = build_static(campaign, rounded, binaries, checked)
     return built.scaled(spec.budget, grid_of(campaign, spec), spec.slowness)
+
+
+def cut_schedule(
+    campaign: Campaign, spec: ScheduleSpec | None = None, binaries: Binaries = (), checked: bool = True
+) -> BuiltSchedule | None:
+    """Returns the schedule whose slices may choose their axioms, or None if none of them would."""
+    if not campaign.has_cuts:
+        return None
+    built = static_schedule(campaign, replace(spec or spec_of(campaign), with_cuts=True), binaries, checked)
+    return built if built.cuts else None
+
+
+def ranker_bytes(campaign: Campaign) -> bytes:
+    if entry := cached(campaign, RANKER, 0):
+        return entry.arrays
+    from slicewise.app.evidence.proofs import build_ranker  # noqa: PLC0415 (leaves the light path)
+
+    return build_ranker(campaign)
 
 
 def stored_selector(campaign: Campaign, spec: ScheduleSpec) -> Any:
@@ -52,6 +71,10 @@ def per_problem(campaign: Campaign, spec: ScheduleSpec, binaries: Binaries = ())
 
 def is_ready(campaign: Campaign, spec: ScheduleSpec, static: bool) -> bool:
     """Whether `prove` has nothing to build. `static` is its option of that name."""
+    if campaign.has_cuts and not static:
+        built = stored_schedule(campaign, replace(static_spec(campaign, spec), with_cuts=True))
+        if not built or built.cuts:
+            return bool(built)
     selector = None if static else stored_selector(campaign, spec)
     if selector and selector.arrays:
         return True

@@ -120,12 +120,14 @@ class Export:
         prover, schedule = self._prover, self.schedule
         needs, reading = needs_of(self.campaign, prover.name), prover.reading_arguments(schedule.strategies)
         modes = (prover.baselines(needs, schedule.budget, proof, schedule.cores) for proof in (False, True))
-        return Call(prover.name, *([*commands[str(schedule.portfolio)], *reading] for commands in modes))
+        command, proving = ([*commands[str(schedule.portfolio)], *reading] for commands in modes)
+        return Call(prover.name, command, proving)
 
     def file_call(self) -> Call:
         """Saves the prover's own file, which the schedule must fit, and returns the call that runs it."""
         prover, path = self._prover, self.saved()
-        return Call(prover.name, *(prover.schedule_command(path, self.schedule, proof) for proof in (False, True)))
+        command, proving = (prover.schedule_command(path, self.schedule, proof) for proof in (False, True))
+        return Call(prover.name, command, proving)
 
     def command_line(self) -> str:
         """Returns the command to show to users. It sets no $TPTP, since their problems may have another library."""

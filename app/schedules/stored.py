@@ -9,7 +9,7 @@ from typing import Any
 from slicewise.app.store.cache import cached
 from slicewise.app.store.campaigns import Campaign
 from slicewise.optimizer.errors import InputError
-from slicewise.optimizer.values import Objective, Origin, Schedule, ScheduleSpec, Slice, Strategy
+from slicewise.optimizer.values import Cut, Objective, Origin, Schedule, ScheduleSpec, Slice, Strategy
 
 _ANYTIME_BUDGETS = 16  # by default an anytime schedule lasts this many times the campaign's budget
 # Static schedules are built for these budgets times a power of ten, and stretched to the budgets between them.
@@ -53,6 +53,10 @@ class BuiltSchedule:
         schedule = fields.pop("schedule")
         slices = tuple(Slice(**part | {"strategy": list(limits)[part["strategy"]]}) for part in schedule["slices"])
         return cls(Schedule(**schedule | {"slices": slices}), limits, **fields)
+
+    @property
+    def cuts(self) -> list[Cut]:
+        return list(dict.fromkeys(filter(None, (strategy.cut for strategy in self.schedule.strategies))))
 
     def with_slices(self, budget: float, slices: list[Slice], slowness: float) -> "BuiltSchedule":
         schedule = replace(self.schedule, budget=budget, slices=tuple(slices))
@@ -128,7 +132,7 @@ def selector_spec(campaign: Campaign, spec: ScheduleSpec) -> ScheduleSpec:
 
 
 def static_kind(spec: ScheduleSpec) -> str:
-    return f"{spec.objective} on {spec.cores}" + " in a file" * spec.in_file
+    return f"{spec.objective} on {spec.cores}" + " in a file" * spec.in_file + " with cuts" * spec.with_cuts
 
 
 def selector_kind(spec: ScheduleSpec) -> str:

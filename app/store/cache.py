@@ -7,10 +7,12 @@ from sqlalchemy import Connection, Row, delete, func, or_, select
 from slicewise.app.store import schema
 from slicewise.app.store.campaigns import Campaign
 from slicewise.optimizer.errors import NotFoundError
-from slicewise.optimizer.values import Strategy
+from slicewise.optimizer.values import Strategy, split_cut
 
-# Raise this when the names or the meaning of `Selector`'s arrays change. Entries of other versions are built again.
+# Raise this when the names or the meaning of `Selector`'s or `Ranker`'s arrays change, or the hashes of terms.
+# Entries of other versions are built again.
 ARRAYS_VERSION = 1
+RANKER = "ranker"  # the kind of the entry that ranks axioms, whose budget is 0
 
 _CACHE = schema.cache
 _READABLE = or_(_CACHE.c.arrays_version.is_(None), _CACHE.c.arrays_version == ARRAYS_VERSION)
@@ -56,8 +58,8 @@ def drop_schedules_with(connection: Connection, campaign: Campaign, banned: Stra
     """Deletes the schedules that use a strategy, and those that call a portfolio mode, which may use it."""
     entries = select(_CACHE.c.kind, _CACHE.c.budget, _CACHE.c.document).where(campaign.owns(_CACHE))
     for kind, budget, document in connection.execute(entries).all():
-        used = {(entry["prover"], entry["name"]) for entry in document.get("strategies", ())}
-        if (banned.prover, banned.name) in used or document.get("schedule", {}).get("portfolio"):
+        used = {(entry["prover"], split_cut(entry["name"])[0]) for entry in document.get("strategies", ())}
+        if (banned.prover, split_cut(banned.name)[0]) in used or document.get("schedule", {}).get("portfolio"):
             connection.execute(
                 delete(_CACHE).where(campaign.owns(_CACHE), _CACHE.c.kind == kind, _CACHE.c.budget == budget)
             )

@@ -102,6 +102,11 @@ class Campaign:
         return self.provers[0].choice is not None
 
     @property
+    def has_cuts(self) -> bool:
+        """Whether strategies may choose their axioms."""
+        return any(prover.cuts for prover in self.provers)
+
+    @property
     def can_train(self) -> bool:
         return self.is_live or bool(self.settings.replay)
 

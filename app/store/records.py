@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from slicewise.app.store.settings import ProverChoice
+from slicewise.optimizer.strategies.cuts import Choices
 from slicewise.optimizer.values import Status
 
 
@@ -80,6 +81,7 @@ class ProverRecord:
     start_up: float = 0.0  # the seconds of a run on a trivial problem
     languages: Sequence[str] = ()  # those in which it can be checked; if empty, all that it reads
     needs: dict[str, bool] = field(default_factory=dict)  # the fields of `Needs`, apart from the goal
+    cuts: Choices = field(default_factory=dict)
     starters: Sequence[int] = ()  # the strategies to try first
     incumbents: Sequence[IncumbentRecord] = ()
     portfolio: str | None = None  # the prover's usual mode; None if its modes would break the user's restrictions

@@ -17,7 +17,7 @@ from slicewise.app.store.campaigns import RUN_COUNT, Campaign, insert_strategies
 from slicewise.app.store.database import Database
 from slicewise.optimizer.arrays import Floats
 from slicewise.optimizer.runs.table import STATUSES, Runs
-from slicewise.optimizer.values import Outcome, Trial, Unit
+from slicewise.optimizer.values import Outcome, Strategy, Trial, Unit
 
 _STATUS_NAMES = np.array([status.value for status in STATUSES], object)
 _CHUNK = 100_000
@@ -92,6 +92,15 @@ def load_runs(campaign: Campaign, numbers: range | None = None, unit: Unit = Uni
     arrays: list[Any] = [table[name].copy() for name in record.names or ()]
     runs = Runs(campaign.strategies(), *arrays)
     return replace(runs, problem=np.searchsorted(list(campaign.columns), runs.problem).astype(np.int32))
+
+
+def load_axioms(campaign: Campaign) -> Iterator[tuple[int, Strategy, list[str]]]:
+    """Yields the problem's column, the strategy and the axioms of each run that has recorded some."""
+    query = select(_RUNS.problem, _RUNS.strategy, _RUNS.axioms).where(campaign.owns(schema.runs))
+    with campaign.database.reading() as connection:
+        rows = connection.execute(query.where(_RUNS.axioms.is_not(None)).order_by(_RUNS.number)).all()
+    strategies = campaign.strategies()
+    yield from ((campaign.columns[problem], strategies[position], axioms) for problem, position, axioms in rows)
 
 
 def first_solves(campaign: Campaign, banned: Sequence[int]) -> Floats:

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from slicewise.optimizer.strategies.cuts import is_about_cuts
 from slicewise.optimizer.values import Conjectures, Goal
 
 DEFAULT_HOLDOUT = 0.25
@@ -37,4 +38,5 @@ class ProverChoice:
 
     @property
     def restricted(self) -> bool:
-        return bool(self.fix or self.forbid or self.space)
+        """Whether the prover's own options are."""
+        return bool(self.space) or not all(map(is_about_cuts, (*self.fix, *self.forbid)))

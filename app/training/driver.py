@@ -8,6 +8,7 @@ from statistics import median
 from threadpoolctl import threadpool_limits
 
 from slicewise.app.evidence.checks import SoundnessChecker, space_of
+from slicewise.app.evidence.proofs import build_ranker
 from slicewise.app.evidence.prover import Provers, needs_of
 from slicewise.app.evidence.runs import Evidence
 from slicewise.app.store.campaigns import Campaign
@@ -15,6 +16,7 @@ from slicewise.app.store.checks import load_refusals, refused_by_all, store_chec
 from slicewise.app.store.records import ProblemRecord
 from slicewise.app.store.runs import RunLog
 from slicewise.app.system.progress import Watcher
+from slicewise.app.training.choosing import Chooser
 from slicewise.app.training.heartbeat import Heartbeat
 from slicewise.app.training.loop import Loop
 from slicewise.app.training.resources import Resources
@@ -22,18 +24,21 @@ from slicewise.app.training.steering import Steering, made_runs
 from slicewise.optimizer.errors import InputError
 from slicewise.optimizer.runs.conflicts import Conflict
 from slicewise.optimizer.runs.table import Cell
+from slicewise.optimizer.strategies.cuts import cut_variants
 from slicewise.optimizer.strategies.pool import Pool
 from slicewise.optimizer.strategies.space import Source
-from slicewise.optimizer.strategies.spaces import joined
+from slicewise.optimizer.strategies.spaces import joined, spaces_in
 from slicewise.optimizer.trainers.base import Task
 from slicewise.optimizer.trainers.registry import Method
 from slicewise.optimizer.values import Strategy, Trial
 from slicewise.prover_runner.execution.executors import (
+    Choose,
     Executor,
     LocalPool,
     ReplayPool,
     TrialResult,
     TrialRunner,
+    all_axioms,
     refusal_of,
 )
 from slicewise.prover_runner.execution.replay import Replay
@@ -55,11 +60,19 @@ _MOST_MESSAGES = 5  # refusals are no longer announced after this many
 class _StoredSteering(Steering):
     """Also stores the runs, checks the trainer's favourite strategies for soundness, and reports progress."""
 
-    def __init__(self, evidence: Evidence, task: Task, checker: SoundnessChecker | None, watcher: Watcher) -> None:
+    def __init__(
+        self,
+        evidence: Evidence,
+        task: Task,
+        watcher: Watcher,
+        checker: SoundnessChecker | None = None,
+        chooser: Chooser | None = None,
+    ) -> None:
         self._campaign = campaign = evidence.campaign
         super().__init__(Method.parse(campaign.settings.method).start(task, evidence.table))
         self._evidence = evidence
         self._checker = checker
+        self._chooser = chooser
         self._watcher = watcher
         self._log = RunLog(campaign)
         self._heartbeat = Heartbeat(campaign)
@@ -83,6 +96,15 @@ class _StoredSteering(Steering):
             label = self._evidence.label(strategy)
             self._say_once(label, f"Banned {label}: {reason}")
         return self._evidence.conflicts
+
+    def tell(self, results: Sequence[TrialResult]) -> None:
+        super().tell(results)
+        if self._chooser:
+            self._chooser.tell(results)
+
+    def plan(self, told: Sequence[TrialResult], spent: float) -> list[Trial]:
+        trials = super().plan(told, spent)
+        return self._chooser.amended(trials) if self._chooser else trials
 
     def _note_parsing(self, trial: Trial, seconds: float) -> None:
         """Stores the median problem's time of parsing, each time that twice as many problems have been parsed."""
@@ -124,13 +146,18 @@ class _StoredSteering(Steering):
 
 
 def _task(evidence: Evidence, source: Source, built_in: Mapping[str, Sequence[Strategy]]) -> Task:
-    """`built_in` is by prover. The provers' starting strategies take turns."""
+    """`built_in` is by prover. The provers' starting strategies take turns, each followed by any cut variant."""
     settings, provers = evidence.campaign.settings, evidence.campaign.provers
     queues, suggestions = [], list[Strategy]()
     for prover in provers:
-        own = built_in.get(prover.name, ())
-        queues.append([evidence.strategies[position] for position in prover.starters])
-        (queues[-1] if len(own) <= _FEW_BUILT_IN else suggestions).extend(own)
+        own = list(built_in.get(prover.name, ()))
+        queue = [evidence.strategies[position] for position in prover.starters]
+        queue, own = (queue + own, []) if len(own) <= _FEW_BUILT_IN else (queue, own)
+        for space in (space for space in spaces_in(source) if space.prover == prover.name):
+            queue = list(filter(None, chain.from_iterable(zip_longest(queue, cut_variants(queue, space)))))
+            own += list(cut_variants(own, space))
+        queues.append(queue)
+        suggestions += own
     starters = list(filter(None, chain.from_iterable(zip_longest(*queues))))
     task = Task(evidence.frame(settings.budget), source, starters, suggestions, settings.train_time, settings.seed)
     return replace(task, start_up={prover.name: prover.start_up for prover in provers})
@@ -160,19 +187,25 @@ def _executor(
     problems: Sequence[Problem],
     resources: Resources,
     watcher: Watcher,
+    choose: Choose,
 ) -> Executor:
     parsing_seconds = max(campaign.settings.budget, _LEAST_PARSING_LIMIT)
     if not resources.cluster:
-        trials = {name: TrialRunner(runner, plain[name], parsing_seconds) for name, runner in runners.items()}
-        return LocalPool(trials, problems, resources.jobs or core_count())
+        trials = {
+            name: TrialRunner(runner, plain[name], parsing_seconds, campaign.has_cuts)
+            for name, runner in runners.items()
+        }
+        return LocalPool(trials, problems, resources.jobs or core_count(), choose)
     from slicewise.prover_runner.execution.cluster import pool as remote  # noqa: PLC0415 (slow to load)
 
     provers = tuple(
         remote.ProverSettings(p.name, str(p.key), plain[p.name], p.calibration, runners[p.name].prover.languages)
         for p in campaign.provers
     )
-    settings = remote.RunSettings(provers, campaign.settings.memory_mb, campaign.provers[0].processor, parsing_seconds)
-    return remote.cluster_pool(resources.cluster, settings, problems, watcher.say)
+    settings = remote.RunSettings(
+        provers, campaign.settings.memory_mb, campaign.provers[0].processor, parsing_seconds, campaign.has_cuts
+    )
+    return remote.cluster_pool(resources.cluster, settings, problems, watcher.say, choose)
 
 
 def train_live(
@@ -190,8 +223,15 @@ def train_live(
         evidence = Evidence(campaign)
         task = _task(evidence, joined(list(spaces.values())), built_in)
         task = replace(task, parses_each_run=not all(prover.parses_once for prover in provers.values()))
-        steering = _StoredSteering(evidence, task, SoundnessChecker(evidence, runners, problems), watcher)
-        _run_loop(campaign, steering, _executor(campaign, runners, plain, problems, resources, watcher), watcher)
+        chooser = Chooser(evidence, problems) if campaign.has_cuts else None
+        checker = SoundnessChecker(evidence, runners, problems, chooser.ranker if chooser else None)
+        executor = _executor(
+            campaign, runners, plain, problems, resources, watcher, chooser.kept if chooser else all_axioms
+        )
+        _run_loop(campaign, _StoredSteering(evidence, task, watcher, checker, chooser), executor, watcher)
+    if campaign.has_cuts:
+        watcher.begin("Learning to rank axioms", 1)
+        build_ranker(campaign, problems)
     if len(refusals := refused_by_all(campaign)) == len(problems):
         raise InputError(f"the prover refuses every problem. On {campaign.training[0].name}: {refusals[0]}")
 
@@ -210,4 +250,4 @@ def train_on_replay(campaign: Campaign, run_set: RunSet, watcher: Watcher, pool:
     problems = positions_in(run_set, campaign, campaign.training)
     evidence = Evidence(campaign)
     task = replace(_task(evidence, Pool(run_set.runs.strategies), {}), runnable=replay.recorded(problems))
-    _run_loop(campaign, _StoredSteering(evidence, task, None, watcher), pool or ReplayPool(replay, problems), watcher)
+    _run_loop(campaign, _StoredSteering(evidence, task, watcher), pool or ReplayPool(replay, problems), watcher)

@@ -17,16 +17,21 @@ from slicewise.prover_runner.execution.executors import Executor, TrialResult
 _GATHERING_SECONDS = 0.2  # results wait this long for others, so that many share one transaction
 
 
+def _is_apart(trial: Trial) -> bool:
+    return trial.asks_axioms or trial.strategy.cut is not None
+
+
 def _by_problem(trials: Sequence[Trial], seconds: float) -> list[Trial]:
     """Brings the trials of each problem together, within each stretch whose limits sum to `seconds`.
 
-    So the trials that are dropped when the train time ends are still the last that the trainer listed.
+    So the trials that are dropped when the train time ends are still the last that the trainer listed. Those that
+    share a parse of the whole problem come first, since a run on any other file ends the process that has it.
     """
     ends = accumulate(trial.limit for trial in trials)
     groups: dict[tuple[float, int], list[Trial]] = {}
     for trial, end in zip(trials, ends, strict=True):
         groups.setdefault((end // seconds, trial.problem), []).append(trial)
-    return [trial for group in groups.values() for trial in group]
+    return [trial for group in groups.values() for trial in sorted(group, key=_is_apart)]
 
 
 class Loop:

@@ -78,7 +78,7 @@ def race(entrants: list[Cell], trained: Records, split: Split, work: Path) -> di
 
         def proof_time(cell: Cell, place: int) -> float | None:
             calls = [(Call.of(runners[p].prover, Strategy(name, {})), s) for p, name, s in slices_of(cell, place)]
-            finished, call = SliceList(calls, max(budgets[cell]), by_cpu=True).run(runners, problems[place])
+            finished, call, _ = SliceList(calls, max(budgets[cell]), by_cpu=True).run(runners, problems[place])
             is_proved = runners[call.prover].prover.outcome(finished).status is Status.PROVED
             return round(finished.seconds, 3) if is_proved else None
 

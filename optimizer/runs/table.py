@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from enum import IntEnum
 
@@ -155,6 +156,15 @@ class RunTable:
         table.banned, table.scored, table.refused = self.banned, self.scored, self.refused
         used, strategy = np.unique(runs.strategy, return_inverse=True)
         table.add(replace(runs, strategies=[runs.strategies[index] for index in used.tolist()], strategy=strategy))
+        return table
+
+    def of_strategies(self, kept: Bools) -> "RunTable":
+        """Returns a copy with only the rows for which `kept` is true."""
+        table, rows = copy(self), np.flatnonzero(kept)
+        table.strategies = [self.strategies[row] for row in rows.tolist()]
+        table._rows = {strategy: row for row, strategy in enumerate(table.strategies)}
+        table._state, table._answer, table._time = self._state[rows], self._answer[rows], self._time[rows]
+        table._longest_limit = self._longest_limit[rows]
         return table
 
     def refused_by(self, prover: str) -> Bools:

@@ -3,7 +3,7 @@
 import threading
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import Any
@@ -11,10 +11,17 @@ from typing import Any
 from slicewise.optimizer.values import Outcome, Status, Strategy, Trial
 from slicewise.prover_runner.execution.replay import START_UP_SECONDS, Replay
 from slicewise.prover_runner.execution.runner import Parsing, Runner
+from slicewise.prover_runner.problems.axioms.outline import outline_of
+from slicewise.prover_runner.problems.languages.statements import labels_in
 from slicewise.prover_runner.problems.problem import Problem
+from slicewise.prover_runner.processes.jobs import OUTPUT_BYTES, Finished
 
 _QUEUED_PER_JOB = 64  # so that each core finds a problem of its own, and none idles while results are stored
 _LEAST_LIMIT = 1e-4  # keeps the stored limit of a starved run positive
+_PROOF_BYTES = 2**24
+
+Kept = Sequence[int] | None  # the numbers of the axioms that a run gets, or None for all
+Choose = Callable[[Trial], Kept]
 
 
 @dataclass(frozen=True)
@@ -46,6 +53,10 @@ class Executor(ABC):
         """Drops the trials that have not started. Override if trials are queued."""
 
 
+def all_axioms(trial: Trial) -> Kept:
+    return None
+
+
 def refusal_of(runner: Runner, plain: Strategy, problem: Problem, limit: float) -> tuple[str | None, float]:
     """Runs `plain` on the problem. Returns the prover's error message, or None if it accepts it, and the CPU time."""
     outcome = runner.run(runner.prover.command(plain), problem, limit)
@@ -57,23 +68,39 @@ class TrialRunner:
 
     `plain` is the default strategy with the user's fixed options. It is run after the first error on a problem: if it
     fails too, the problem is at fault and not the strategy. A problem that takes over `parsing_seconds` to parse counts
-    as refused too.
+    as refused too, unless the campaign `has_cuts`, which may make it small enough.
     """
 
-    def __init__(self, runner: Runner, plain: Strategy, parsing_seconds: float = 1.0) -> None:
+    def __init__(self, runner: Runner, plain: Strategy, parsing_seconds: float = 1.0, has_cuts: bool = False) -> None:
+        self._has_cuts = has_cuts
         self._parsing_seconds = parsing_seconds
         self._runner = runner
         self._plain = plain
         self._readable: dict[str, bool] = {}  # by digest, for the problems on which `plain` was run
+        self._too_large: set[str] = set()  # the digests of those that can be parsed only when they are cut
 
-    def run(self, trial: Trial, problem: Problem) -> TrialResult:
+    def _finish(self, trial: Trial, problem: Problem, kept: Kept) -> tuple[Finished, Outcome]:
+        prover, asks = self._runner.prover, trial.asks_axioms
+        given = outline_of(problem).cut(kept, labelled=asks) if asks or kept is not None else problem
+        command = prover.command(trial.strategy.uncut, proof=asks)
+        limits = trial.limit, _PROOF_BYTES if asks else OUTPUT_BYTES
+        finished = self._runner.finish(command, given, *limits, parsing=Parsing(self._parsing_seconds))
+        outcome = replace(prover.outcome(finished), parsing=finished.parsing)
+        if asks and outcome.status is Status.PROVED and (used := labels_in(finished.output)):
+            outline = outline_of(problem)
+            outcome = replace(outcome, axioms=tuple(outline.names(sorted(n for n in used if n < len(outline.axioms)))))
+        return finished, outcome
+
+    def run(self, trial: Trial, problem: Problem, kept: Kept = None) -> TrialResult:
         if self._readable.get(problem.digest) is False:
             return TrialResult(trial, None)
-        prover = self._runner.prover
-        command = prover.command(trial.strategy)
-        finished = self._runner.finish(command, problem, trial.limit, parsing=Parsing(self._parsing_seconds))
-        outcome = replace(prover.outcome(finished), parsing=finished.parsing)
+        if kept is None and problem.digest in self._too_large:
+            return TrialResult(trial, Outcome(Status.GAVE_UP, 0.0))
+        finished, outcome = self._finish(trial, problem, kept)
         if finished.was_parsing and not finished.starved:
+            if self._has_cuts:
+                self._too_large.add(problem.digest)
+                return TrialResult(trial, replace(outcome, status=Status.GAVE_UP))
             self._readable[problem.digest] = False
             need = "memory than a run may have" if finished.limit == "memory" else f"than {self._parsing_seconds:g} s"
             return TrialResult(trial, outcome, f"parsing it takes more {need}")
@@ -89,10 +116,13 @@ class TrialRunner:
 class LocalPool(Executor):
     """Runs trials on this machine, `jobs` at a time. Each thread stays with one problem while it has trials.
 
-    `runners` has one for each prover.
+    `runners` has one for each prover, and `choose` gives a trial's axioms.
     """
 
-    def __init__(self, runners: Mapping[str, TrialRunner], problems: Sequence[Problem], jobs: int) -> None:
+    def __init__(
+        self, runners: Mapping[str, TrialRunner], problems: Sequence[Problem], jobs: int, choose: Choose = all_axioms
+    ) -> None:
+        self._choose = choose
         self.room = _QUEUED_PER_JOB * jobs
         self.cores = jobs
         self._runners = runners
@@ -119,7 +149,8 @@ class LocalPool(Executor):
             if not self._waiting[problem]:
                 del self._waiting[problem]
         try:
-            future.set_result(self._runners[trial.strategy.prover].run(trial, self._problems[problem]))
+            runner = self._runners[trial.strategy.prover]
+            future.set_result(runner.run(trial, self._problems[problem], self._choose(trial)))
         except Exception as error:
             future.set_exception(error)
 

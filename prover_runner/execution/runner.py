@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-from slicewise.optimizer.values import Outcome, Status, Strategy
+from slicewise.optimizer.values import Cut, Outcome, Status, Strategy
 from slicewise.prover_runner.pins import while_unchanged
 from slicewise.prover_runner.problems.files import SMT_SUFFIX
 from slicewise.prover_runner.problems.languages.smtlib.commands import read_query
@@ -35,15 +35,17 @@ class Parsing(NamedTuple):
 
 
 class Call(NamedTuple):
-    """A command of the prover with this name, and the same command set to print a proof."""
+    """A command of the prover with this name, the same command set to print a proof, and the axioms that it is for."""
 
     prover: str
     command: Sequence[str]
     proving: Sequence[str]
+    cut: Cut | None = None
 
     @classmethod
     def of(cls, prover: Prover, strategy: Strategy, more: Sequence[str] = ()) -> "Call":
-        return cls(prover.name, [*prover.command(strategy), *more], [*prover.command(strategy, True), *more])
+        command, proving = ([*prover.command(strategy.uncut, proof), *more] for proof in (False, True))
+        return cls(prover.name, command, proving, strategy.cut)
 
 
 class Runner:
@@ -88,17 +90,29 @@ class Runner:
                 self._discarded += 1
         return replace(problem, path=path, text=None)
 
+    def _written(self, problem: Problem) -> Problem:
+        """Writes a cut problem to the thread's own folder, under the name of the original, which provers print."""
+        (folder := self.scratch / f"thread-{threading.get_ident()}").mkdir(exist_ok=True)
+        text = problem.text or b""
+        if problem.shuffle and self.prover.with_shuffling([], problem.shuffle) is None:
+            text = _rewriting().shuffled(problem)
+        path = folder / (problem.path.name.partition(".")[0] + (SMT_SUFFIX if problem.is_smtlib else ".p"))
+        path.write_bytes(text)
+        return replace(problem, path=path, root=folder, text=None)
+
     @contextmanager
     def _file_for(self, command: Sequence[str], problem: Problem) -> Iterator[Problem]:
         """The `runnable` problem, with what the command needs added at its end."""
-        file = self.runnable(problem)
-        if not (epilogue := self.prover.epilogue(command)):
+        with ExitStack() as stack:
+            file = self._written(problem) if problem.sources else self.runnable(problem)
+            if problem.sources:
+                stack.callback(file.path.unlink)
+            if epilogue := self.prover.epilogue(command):
+                copy = stack.enter_context(tempfile.NamedTemporaryFile(dir=self.scratch, suffix=SMT_SUFFIX))
+                copy.write(read_query(file.path.read_bytes()).text() + epilogue)
+                copy.flush()
+                file = replace(file, path=Path(copy.name))
             yield file
-            return
-        with tempfile.NamedTemporaryFile(dir=self.scratch, suffix=SMT_SUFFIX) as copy:
-            copy.write(read_query(file.path.read_bytes()).text() + epilogue)
-            copy.flush()
-            yield replace(file, path=Path(copy.name))
 
     def finish(
         self,
@@ -113,7 +127,7 @@ class Runner:
         """Runs the command on the problem for at most `limit` CPU seconds, and returns its raw output and exit code.
 
         With `parsing`, the command must be that of one strategy. If the prover can fork it, the thread's next runs on
-        the problem are not parsed again. `printing_seconds` are granted to a run that has begun to print an answer.
+        the whole problem are not parsed again. `printing_seconds` are granted to a run that has begun to answer.
 
         A run that was killed from outside is repeated. So is one that was starved of CPU time, but only once, and
         not if `parsing` has a wall-clock limit: the caller then keeps a deadline.
@@ -131,7 +145,7 @@ class Runner:
         def run_on(file: Problem) -> Finished:
             whole = self.prover.with_problem(command, str(file.path))
             job = Job(whole, file.root, limit, output_bytes, wall_seconds, answer_lines, printing_seconds)
-            if parsing and (fork := self.prover.fork(command, str(file.path))):
+            if parsing and not problem.sources and (fork := self.prover.fork(command, str(file.path))):
                 fork = replace(fork, parsing_seconds=parsing.seconds, parsing_wall_seconds=parsing.wall_seconds)
                 version = f"{problem.digest} {parsing.schedule} {self._discarded}"
                 job = replace(job, fork=replace(fork, covers_run=bool(parsing.schedule), version=version))
@@ -152,9 +166,12 @@ class Runner:
         return finished
 
     def _is_untrusted_model(self, finished: Finished, problem: Problem) -> bool:
-        """Whether the prover called a higher-order problem satisfiable, although its `higher_order_models` is False."""
-        if self.prover.higher_order_models or self.prover.outcome(finished).status is not Status.SATISFIABLE:
+        """Whether the prover called a cut problem satisfiable, or a higher-order one without `higher_order_models`."""
+        is_trusted = self.prover.higher_order_models and not problem.sources
+        if is_trusted or self.prover.outcome(finished).status is not Status.SATISFIABLE:
             return False
+        if problem.sources:
+            return True
         if problem.is_smtlib or b"thf" not in (problem := self.runnable(problem)).path.read_bytes():
             return False
         statements = _rewriting().statements(replace(problem, joined=None, library=str(problem.root)))

@@ -2,13 +2,13 @@
 
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import NamedTuple
 
-from slicewise.optimizer.values import ANSWERS, Status
+from slicewise.optimizer.values import ANSWERS, Cut, Status
 from slicewise.prover_runner.execution.runner import Call, Parsing, Runners
 from slicewise.prover_runner.problems.problem import Problem
 from slicewise.prover_runner.processes.jobs import OUTPUT_BYTES, Finished
@@ -26,6 +26,7 @@ class Ending(NamedTuple):
 
     finished: Finished
     call: Call
+    excerpt: Problem | None = None  # what the slice was given, if that was not the whole problem
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,8 @@ class SliceList:
     by_cpu: bool = False
     output_bytes: int = OUTPUT_BYTES
     printing_seconds: float = 0.0
+    excerpts: Mapping[Cut, Problem] = field(default_factory=dict)  # what a slice with such a cut runs on
+    until: Callable[[], bool] = bool  # once it holds, no further slice starts
 
     def run(self, runners: Runners, problem: Problem) -> Ending:
         readers = [part for part in self.slices if problem.language in runners[part[0].prover].prover.languages]
@@ -81,7 +84,7 @@ class _Race:
     def _take(self, left: float) -> tuple[int, float] | None:
         """Returns the next slice's place and limit, for a core with `left` seconds."""
         with self._lock:
-            if self._next == len(self._plan.slices) or left < _SHORTEST_SECONDS:
+            if self._next == len(self._plan.slices) or left < _SHORTEST_SECONDS or self._plan.until():
                 return None
             place, now = self._next, time.monotonic()
             seconds = self._plan.slices[place][1]
@@ -103,13 +106,15 @@ class _Race:
             call = plan.slices[place][0]
             runner = self._runners[call.prover]
             command = runner.prover.for_seconds(call.command, limit)
-            if wall_seconds and not runner.prover.parses_once:  # on a busy machine too, each slice must get its turn
+            excerpt = plan.excerpts.get(call.cut) if call.cut else None
+            # On a busy machine too, each slice must get its turn.
+            if wall_seconds and (excerpt or not runner.prover.parses_once):
                 wall_seconds = min(wall_seconds, limit + _SHORTEST_SECONDS)
             arguments = plan.output_bytes, wall_seconds, parsing, plan.printing_seconds
-            finished = runner.finish(command, self._problem, limit, *arguments)
+            finished = runner.finish(command, excerpt or self._problem, limit, *arguments)
             with self._lock:
                 del self._running[place]
-                self._ended.append(Ending(finished, call))
+                self._ended.append(Ending(finished, call, excerpt))
             if runner.prover.outcome(finished).status in ANSWERS:
                 return True
             if finished.was_parsing and len(self._provers) == 1:
@@ -122,7 +127,7 @@ class _Race:
             endings = list(self._ended)
             seconds = sum(time.monotonic() - began for began, _ in self._running.values())
             cut_short = self._next < len(self._plan.slices) or not endings
-        seconds += sum(finished.seconds + finished.parsing for finished, _ in endings)
+        seconds += sum(finished.seconds + finished.parsing for finished, *_ in endings)
         endings += [Ending(_OUT_OF_TIME, self._plan.slices[0][0])] * cut_short
 
         def rank(ending: Ending) -> float:
@@ -131,5 +136,5 @@ class _Race:
             is_problems_fault = status is Status.ERROR and ending.finished.parent_refused and len(self._provers) == 1
             return len(ANSWERS) - 0.5 if is_problems_fault else _PRECEDENCE.index(status)
 
-        finished, call = min(endings, key=rank)
-        return Ending(replace(finished, seconds=seconds, parsing=0.0), call)
+        best = min(endings, key=rank)
+        return best._replace(finished=replace(best.finished, seconds=seconds, parsing=0.0))

@@ -29,6 +29,8 @@ class Problem:
     shuffle: int = 0  # the seed with which it is shuffled for a run, or 0 for no shuffling
     text: bytes | None = field(default=None, repr=False)  # its content, if there is no file at `path`
     joined: Conjectures | None = None  # how its conjectures are joined into one, if it has several
+    # If `text` is cut from the problem, so that a model of it says nothing: each statement with its original file.
+    sources: Sequence[tuple[bytes, Path]] = field(default=(), repr=False)
     is_smtlib: bool = False
     has_datatypes: bool = False
     has_bit_vectors: bool = False

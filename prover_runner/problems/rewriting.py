@@ -44,14 +44,17 @@ def statements(problem: Problem) -> list[Statement]:
     return [formula.statement() for formula in _formulas(problem)]
 
 
-def permuted(problem: Problem, scratch: Path) -> Problem:
-    """Writes the problem to one file in `scratch`, shuffled with the seed `problem.shuffle`, and returns that copy."""
+def shuffled(problem: Problem) -> bytes:
+    """Returns the problem as one text, shuffled with the seed `problem.shuffle`."""
     if problem.is_smtlib:
-        query = read_query(read_problem_text(problem.path, problem.text)[0])
-        path, text = scratch / (problem.digest + SMT_SUFFIX), shuffled_query(query, problem.shuffle).text()
-    else:
-        path, text = scratch / f"{problem.digest}.p", shuffled_text(_formulas(problem), problem.shuffle)
-    path.write_bytes(text)
+        return shuffled_query(read_query(read_problem_text(problem.path, problem.text)[0]), problem.shuffle).text()
+    return shuffled_text(_formulas(problem), problem.shuffle)
+
+
+def permuted(problem: Problem, scratch: Path) -> Problem:
+    """Writes the `shuffled` problem to a file in `scratch`, and returns that copy."""
+    path = scratch / (problem.digest + (SMT_SUFFIX if problem.is_smtlib else ".p"))
+    path.write_bytes(shuffled(problem))
     return replace(problem, path=path, root=scratch, needs_copy=False, text=None)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from slicewise.optimizer.values import SZS_ANSWERS, Status
+from slicewise.prover_runner.problems.languages.statements import formula_name
 from slicewise.prover_runner.problems.problem import Problem
 
 # Exported scripts use this pattern too, so it must mean the same to Python and to `grep -E`.
@@ -19,6 +20,7 @@ _CORE = re.compile(rf"^unsat\n\((?!error \"|:)((?:{_SMT_SYMBOL}|\s)*+)\)", re.MU
 _STEP = re.compile(r"^(?:cnf|fof|tcf|tff|thf)\((?:'[^']*'|[^,]*), *(\w+),(?s:.*?)\)\.$", re.MULTILINE)
 # Vampire does not escape an apostrophe in an SMT-LIB name.
 _SOURCE = re.compile(r"\bfile\('(?:[^'\\]|\\.)*', *(?:'(.*)'|(\w+))\)\)\.\Z")
+_SOURCE_FILE = re.compile(r"\bfile\('(?:[^'\\]|\\.)*'(?=, *(?:'((?:[^'\\]|\\.)*)'|(\w+))\))")
 _GOALS = ("conjecture", "negated_conjecture", "question")
 
 
@@ -67,6 +69,17 @@ def premises_in(output: str, problem: Problem) -> list[str] | None:
     if problem.is_smtlib:  # Vampire misses a name that follows another attribute, so it may have used any such one
         return [name for name, is_first in problem.names.items() if name in roles or not is_first]
     return [re.sub(r"\\(.)", r"\1", name) for name, role in roles.items() if role not in _GOALS]
+
+
+def with_sources(output: str, problem: Problem) -> str:
+    """Makes the proof of a cut problem name the files that its formulas come from."""
+    files = {formula_name(statement): path for statement, path in reversed(problem.sources)}
+
+    def corrected(source: re.Match[str]) -> str:
+        path = files.get(re.sub(r"\\(.)", r"\1", source[1] or source[2] or ""), problem.path)
+        return "file('" + re.sub(r"['\\]", r"\\\g<0>", str(path)) + "'"
+
+    return _SOURCE_FILE.sub(corrected, output) if files and not problem.is_smtlib else output
 
 
 def szs_word(output: str) -> str:

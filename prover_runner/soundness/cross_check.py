@@ -5,7 +5,6 @@ renamed `slicewise_N` first, so that the core can be found in any proof format b
 proof, the witnesses get the whole problem.
 """
 
-import re
 import threading
 import uuid
 from collections.abc import Iterator, Sequence
@@ -18,11 +17,10 @@ from slicewise.prover_runner.execution.runner import Call, Runners
 from slicewise.prover_runner.pins import while_unchanged
 from slicewise.prover_runner.problems import rewriting
 from slicewise.prover_runner.problems.files import SMT_SUFFIX
-from slicewise.prover_runner.problems.languages.statements import Role, Statement
+from slicewise.prover_runner.problems.languages.statements import LABEL, Role, Statement, labels_in
 from slicewise.prover_runner.problems.problem import Problem
 
 Limits = tuple[float, float]
-_LABEL = re.compile(r"slicewise_(\d+)")
 _PROOF_BYTES = 2**24
 _APART = 2  # a run that must also give an unsat core may take this many times as long
 
@@ -65,6 +63,8 @@ class CrossChecker:
         return while_unchanged(problem.pins, lambda: rewriting.statements(problem))
 
     def _statements_of(self, problem: Problem) -> list[Statement]:
+        if problem.sources:
+            return rewriting.statements(problem)
         self._problems[problem.digest] = problem
         return self._statements(problem.digest)
 
@@ -74,10 +74,12 @@ class CrossChecker:
         path = next(iter(self._runners.values())).scratch / (
             uuid.uuid4().hex + (SMT_SUFFIX if problem.is_smtlib else ".p")
         )
-        texts = (statement.named(b"slicewise_%d" % number) for number, statement in enumerate(statements))
+        texts = (statement.named(LABEL % number) for number, statement in enumerate(statements))
         path.write_bytes(b"".join(texts) + (b"(check-sat)\n" if problem.is_smtlib else b""))
         try:
-            yield replace(problem, path=path, root=path.parent, needs_copy=False, shuffle=0, text=None, pins=())
+            yield replace(
+                problem, path=path, root=path.parent, needs_copy=False, shuffle=0, text=None, sources=(), pins=()
+            )
         finally:
             path.unlink()
 
@@ -116,7 +118,7 @@ class CrossChecker:
         limits: Limits,
     ) -> WitnessVotes | None:
         """Runs the witnesses on the core of a proof. Returns None if the proof does not reveal a sufficient core."""
-        used = {int(number) for number in _LABEL.findall(proof)}
+        used = labels_in(proof)
         if not (used or "SZS output start" in proof):
             return None
         core = [part for number, part in enumerate(statements) if number in used or part.role is not Role.PREMISE]

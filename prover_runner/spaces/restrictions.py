@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 
 from slicewise.optimizer.errors import InputError
+from slicewise.optimizer.strategies.cuts import is_about_cuts
 from slicewise.optimizer.strategies.space import Option, Space
-from slicewise.optimizer.values import Strategy
+from slicewise.optimizer.values import AXIOMS, RANKING, Strategy, split_cut
 from slicewise.prover_runner.provers.base import EVERYTHING, Needs, Prover
 from slicewise.prover_runner.provers.registry import split_prefix
 from slicewise.prover_runner.spaces.own import OwnSpace, widened
@@ -26,15 +27,22 @@ def _option(space: Space, name: str) -> Option:
     return space.options[name]
 
 
+def has_own_cuts(space: Space) -> bool:
+    """Whether a described prover has an option with one of the names that cuts need. It then gets no cuts."""
+    return any(map(is_about_cuts, space.options))
+
+
 def restricted_space(
     prover: Prover, needs: Needs, fix: Sequence[str], forbid: Sequence[str], own: Mapping[str, Any] | None = None
 ) -> Space:
     """Returns the space that a campaign searches.
 
     Each entry of `fix` is `NAME=VALUE`. Each entry of `forbid` is either that, or a bare `NAME` for an option that must
-    never be set. `own` is the user's space from `read_space`, if there is one.
+    never be set. `own` is the user's space from `read_space`, if there is one. It has no cuts, which `with_cuts` adds.
     """
     space = widened(prover, own) if own else prover.space(needs)
+    if not has_own_cuts(space):
+        fix, forbid = ([text for text in texts if not is_about_cuts(text)] for texts in (fix, forbid))
     if fix or forbid:
         space = _restricted(prover, needs, space, space if own else prover.space(EVERYTHING), fix, forbid)
     return OwnSpace(own, space) if own else space
@@ -102,13 +110,15 @@ def read_strategies(
                 notes.append(f"{where}: left out, as its prover is")
                 continue
             prover, space, whole = by_name[owner]
-            settings = prover.parse_strategy(text.strip())
+            text, cut = split_cut(text.strip())
+            settings = prover.parse_strategy(text)
             for name, value in settings.items():
                 _option(whole, name).check(value)
             if whole.strategy(settings) is None:
                 raise InputError(prover.known_fault(settings) or "the prover refuses this combination of options")
         except InputError as error:
             raise InputError(f"{where}: {error}") from error
+        settings |= {AXIOMS: str(cut.axioms), RANKING: str(cut.ranking)} if cut else {}
         if not (strategy := space.strategy(settings)):
             notes.append(f"{where}: left out, as --fix or --forbid rules it out")
             continue

@@ -57,6 +57,22 @@ def _chosen(
     return deferred.static_schedule(campaign, spec, binaries), remarks
 
 
+def _with_cuts(
+    campaign: "deferred.Campaign",
+    spec: ScheduleSpec,
+    problem: Path | None,
+    conjectures: Conjectures | None,
+    binaries: Sequence[str],
+) -> display.Document:
+    """Returns the key for the schedule that chooses axioms. Given a problem's file, its slices name theirs."""
+    built = deferred.cut_schedule(campaign, spec, binaries)
+    document = deferred.cuts_document(campaign, built, binaries)
+    if not (built and problem and problem.is_file()):
+        return document
+    read = deferred.ProblemReader(None, conjectures or campaign.settings.conjectures).read(problem)
+    return deferred.with_axiom_names(document, deferred.Cutter(deferred.ranker_bytes(campaign)).names(read, built.cuts))
+
+
 def schedule(
     name: Name,
     budget: Budget = None,
@@ -87,6 +103,8 @@ def schedule(
     with deferred.busy("Building the schedule"):
         features = _features(campaign, problem, conjectures) if problem else None
         built, remarks = _chosen(campaign, spec, features, method, binaries)
+        if form is Format.TABLE and method == "auto":
+            remarks |= _with_cuts(campaign, spec, problem, conjectures, binaries)
     rule = None
     if branch:
         with deferred.TerminalWatcher() as watcher:

@@ -1,6 +1,7 @@
 """The commands that use a campaign."""
 
 import sys
+import threading
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -115,7 +116,7 @@ def prove(
     plan = deferred.ProofPlan(campaign, spec, static, binary or (), conjectures)
     if before and plan.first.schedule.slices:
         deferred.remember(sys.argv[1:], plan.launch(plan.first), before)
-    result = plan.prove(file, deferred.Asked(str(file), smt), context.obj)
+    result = plan.prove(file, deferred.Asked(str(file), smt, is_cold=threading.active_count() == 1), context.obj)
     display.show(result, as_json, display.proof_lines)
     raise typer.Exit(0 if result["solved"] else 1)
 

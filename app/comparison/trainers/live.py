@@ -21,6 +21,7 @@ from slicewise.app.store.settings import Settings
 from slicewise.app.system.progress import Watcher
 from slicewise.app.training.resources import Resources
 from slicewise.optimizer.errors import InputError
+from slicewise.optimizer.values import CHOSEN_AXIOMS
 from slicewise.prover_runner.provers.registry import load_prover, prover_name
 
 _NO_CAP = 1e10  # every cell must meet all its held-out problems
@@ -83,7 +84,11 @@ class LiveContest:
             result, totals = campaign.current("evaluation"), campaign.totals()
             if not result or not result["problems"]:
                 raise InputError(f"campaign {campaign.name} has no held-out problem that the prover accepts")
-            solved, seconds = result["contenders"]["schedule"]["solved"], round(totals.prover_seconds, 3)
+            contenders = result["contenders"]
+            solved, seconds = (
+                contenders.get(CHOSEN_AXIOMS, contenders["schedule"])["solved"],
+                round(totals.prover_seconds, 3),
+            )
             yield (
                 case,
                 CaseScore(solved, result["problems"], seconds, totals.runs, round(time.monotonic() - started, 2)),

@@ -20,7 +20,7 @@ from slicewise.prover_runner.execution.cluster.credentials import Cluster
 from slicewise.prover_runner.execution.cluster.worker import Manifest, between_tasks, on_worker
 from slicewise.prover_runner.execution.cluster.worker import ProverSettings as ProverSettings
 from slicewise.prover_runner.execution.cluster.worker import RunSettings as RunSettings
-from slicewise.prover_runner.execution.executors import Executor, TrialResult
+from slicewise.prover_runner.execution.executors import Choose, Executor, Kept, TrialResult, all_axioms
 from slicewise.prover_runner.pins import while_unchanged
 from slicewise.prover_runner.problems.problem import Problem
 from slicewise.prover_runner.problems.rewriting import packed
@@ -70,15 +70,22 @@ async def _result_of(task: Any) -> Any:
 class DaskPool(Executor):
     """Runs trials on the workers of a cluster. `cluster_pool` builds one for a campaign.
 
-    `pack` gives the files of the training problem at a position, and `say` prints messages for the user.
+    `pack` gives the files of the training problem at a position, `say` prints messages for the user, and `choose` gives
+    the axioms of a trial.
 
     The pool assigns tasks to workers itself, since only it knows which workers were accepted and which files each has.
     One thread tracks the workers, one renews their leases, and one for each remote core feeds it from the queues.
     """
 
     def __init__(
-        self, cluster: Cluster, settings: RunSettings, pack: Callable[[int], PackedProblem], say: Callable[[str], None]
+        self,
+        cluster: Cluster,
+        settings: RunSettings,
+        pack: Callable[[int], PackedProblem],
+        say: Callable[[str], None],
+        choose: Choose = all_axioms,
     ) -> None:
+        self._choose = choose
         logging.getLogger("distributed").setLevel(logging.CRITICAL)
         self._cluster = cluster
         self._settings = settings
@@ -98,6 +105,12 @@ class DaskPool(Executor):
     def _pack(self, problem: int) -> PackedProblem:
         try:
             return self._packer(problem)
+        except SlicewiseError as error:
+            raise _Unsendable from error
+
+    def _order(self, trial: Trial) -> tuple[Trial, Manifest, Kept]:
+        try:
+            return trial, self._parcel(trial.problem), self._choose(trial)
         except SlicewiseError as error:
             raise _Unsendable from error
 
@@ -233,7 +246,7 @@ class DaskPool(Executor):
 
     def _run(self, worker: _Worker, batch: list[Waiting]) -> None:
         self._send_files(worker, {trial.problem for trial, _ in batch})
-        results = self._call(worker, "run", self._settings, [(t, self._parcel(t.problem)) for t, _ in batch])
+        results = self._call(worker, "run", self._settings, [self._order(trial) for trial, _ in batch])
         worker.runs += len(batch)
         worker.failures = 0
         for (trial, future), result in zip(batch, results, strict=True):
@@ -267,7 +280,11 @@ class DaskPool(Executor):
 
 
 def cluster_pool(
-    cluster: Cluster, settings: RunSettings, problems: Sequence[Problem], say: Callable[[str], None]
+    cluster: Cluster,
+    settings: RunSettings,
+    problems: Sequence[Problem],
+    say: Callable[[str], None],
+    choose: Choose = all_axioms,
 ) -> DaskPool:
     """Returns an executor that runs trials on the training `problems`. `say` prints messages for the user."""
 
@@ -276,4 +293,4 @@ def cluster_pool(
         files = while_unchanged(problem.pins, lambda: packed(problem))
         return Manifest(problem.digest, problem.shuffle, list(files)), files
 
-    return DaskPool(cluster, settings, pack, say)
+    return DaskPool(cluster, settings, pack, say, choose)

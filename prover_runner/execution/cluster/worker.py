@@ -15,7 +15,7 @@ from distributed import get_worker
 from slicewise.optimizer.errors import InputError
 from slicewise.optimizer.values import Strategy, Trial
 from slicewise.prover_runner.execution.calibration import calibrate, processor, slowness
-from slicewise.prover_runner.execution.executors import TrialResult, TrialRunner
+from slicewise.prover_runner.execution.executors import Kept, TrialResult, TrialRunner
 from slicewise.prover_runner.execution.runner import Runners
 from slicewise.prover_runner.problems.files import SMT_SUFFIX
 from slicewise.prover_runner.problems.problem import Language, Problem
@@ -43,6 +43,7 @@ class RunSettings:
     memory_mb: int
     processor: str | None  # the model of CPU to which the campaign's times refer
     parsing_seconds: float = 1.0  # as for `TrialRunner`
+    has_cuts: bool = False  # likewise
     number: int = field(default_factory=lambda: uuid.uuid4().int)  # tells campaigns with equal settings apart
 
 
@@ -112,7 +113,7 @@ class WorkerService:
                     if wanted.calibration and (seconds := calibrate(runners[name])):
                         lease.slowness[name] = slowness(seconds, wanted.calibration, settings.processor == processor())
                     parsing_seconds = settings.parsing_seconds * lease.slowness[name]
-                    lease.trials[name] = TrialRunner(runners[name], wanted.plain, parsing_seconds)
+                    lease.trials[name] = TrialRunner(runners[name], wanted.plain, parsing_seconds, settings.has_cuts)
                 lease.renewed = time.monotonic()
                 self._leases[settings] = lease
             return lease
@@ -142,17 +143,17 @@ class WorkerService:
             draft.write_bytes(content)
             draft.replace(self.folder / name)
 
-    def run(self, settings: RunSettings, batch: Sequence[tuple[Trial, Manifest]]) -> list[TrialResult]:
+    def run(self, settings: RunSettings, batch: Sequence[tuple[Trial, Manifest, Kept]]) -> list[TrialResult]:
         """Runs the trials in turn. Limits and times are in the campaign's seconds, and are scaled for this machine."""
         lease = self._lease(settings)
         results = []
-        for trial, (digest, shuffle, files) in batch:
+        for trial, (digest, shuffle, files), kept in batch:
             path = self.folder / files[-1]
             smtlib = path.suffix == SMT_SUFFIX
             problem = Problem(path, self.folder, digest, library=str(self.folder), shuffle=shuffle, is_smtlib=smtlib)
             factor = lease.slowness[trial.strategy.prover]
             scaled = replace(trial, limit=trial.limit * factor)
-            result = lease.trials[trial.strategy.prover].run(scaled, problem)
+            result = lease.trials[trial.strategy.prover].run(scaled, problem, kept)
             if outcome := result.outcome:
                 raw = outcome.seconds
                 outcome = replace(outcome, seconds=raw / factor, parsing=outcome.parsing / factor)

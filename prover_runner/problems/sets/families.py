@@ -30,9 +30,11 @@ def _by_pattern(paths: Sequence[Path], pattern: str) -> list[str]:
 def find_families(paths: Sequence[Path], pattern: str | None = None) -> tuple[list[str], str]:
     """Returns each problem's family, and a description of the rules that were used.
 
-    `pattern` is the regular expression of `--family`. Without it, TPTP and Mizar names give the family. The remaining
-    problems are grouped by folder or, if all are in one folder, each is its own family.
+    `pattern` is the regular expression of `--family`, or "none". Without it, TPTP and Mizar names give the family. The
+    remaining problems are grouped by folder or, if all are in one folder, each is its own family.
     """
+    if pattern == "none":
+        return list(map(str, paths)), "--family none"
     if pattern is not None:
         return _by_pattern(paths, pattern), f"the pattern {pattern}"
     families: dict[Path, str] = {}

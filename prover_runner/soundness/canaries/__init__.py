@@ -44,7 +44,7 @@ def find_fault(runner: Runner, strategy: Strategy, needs: Needs) -> tuple[str | 
     prover = runner.prover
     if known := prover.known_fault(strategy.options):
         return known, 0.0
-    command, spent = prover.command(strategy), 0.0
+    command, spent = prover.command(strategy.uncut), 0.0
     for language in [own for own in prover.languages if own is Language.TPTP or needs.smtlib] or prover.languages:
         outcome = runner.run(command, _canary("trivial", language), _ACCEPTANCE_SECONDS)
         spent += outcome.seconds

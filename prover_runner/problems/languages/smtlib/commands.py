@@ -14,6 +14,7 @@ from slicewise.prover_runner.problems.languages.statements import Role, Statemen
 # A bracket, a comment, a string, a quoted symbol, a word, or the start of a quotation that never ends.
 _TOKEN = re.compile(rb'[()]|;[^\n]*|"(?:[^"]|"")*+"|\|[^|]*+\||[^\s()";|]+|["|]')
 _GOAL_NAME = re.compile(rb":named\s+\|?conjecture")  # as Sledgehammer writes it, and Vampire reads it
+_NEGATION = re.compile(rb"(\( ! )?\( not\b(?!\S)")
 _ANSWERS = {b"unsat": Status.PROVED, b"sat": Status.SATISFIABLE}
 _REASONS = {b"get-unsat-core": Status.PROVED, b"get-model": Status.SATISFIABLE}
 _OUTPUT = (b"echo", b"eval", b"get-")  # prefixes of the commands that only ask for output
@@ -33,6 +34,16 @@ class Command(NamedTuple):
     def is_plainly_named(self, label: bytes) -> bool:
         """Whether it is an assertion whose first attribute is this name."""
         return bool(self.terms) and self.terms[0][:1] == [b"!"] and self.terms[0][2:4] == [b":named", label]
+
+    @property
+    def is_status(self) -> bool:
+        """Whether it states the expected answer, which need not be that of a subproblem."""
+        return self.terms[:1] == [b":status"]
+
+    def around_name(self) -> tuple[bytes, bytes]:
+        """Returns the text of an assertion that has one more name, before and after the place for that."""
+        body = next(word.end() for word in _TOKEN.finditer(self.text) if word[0].strip(b"|") == b"assert")
+        return b"(assert (! %b\n :named " % self.text[body:-1], b"))\n"
 
     def labels(self) -> list[bytes]:
         """Returns the names that `:named` gives to its terms."""
@@ -66,10 +77,20 @@ class Query:
             "asks_why": tuple(status for request, status in _REASONS.items() if request in self.requests),
         }
 
+    def _goals(self) -> tuple[list[Command], list[Command]]:
+        """Returns the assertions that are marked as goals, and the last assertion."""
+        assertions = [command for command in self.commands if command.name in (b"assert", *GOAL_COMMANDS)]
+        return [c for c in assertions if c.name in GOAL_COMMANDS or _GOAL_NAME.search(c.text)], assertions[-1:]
+
+    def plain_goals(self) -> list[Command]:
+        """Returns the assertions that are marked as goals, or else the last one if it is a negation, as Why3's is."""
+        marked, last = self._goals()
+        return marked or [command for command in last if _NEGATION.match(b" ".join(tokens_in(command.text)[2:6]))]
+
     def statements(self) -> list[Statement]:
         """Returns the commands with their roles. If none is marked as the goal, the last assertion is taken for it."""
-        assertions = [command for command in self.commands if command.name in (b"assert", *GOAL_COMMANDS)]
-        goals = [c for c in assertions if c.name in GOAL_COMMANDS or _GOAL_NAME.search(c.text)] or assertions[-1:]
+        marked, last = self._goals()
+        goals = marked or last
         found = []
         for command in self.commands:
             text = command.text + b"\n"
@@ -77,10 +98,8 @@ class Query:
             if any(command is goal for goal in goals):
                 found.append(Statement(Role.GOAL, text, content))
             elif command.name == b"assert":
-                body = next(word.end() for word in _TOKEN.finditer(text) if word[0].strip(b"|") == b"assert")
-                around = b"(assert (! %b\n :named " % command.text[body:-1], b"))\n"
-                found.append(Statement(Role.PREMISE, text, content, around))
-            elif command.terms[:1] != [b":status"]:  # a subproblem may have a different status
+                found.append(Statement(Role.PREMISE, text, content, command.around_name()))
+            elif not command.is_status:
                 found.append(Statement(Role.DECLARATION, text, content))
         return found
 

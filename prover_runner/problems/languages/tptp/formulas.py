@@ -14,7 +14,7 @@ _STATEMENT_ROLES = dict.fromkeys((*_CONJECTURES, b"negated_conjecture"), Role.GO
 _STATEMENT_ROLES |= dict.fromkeys((b"type", b"logic"), Role.DECLARATION)
 _ROLE_WORDS = {word_hash(role.decode()): role for role in _STATEMENT_ROLES}  # spelled without quotes or blanks
 _BY_EXPRESSIVENESS = ("cnf", "fof", "tcf", "tff", "thf")
-_BODY = 6  # the number of tokens in `fof(name, role,`
+BODY = 6  # the number of tokens in `fof(name, role,`
 
 
 class Formula(NamedTuple):
@@ -43,7 +43,7 @@ def read_formulas(text: bytes, selection: Selection) -> Iterator[Formula | None]
         if keyword == "include":
             yield None
         elif keyword and (selection is None or word[head + 2] in selection):
-            first = end = head + _BODY
+            first = end = head + BODY
             while end < close and kind[end] != Token.COMMA:
                 end = 1 + (partner[end] if kind[end] in (Token.OPEN, Token.OPEN_LIST) else end)
             name, role = (text[start[at] : start[at + 1]] for at in (head + 2, head + 4))

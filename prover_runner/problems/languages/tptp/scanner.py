@@ -57,8 +57,8 @@ LANGUAGES = ("cnf", "fof", "tff", "thf", "tcf")
 _LANGUAGE_WORDS = tuple(map(word_hash, LANGUAGES))
 _CNF = word_hash("cnf")
 _THF = word_hash("thf")
-_INCLUDE = word_hash("include")
-_DIRECTIVE = word_hash("vampire")
+INCLUDE = word_hash("include")
+DIRECTIVE = word_hash("vampire")
 _TYPE = word_hash("type")
 _TRUE = word_hash("$true")
 _FALSE = word_hash("$false")
@@ -145,7 +145,7 @@ def _find_statements(tokens: Tokens, heads: NDArray[np.int32]) -> tuple[int, int
             return count, at
         close = tokens.partner[at + 1]
         word = tokens.word[at]
-        if word == _INCLUDE or word == _DIRECTIVE:
+        if word == INCLUDE or word == DIRECTIVE:
             well_formed = kind[at + 2] == Token.WORD.value
         else:
             well_formed = (
@@ -248,7 +248,7 @@ def _count_formulas(
 _FILE_NAME = re.compile(rb"'((?:[^'\\]|\\.)*)'|(\w+)", re.DOTALL)
 
 
-def _read_include(text: bytes, tokens: Tokens, head: int) -> Include:
+def read_include(text: bytes, tokens: Tokens, head: int) -> Include:
     quoted = _FILE_NAME.match(text, tokens.start[head + 2])
     if quoted is None:
         raise TptpSyntaxError(text, Fault.STATEMENT, tokens.start[head])
@@ -259,19 +259,24 @@ def _read_include(text: bytes, tokens: Tokens, head: int) -> Include:
     return Include(name, selection, quoted.span())
 
 
+def find_heads(text: bytes, tokens: Tokens) -> NDArray[np.int32]:
+    """Returns the index of each statement's first token. Raises `TptpSyntaxError` if one is malformed."""
+    heads = np.empty(len(tokens.kind), np.int32)
+    found, fault = _find_statements(tokens, heads)
+    if fault >= 0:
+        raise TptpSyntaxError(text, Fault.STATEMENT, tokens.start[fault])
+    return heads[:found]
+
+
 def scan(text: bytes) -> Scan:
     """Returns the counts and includes of a TPTP file. Raises `TptpSyntaxError` if it is malformed."""
     tokens = tokenize(text)
     words = tokens.word
-    heads = np.empty(len(words), np.int32)
-    found, fault = _find_statements(tokens, heads)
-    if fault >= 0:
-        raise TptpSyntaxError(text, Fault.STATEMENT, tokens.start[fault])
-    heads = heads[:found]
+    heads = find_heads(text, tokens)
     keywords = words[heads]
-    includes = tuple(_read_include(text, tokens, head) for head in heads[keywords == _INCLUDE])
-    directives = int((keywords == _DIRECTIVE).sum())
-    heads = heads[(keywords != _INCLUDE) & (keywords != _DIRECTIVE)]
+    includes = tuple(read_include(text, tokens, head) for head in heads[keywords == INCLUDE])
+    directives = int((keywords == DIRECTIVE).sum())
+    heads = heads[(keywords != INCLUDE) & (keywords != DIRECTIVE)]
     counts = np.zeros((len(heads), len(Count)), np.int32)
     uses = np.empty((len(words), 3), np.int32)
     used, fault = _count_formulas(tokens, heads, counts, uses)

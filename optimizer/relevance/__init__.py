@@ -1,0 +1,1 @@
+"""Ranking a problem's axioms by how likely its proof is to need them."""

@@ -1,0 +1,1 @@
+"""Cutting a problem down to some of its axioms."""
