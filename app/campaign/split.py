@@ -37,7 +37,8 @@ def describe_split(records: Sequence[ProblemRecord], rule: str) -> str:
     text = f"{len(records)} problems in {len({record.family for record in records})} families, by {rule}. "
     if not held:
         return text + "None is held out."
-    return text + f"Training on {len(records) - held.total()}; holding out {held.total()}: {shown}{more}."
+    named = f": {shown}{more}" * (len(held) < held.total() or not all(map(os.path.isabs, held)))
+    return text + f"Training on {len(records) - held.total()}; holding out {held.total()}{named}."
 
 
 def _short_names(paths: Sequence[Path]) -> list[str]:

@@ -106,12 +106,13 @@ def _slice_lines(document: Document, schedule: Document, whose: str) -> Iterator
 
 
 def schedule_lines(document: Document) -> Iterator[str]:
-    yield from caveat_lines(document)
     whose = "This problem's schedule" if document["schedule"]["per_problem"] else "Schedule"
     if chosen := document.get("chosen_axioms"):
-        yield from _slice_lines(document, chosen, "With chosen axioms, as `slicewise prove` runs it,")
+        yield from _slice_lines(document, chosen, "Schedule with chosen axioms, as `prove` runs it,")
         yield "  A slice with @RANKING:N gets only the N best axioms by that ranking."
+        yield ""
         whose = f"{whose} on all axioms, as exports run it,"
+    yield from caveat_lines(document)
     yield from _slice_lines(document, document["schedule"], whose)
 
 

@@ -32,7 +32,9 @@ Earlier = Annotated[
 ]
 Holdout = Annotated[float, typer.Option(min=0, max=0.95, help="The share of problems to hold out.")]
 Test = Annotated[list[Path] | None, typer.Option(metavar="PATH", help="Hold out these problems instead.")]
-Family = Annotated[str | None, typer.Option(metavar="REGEX", help="Its first group names a problem's family.")]
+Family = Annotated[
+    str | None, typer.Option(metavar="REGEX", help="Its first group names a problem's family, or it is `none`.")
+]
 Memory = Annotated[int, typer.Option(min=1, metavar="MB", help="The memory limit of one run.")]
 
 

@@ -32,6 +32,15 @@ def cached_budgets(campaign: Campaign, kind: str) -> dict[float, int]:
         return {row.budget: row.runs for row in connection.execute(query)}
 
 
+def most_used_axioms(campaign: Campaign) -> list[Any] | None:
+    """Returns those that the stored ranker lists, or None if the campaign records no proofs."""
+    if not campaign.has_cuts:
+        return None
+    query = select(_CACHE.c.document).where(campaign.owns(_CACHE), _CACHE.c.kind == RANKER)
+    with campaign.database.reading() as connection:
+        return (connection.scalar(query) or {}).get("most_used", [])
+
+
 def put(
     campaign: Campaign, kind: str, budget: float, runs: int, document: dict[str, Any], arrays: bytes | None = None
 ) -> None:

@@ -60,6 +60,7 @@ class Chooser:
             return
         if len(syllabus) >= _NEW_NETWORKS * self._fitted:
             networks, self._fitted = list(map(syllabus.network, range(FOLDS))), len(syllabus)
+            self.proofs.store()  # for a server's clients, while training goes on
         self._rankers, self._voted = BlindRankers(syllabus, networks), len(syllabus)
         self._orders[Ranking.LEARNED] = {}
 

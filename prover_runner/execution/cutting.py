@@ -10,6 +10,7 @@ from slicewise.prover_runner.execution.runner import Runners
 from slicewise.prover_runner.execution.slices import Ending, SliceList
 from slicewise.prover_runner.problems.problem import Problem
 
+_LOADING_SECONDS = 1.5  # the most for which other slices fill the wait
 Excerpts = Mapping[Cut, Problem]  # for the cuts that drop any axiom
 
 
@@ -41,7 +42,9 @@ def run_with_cuts(plan: SliceList, uncut: SliceList, cutting: Cutting, runners: 
     deadline = time.monotonic() + plan.budget
     spent, slices, ending = 0.0, plan.slices, None
     if not cutting.is_ready():
-        ending = replace(uncut, until=cutting.is_ready).run(runners, problem)
+        ending = replace(uncut, budget=min(uncut.budget, _LOADING_SECONDS), until=cutting.is_ready).run(
+            runners, problem
+        )
         if runners[ending.call.prover].prover.outcome(ending.finished).status in ANSWERS:
             return ending
         spent, slices = ending.finished.seconds, [part for part in slices if part[0].cut]

@@ -15,6 +15,7 @@ from slicewise.prover_runner.problems.axioms.outline import outline_of
 from slicewise.prover_runner.problems.languages.statements import labels_in
 from slicewise.prover_runner.problems.problem import Problem
 from slicewise.prover_runner.processes.jobs import OUTPUT_BYTES, Finished
+from slicewise.prover_runner.provers.output import premises_in
 
 _QUEUED_PER_JOB = 64  # so that each core finds a problem of its own, and none idles while results are stored
 _LEAST_LIMIT = 1e-4  # keeps the stored limit of a starved run positive
@@ -63,6 +64,15 @@ def refusal_of(runner: Runner, plain: Strategy, problem: Problem, limit: float) 
     return outcome.detail if outcome.status is Status.ERROR else None, outcome.seconds
 
 
+def _axioms_in(proof: str, problem: Problem) -> tuple[str, ...] | None:
+    """Returns the axioms in a proof of the labelled problem. cvc5 prefers an assertion's own name to its label."""
+    outline = outline_of(problem)
+    numbers = {number for number in labels_in(proof) if number < len(outline.axioms)}
+    if problem.is_smtlib:
+        numbers.update(outline.numbers(premises_in(proof, problem) or ()).tolist())
+    return tuple(outline.names(sorted(numbers))) or None
+
+
 class TrialRunner:
     """Runs trials, and skips the problems that the prover has refused.
 
@@ -86,9 +96,8 @@ class TrialRunner:
         limits = trial.limit, _PROOF_BYTES if asks else OUTPUT_BYTES
         finished = self._runner.finish(command, given, *limits, parsing=Parsing(self._parsing_seconds))
         outcome = replace(prover.outcome(finished), parsing=finished.parsing)
-        if asks and outcome.status is Status.PROVED and (used := labels_in(finished.output)):
-            outline = outline_of(problem)
-            outcome = replace(outcome, axioms=tuple(outline.names(sorted(n for n in used if n < len(outline.axioms)))))
+        if asks and outcome.status is Status.PROVED:
+            outcome = replace(outcome, axioms=_axioms_in(finished.output, problem))
         return finished, outcome
 
     def run(self, trial: Trial, problem: Problem, kept: Kept = None) -> TrialResult:

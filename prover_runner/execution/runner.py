@@ -16,6 +16,7 @@ from slicewise.prover_runner.problems.languages.smtlib.commands import read_quer
 from slicewise.prover_runner.problems.problem import Problem
 from slicewise.prover_runner.processes.jobs import OUTPUT_BYTES, Finished, Job, Supervisors
 from slicewise.prover_runner.provers.base import HIGHER_ORDER_BINDER, Prover
+from slicewise.prover_runner.provers.output import GAVE_UP_LINE
 
 _ATTEMPTS = 3  # a run that is killed from outside this often counts as a crash
 
@@ -162,7 +163,7 @@ class Runner:
             if not (self.prover.was_interrupted(finished) or (finished.starved and not attempt and not has_deadline)):
                 break
         if self._is_untrusted_model(finished, problem):
-            return replace(finished, exit_code=1, output="% SZS status GaveUp\n")
+            return replace(finished, exit_code=1, output=GAVE_UP_LINE)
         return finished
 
     def _is_untrusted_model(self, finished: Finished, problem: Problem) -> bool:

@@ -23,7 +23,7 @@ from slicewise.prover_runner.pins import Pin, Stamp, stamp_of
 from slicewise.prover_runner.problems.problem import Language, Problem
 from slicewise.prover_runner.processes.jobs import Finished, Fork, Job, Supervisors
 from slicewise.prover_runner.provers.option_table import read_pairs
-from slicewise.prover_runner.provers.output import SZS_LINE, Answer, last_lines, misreading, szs_word
+from slicewise.prover_runner.provers.output import GAVE_UP_LINE, SZS_LINE, Answer, last_lines, misreading, szs_word
 
 # A THF variable of function type, or a lambda. Exported scripts use this pattern in awk.
 HIGHER_ORDER_BINDER = r"[!?][ \t]*\[[^]]*>|\^[ \t]*\["
@@ -359,6 +359,8 @@ class Prover(ABC):
             return Outcome(Status.CRASH, finished.seconds, message)
         if word == "Timeout":  # also what an exported script prints, whatever the prover
             return Outcome(Status.TIMEOUT, finished.seconds)
+        if finished.output == GAVE_UP_LINE:
+            return Outcome(Status.GAVE_UP, finished.seconds)
         # A shell reports the signal that killed its child as 128 plus the signal's number.
         status = self.failure_status(finished) or (Status.ERROR if 0 <= code <= 128 else Status.CRASH)
         failed = status in (Status.ERROR, Status.CRASH)

@@ -152,7 +152,8 @@ class DescribedProver(Prover):
         return Space(options.values(), self._encode, prover=self.name)
 
     def command(self, strategy: Strategy, proof: bool = False) -> list[str]:
-        flags = [word for name, value in strategy.options.items() for word in self._arguments_for(name, value)]
+        own = (setting for setting in strategy.options.items() if setting[0] in self._description.options)
+        flags = [word for setting in own for word in self._arguments_for(*setting)]
         return self._with_options([*flags, *self._description.proof_arguments] if proof else flags)
 
     def _with_options(self, flags: list[str]) -> list[str]:

@@ -14,6 +14,7 @@ SZS_LINE = re.compile(SZS_PREFIX + r"(\w+)", re.MULTILINE)
 # An SMT solver may skip a command that it cannot read, and then answers about another problem. Scripts use this too.
 COMPLAINT = r"^[(]error |^; [a-zA-Z][^ ]* line: [0-9]"
 _COMPLAINT = re.compile(COMPLAINT, re.MULTILINE)
+GAVE_UP_LINE = "% SZS status GaveUp\n"  # takes the place of a model that is no answer
 SMT_UNKNOWN = re.compile(r"^unknown\b", re.MULTILINE)
 _SMT_SYMBOL = r"\|[^|]*+\||[^\s()|]++"
 _CORE = re.compile(rf"^unsat\n\((?!error \"|:)((?:{_SMT_SYMBOL}|\s)*+)\)", re.MULTILINE)

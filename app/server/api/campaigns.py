@@ -14,6 +14,7 @@ from slicewise.app.server.api import models
 from slicewise.app.server.api.context import GivenService, Name, once_built
 from slicewise.app.server.service.starting import start_campaign
 from slicewise.app.store import orders
+from slicewise.app.store.cache import most_used_axioms
 from slicewise.app.store.campaigns import Campaign
 from slicewise.app.store.listing import list_runs, list_strategies
 from slicewise.app.store.settings import Settings
@@ -116,8 +117,12 @@ def read_progress(service: GivenService, name: Name) -> Any:
 
 @router.get("/{name}/insights", response_model=models.Insights)
 async def read_insights(service: GivenService, name: Name) -> Any:
-    served = await once_built(lambda built: service.cache.insights(Campaign.named(service.database, name), built))
-    return served.value | {"provisional": served.provisional}
+    def insights(built: bool) -> Any:
+        campaign = Campaign.named(service.database, name)
+        served = service.cache.insights(campaign, built)
+        return served.value | {"provisional": served.provisional, "axioms": most_used_axioms(campaign)}
+
+    return await once_built(insights)
 
 
 @router.get("/{name}/runs", response_model=models.RunPage, responses={200: {"content": {"text/csv": {}}}})

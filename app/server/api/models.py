@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from slicewise.app.store.settings import DEFAULT_HOLDOUT
-from slicewise.optimizer.values import Conjectures, Goal, Objective, Origin, Status, Unit
+from slicewise.optimizer.values import Conjectures, Goal, Objective, Origin, Ranking, Status, Unit
 
 PLAIN_TEXT = r"^[^\x00-\x1f]*$"
 Text = Annotated[str, Field(max_length=4000, pattern=PLAIN_TEXT)]
@@ -168,6 +168,11 @@ class StrategyPage(BaseModel):
     next: int | None = Field(description="The `start` of the next page.")
 
 
+class Cut(BaseModel):
+    ranking: Ranking
+    axioms: int = Field(description="How many of the best it keeps.")
+
+
 class Slice(BaseModel):
     strategy: str = Field(examples=["dis+10_1:7_av=off"])
     prover: str | None = Field(description="Null for recorded runs.", examples=["vampire"])
@@ -177,6 +182,8 @@ class Slice(BaseModel):
     core: int
     gain: float | None = Field(description="The share of training problems that it is expected to add.")
     extrapolated: bool
+    cut: Cut | None = Field(description="Null if it gets all axioms.")
+    axioms: list[str] | None = Field(None, description="Those of a posted problem that its cut keeps, the best first.")
 
 
 class Schedule(BaseModel):
@@ -214,6 +221,7 @@ class Soundness(BaseModel):
 
 class Delivered(BaseModel):
     schedule: Schedule
+    chosen_axioms: Schedule | None = Field(None, description="A better one, for a client that can drop axioms.")
     soundness: Soundness
     runs: int
     prover_seconds: float
@@ -229,6 +237,7 @@ class Insights(BaseModel):
     cactus: list[dict[str, Any]]
     map: dict[str, Any] | None
     options: list[dict[str, Any]]
+    axioms: list[dict[str, Any]] | None = Field(description="The most used in proofs; null unless slices choose them.")
     unsolved_count: int
     unsolved: list[dict[str, Any]]
     soundness: Soundness

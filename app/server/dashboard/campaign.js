@@ -10,13 +10,15 @@ const figure = (title, value, detail) => box("figure", soft(title), h("strong", 
 function figures(progress, details, insights) {
   const { evaluation } = details;
   const solved = insights.training_problems - insights.unsolved_count;
-  const heldOut = evaluation?.problems ? percent(evaluation.contenders.schedule.solved / evaluation.problems) : "–";
+  const share = (name) => percent(evaluation.contenders[name].solved / evaluation.problems);
+  const chooses = evaluation?.problems && "chosen axioms" in evaluation.contenders;
+  const heldOut = evaluation?.problems ? share(chooses ? "chosen axioms" : "schedule") : "–";
   const planned = progress.train_time ? `Prover time, of ${duration(progress.train_time)}` : "Prover time";
   return [
     figure(planned, duration(progress.prover_seconds), progress.train_time > 0 && meter(progress.prover_seconds / progress.train_time)),
     figure("Runs", count(progress.runs), soft(progress.reused_runs ? `and ${count(progress.reused_runs)} reused` : `${count(progress.statuses.timeout ?? 0)} timeouts`)),
     figure("Solved by any run", solved >= 0 ? count(solved) : "–", soft(`of ${count(details.training_problems)} training problems`)),
-    figure("Held-out coverage", heldOut, soft(`${count(details.held_out_problems)} problems held out`)),
+    figure("Held-out coverage", heldOut, soft(`${count(details.held_out_problems)} problems held out${chooses ? `; ${share("schedule")} on all axioms` : ""}`)),
     figure("Runs a second", progress.state === "running" ? progress.runs_per_second.toFixed(1) : "–", soft(`${progress.busy_cores.toFixed(1)} cores busy`)),
   ];
 }
@@ -48,6 +50,11 @@ function unsolvedTable({ unsolved, unsolved_count: total }) {
   if (!total) return empty("Every training problem has been solved.");
   const rows = unsolved.map((entry) => [code(entry.problem), entry.strategies, code(entry.refusal ?? "")]);
   return table([total > rows.length ? `${rows.length} of ${count(total)} problems` : "Problem", "Strategies tried", ""], rows);
+}
+
+function axiomTable({ axioms }) {
+  if (!axioms?.length) return empty("No proof has been recorded yet.");
+  return table(["Axiom", "Problems"], axioms.map((entry) => [code(entry.axiom), count(entry.problems)]));
 }
 
 function soundnessTable({ soundness: { banned, conflicts } }) {
@@ -85,7 +92,8 @@ export function campaignPage(name) {
   const path = `campaigns/${encodeURIComponent(name)}`;
   const [state, subtitle, numbers] = [box(""), box("grow"), box("figures wide")];
   const [failure, refusal] = [h("p", { className: "error" }), h("p", { className: "error" })];
-  const [coverage, cactus, map, options, heldOut, workers, unsolved, soundness] = Array.from({ length: 8 }, () => box("", empty("Loading…")));
+  const [coverage, cactus, map, options, heldOut, workers, unsolved, soundness, axioms] = Array.from({ length: 9 }, () => box("", empty("Loading…")));
+  const axiomCard = Object.assign(card("Most used axioms", "By the training problems whose recorded proofs use them.", axioms), { hidden: true });
   const schedule = scheduleCard(path);
   const actions = actionsFor(name, path, () => (refusal.textContent = ""), (error) => (refusal.textContent = error.message));
   let [insights, progress, details] = [{}];
@@ -117,6 +125,8 @@ export function campaignPage(name) {
     optionChart(options, insights);
     refill(unsolved, unsolvedTable(insights));
     refill(soundness, soundnessTable(insights));
+    refill(axioms, axiomTable(insights));
+    axiomCard.hidden = !insights.axioms;
     showProgress();
   }
 
@@ -130,6 +140,7 @@ export function campaignPage(name) {
     card("Workers", "Where the runs are being made.", workers),
     card("Unsolved problems", "The most tried come first.", unsolved),
     card("Soundness", "Strategies that were banned, and problems on which answers conflict.", soundness),
+    axiomCard,
   ];
   const heading = box("row heading", h("h1", {}, name), state, subtitle, Object.values(actions));
   return {

@@ -7,7 +7,8 @@ import { box, card, choice, code, duration, field, h, number, percent, refill, s
 function row(part, index, named) {
   const swatch = h("span", { className: "swatch" });
   swatch.style.background = colour(index);
-  return [h("span", {}, swatch, index + 1), duration(part.seconds), part.gain === null ? "" : percent(part.gain), code(named ? `${part.prover}:${part.strategy}` : part.strategy)];
+  const cut = part.cut ? ` @${part.cut.ranking}:${part.cut.axioms}` : "";
+  return [h("span", {}, swatch, index + 1), duration(part.seconds), part.gain === null ? "" : percent(part.gain), code(`${named ? `${part.prover}:` : ""}${part.strategy}${cut}`)];
 }
 
 export function scheduleCard(path) {
@@ -15,6 +16,8 @@ export function scheduleCard(path) {
   const budget = number("budget", "", { min: 0.01 });
   const cores = number("cores", 1, { min: 1, max: 256, step: 1 });
   const objective = choice("objective", ["coverage", "time", "anytime"]);
+  const axioms = choice("axioms", ["chosen", "all"]);
+  const axiomField = Object.assign(field("Axioms", axioms), { hidden: true });
   const download = (format, text) => h("button", { type: "button", hidden: true, onclick: () => save(format) }, text);
   const [script, file] = [download("sh", "Download script"), download("vampire", "Download Vampire file")];
   const controls = h(
@@ -23,6 +26,7 @@ export function scheduleCard(path) {
     field("Budget (s)", budget),
     field("Cores", cores),
     field("Objective", objective),
+    axiomField,
     box("grow"),
     download("json", "Download JSON"),
     script,
@@ -50,7 +54,10 @@ export function scheduleCard(path) {
     clearTimeout(slow);
     if (answer instanceof Error && ![409, 422].includes(answer.status)) throw answer;
     if (mine !== asked) return;
-    const { schedule, provisional } = answer;
+    const { chosen_axioms: chosen, provisional } = answer;
+    const schedule = (axioms.value === "chosen" && chosen) || answer.schedule;
+    axiomField.hidden = !chosen;
+    const needs = chosen && schedule === chosen && "A slice with @RANKING:N gets only the N best axioms. `slicewise prove` runs these; a script or a Vampire file has the schedule on all axioms.";
     timeline(plot, schedule, `There is no schedule: ${answer.message}`);
     refill(slices, schedule && table(["Slice", "Time", "Adds", "Strategy"], schedule.slices.map((part, index) => row(part, index, severalProvers))));
     const kept = schedule?.head_budget
@@ -58,7 +65,7 @@ export function scheduleCard(path) {
       : schedule?.learned === false && "Training has not yet beaten the prover's own schedule, so that is kept, less any banned slices.";
     const known = schedule?.recorded;
     const gaps = known && `${known.unknown_cells} cells are unknown, so the shares are estimates. On record it solves ${known.solved} of ${known.problems} problems.`;
-    refill(remark, kept ? soft(kept) : provisional && soft("This follows the training, a few seconds behind."), gaps && soft(gaps));
+    refill(remark, kept ? soft(kept) : provisional && soft("This follows the training, a few seconds behind."), gaps && soft(gaps), needs && soft(needs));
   }
 
   function describe(campaign) {

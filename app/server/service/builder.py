@@ -27,7 +27,7 @@ class BuildRequest(NamedTuple):
 
     name: str
     created: float  # tells the campaign from a deleted one of the same name
-    product: Literal["static", "selector", "insights"]
+    product: Literal["static", "selector", "insights", "ranker"]
     spec: ScheduleSpec
 
 
@@ -50,6 +50,7 @@ def _build(url: str | None, request: BuildRequest) -> None:
     evidence.catch_up()
     builds: dict[str, Callable[[Evidence, ScheduleSpec], object]]
     builds = {"static": deferred.build_static, "selector": deferred.build_auto, "insights": build_insights}
+    builds["ranker"] = lambda evidence, _: deferred.build_ranker(evidence)
     builds[request.product](evidence, request.spec)
 
 

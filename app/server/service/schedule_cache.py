@@ -20,12 +20,13 @@ from slicewise.app.schedules.stored import (
 )
 from slicewise.app.server.service.builder import Builder, BuildRequest
 from slicewise.app.server.service.insights import INSIGHTS
-from slicewise.app.store.cache import cached, cached_budgets
+from slicewise.app.store.cache import RANKER, cached, cached_budgets
 from slicewise.app.store.campaigns import RUN_COUNT, Campaign
 from slicewise.app.store.checks import count_bans
 from slicewise.app.store.database import Database
 from slicewise.optimizer.errors import NoScheduleError, UnavailableError
 from slicewise.optimizer.values import ScheduleSpec
+from slicewise.prover_runner.problems.axioms.cutter import Cutter
 
 _NEAR = 2.0  # a schedule for a budget within this factor may stand in
 _REST_SECONDS = 3.0  # between two rebuilds of the same entry
@@ -33,6 +34,7 @@ _KINDS: dict[str, Callable[[ScheduleSpec], str]] = {
     "static": static_kind,
     "selector": selector_kind,
     "insights": lambda _: INSIGHTS,
+    "ranker": lambda _: RANKER,
 }
 
 
@@ -70,6 +72,8 @@ class ScheduleCache:
         row = cached(campaign, _KINDS[request.product](request.spec), request.spec.budget, even_stale=True)
         if row is None:
             raise NoScheduleError(f"campaign {request.name} has changed; ask again")
+        if request.product == "ranker":
+            return Cutter(row.arrays), row.runs
         if request.product == "selector":
             return PerProblem.of(row.document, request.spec.budget, row.arrays), row.runs
         return BuiltSchedule.of(row.document) if request.product == "static" else row.document, row.runs
@@ -83,7 +87,7 @@ class ScheduleCache:
 
     def _serve(self, campaign: Campaign, product: Any, spec: ScheduleSpec, wait: bool, built: bool) -> CachedEntry:
         request = BuildRequest(campaign.name, campaign.created, product, spec)
-        load = self._load_selector if product == "selector" else self._load
+        load = self._load_selector if product in ("selector", "ranker") else self._load
         bans = count_bans(campaign)
         stored = cached_budgets(campaign, _KINDS[product](spec))
         runs = self._database.scalar(RUN_COUNT) if product == "insights" else campaign.run_count()
@@ -120,6 +124,12 @@ class ScheduleCache:
             return None
         served = self._serve(campaign, "selector", selector_spec(campaign, spec), wait, built)
         return served._replace(value=served.value.whole(campaign, features, spec)) if served.value else None
+
+    def cutter(self, campaign: Campaign, built: bool) -> Cutter:
+        """Serves the ranker of axioms. Training renews it as proofs arrive, so one from fewer runs will do."""
+        return self._serve(
+            campaign, "ranker", ScheduleSpec(0), True, built or 0 in cached_budgets(campaign, RANKER)
+        ).value
 
     def insights(self, campaign: Campaign, built: bool) -> CachedEntry:
         """Serves the data of the dashboard's charts."""
