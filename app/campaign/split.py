@@ -37,8 +37,7 @@ def describe_split(records: Sequence[ProblemRecord], rule: str) -> str:
     text = f"{len(records)} problems in {len({record.family for record in records})} families, by {rule}. "
     if not held:
         return text + "None is held out."
-    named = f": {shown}{more}" * (len(held) < held.total() or not all(map(os.path.isabs, held)))
-    return text + f"Training on {len(records) - held.total()}; holding out {held.total()}{named}."
+    return text + f"Training on {len(records) - held.total()}; holding out {held.total()}: {shown}{more}."
 
 
 def _short_names(paths: Sequence[Path]) -> list[str]:

@@ -28,7 +28,7 @@ def proof_time(runners: Runners, problem: Problem, slices: Slices, budget: float
     """Runs the slices for `budget` CPU seconds, with one parse. Returns the seconds up to the proof."""
     prover = runners["vampire"].prover
     calls = [(Call.of(prover, Strategy(name, {})), seconds) for name, seconds in slices]
-    finished, _ = SliceList(calls, budget, by_cpu=True).run(runners, problem)
+    finished = SliceList(calls, budget, by_cpu=True).run(runners, problem).finished
     return round(finished.seconds, 3) if prover.outcome(finished).status is Status.PROVED else None
 
 

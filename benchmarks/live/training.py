@@ -11,6 +11,7 @@ from pathlib import Path
 from cells import DEFAULT, RELEASE, TUNED, Cell
 from sets import Split
 
+NO_CUTS = ("--forbid", "axioms")
 FACTS = ("runs", "prover_seconds", "check_seconds", "growth")
 
 
@@ -33,7 +34,13 @@ class Campaign:
         return json.loads(done.stdout)
 
     def train(
-        self, split: Split, method: str, minutes: float, seed: int, provers: Sequence[str] = ("vampire",)
+        self,
+        split: Split,
+        method: str,
+        minutes: float,
+        seed: int,
+        provers: Sequence[str] = ("vampire",),
+        more: Sequence[str] = NO_CUTS,
     ) -> dict:
         """Starts or resumes it, and returns its status."""
         if self.exists:
@@ -42,7 +49,7 @@ class Campaign:
         (self._folder / "training.txt").write_text("".join(f"{path}\n" for path in split.training))
         arguments = ["--goal", "proof", "--budget", "1s", "--holdout", 0, "--name", "live"]
         arguments += [word for prover in provers for word in ("--prover", prover)]
-        arguments += ["--method", method, "--train-time", f"{minutes:g}m", "--seed", seed]
+        arguments += ["--method", method, "--train-time", f"{minutes:g}m", "--seed", seed, *more]
         return self._slicewise(
             "optimize", "training.txt", *arguments, *(["--family", split.pattern] if split.pattern else [])
         )
@@ -57,7 +64,7 @@ def train(cell: Cell, split: Split, work: Path, release: Path | None) -> dict:
     campaign = Campaign(work / re.sub(r"\W+", "-", str(cell)), release if is_release else None)
     method = DEFAULT if is_release else TUNED.get(cell[:2], cell.method)
     is_resumed, before = campaign.exists, sum(os.times()[2:4])
-    status = campaign.train(split, method, cell.minutes, cell.seed)
+    status = campaign.train(split, method, cell.minutes, cell.seed, more=() if is_release else NO_CUTS)
     cpu_seconds = None if is_resumed else round(sum(os.times()[2:4]) - before, 1)  # of the provers and all else
     slices = {
         f"{budget} {form}": [(part["strategy"], part["seconds"]) for part in campaign.schedule(budget, form)["slices"]]

@@ -12,6 +12,7 @@ from slicewise.optimizer.relevance.likeness import Likeness, Measure, best_first
 from slicewise.optimizer.values import Ranking
 
 _LEADERS = 16
+_ROWS = 384
 _VOTE_SCALE = 200.0  # votes count in proportion up to about the inverse of this, and then by their logarithm
 NO_LESSONS: Ints = np.zeros(0, int)
 
@@ -40,9 +41,14 @@ Network = Sequence[Floats]  # the weights and then the biases of each layer; all
 
 
 def scores_of(network: Network, inputs: Floats) -> Floats:
-    for weights, biases in zip(network[:-2:2], network[1:-2:2], strict=True):
-        inputs = np.maximum(inputs @ weights + biases, 0)
-    return (inputs @ network[-2])[:, 0]
+    """Takes a few rows at a time, since for more BLAS would start threads, which take CPU time from the provers."""
+
+    def outputs(values: Floats) -> Floats:
+        for weights, biases in zip(network[:-2:2], network[1:-2:2], strict=True):
+            values = np.maximum(values @ weights + biases, 0)
+        return (values @ network[-2])[:, 0]
+
+    return np.concatenate([outputs(inputs[first : first + _ROWS]) for first in range(0, len(inputs), _ROWS)])
 
 
 def _first_network() -> Network:

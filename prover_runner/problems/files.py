@@ -40,9 +40,12 @@ def read_problem_text(path: Path, content: bytes | None = None) -> tuple[bytes, 
             content = file.read()
         if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
             raise InputError(f"{path}: {NOT_UTF8}")
-    text = content.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
-    runs_as_is = not (gzipped or content.startswith(codecs.BOM_UTF8) or b"\r" in text)
-    return text.replace(b"\r", b"\n"), runs_as_is
+    text = content.removeprefix(codecs.BOM_UTF8)
+    runs_as_is = not (gzipped or content.startswith(codecs.BOM_UTF8))
+    if b"\r" not in text:
+        return text, runs_as_is
+    text = text.replace(b"\r\n", b"\n")
+    return text.replace(b"\r", b"\n"), runs_as_is and b"\r" not in text
 
 
 def is_stream(path: Path) -> bool:

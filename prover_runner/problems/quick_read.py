@@ -5,9 +5,12 @@ It finds the includes of an ordinary TPTP problem with regular expressions, and 
 
 import os
 import re
+from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 from slicewise.optimizer.errors import InputError
+from slicewise.prover_runner.pins import Stamp, stamp_of
 from slicewise.prover_runner.problems.files import SMT_SUFFIX, find_include, is_smtlib, read_problem_text
 from slicewise.prover_runner.problems.languages.smtlib.commands import GOAL_COMMANDS, read_query
 from slicewise.prover_runner.problems.problem import Problem
@@ -26,26 +29,50 @@ def _read_smtlib(path: Path, text: bytes, runs_as_is: bool) -> Problem | None:
     return Problem(path, path.parent, text=None if runs_as_is else query.text(), **query.traits())
 
 
+class _Skimmed(NamedTuple):
+    includes: list[str]
+    conjectures: int  # an upper bound, since the words may also occur in names
+
+
+def _skim(text: bytes, runs_as_is: bool) -> _Skimmed | None:
+    """Returns None for a file that is not ordinary TPTP."""
+    text = _COMMENT_LINE.sub(b"", b"\n" + text) if b"%" in text else b"\n" + text
+    includes, conjectures = text.count(b"include"), text.count(b"conjecture")
+    names = [name.decode() for name in _INCLUDE.findall(text)] if includes else []
+    has_block_comment = b"*" in text and b"/*" in text  # a search for one byte is much quicker
+    if not runs_as_is or is_smtlib(text) or has_block_comment or includes != len(names) or not _FORMULA.search(text):
+        return None
+    negated = text.count(b"negated_conjecture") if conjectures else 0
+    return _Skimmed(names, conjectures - negated + text.count(b"question"))
+
+
+@lru_cache(maxsize=4096)
+def _skim_include(path: Path, stamp: Stamp) -> _Skimmed | None:
+    return _skim(*read_problem_text(path))
+
+
 def _read_if_ordinary(path: Path, content: bytes | None, library: str | None) -> Problem | None:
+    text, runs_as_is = read_problem_text(path, content)
+    if is_smtlib(text):
+        return _read_smtlib(path, text, runs_as_is and content is None)
     files = [path]  # grows as includes are found
-    roots = set()
-    conjectures = 0  # an upper bound, since the words may also occur in names
+    stamps, roots, conjectures = set(), set(), 0
     for file in files:
-        text, runs_as_is = read_problem_text(file, content if file is path else None)
-        if file is path and is_smtlib(text):
-            return _read_smtlib(path, text, runs_as_is and content is None)
-        text = _COMMENT_LINE.sub(b"", b"\n" + text)
-        names = [name.decode() for name in _INCLUDE.findall(text)]
-        conjectures += text.count(b"conjecture") - text.count(b"negated_conjecture") + text.count(b"question")
-        runs_as_is &= path.suffix.lower() != SMT_SUFFIX
-        ordinary = runs_as_is and not is_smtlib(text) and b"/*" not in text and text.count(b"include") == len(names)
-        repeated = len(set(map(os.path.realpath, files))) < len(files)  # perhaps an include cycle
-        if not (ordinary and _FORMULA.search(text)) or conjectures > 1 or repeated:
+        stamp = stamp_of(file)
+        skimmed = (
+            _skim(text, runs_as_is and path.suffix.lower() != SMT_SUFFIX)
+            if file is path
+            else _skim_include(file, stamp)
+        )
+        if not skimmed or stamp in stamps:  # a file that comes twice may be part of a cycle
             return None
-        for name in names:
+        stamps.add(stamp)
+        conjectures += skimmed.conjectures
+        for name in skimmed.includes:
             roots.add(folder := find_include(name, file, path, library))
             files.append(folder / name)
-    return Problem(path, min(roots, default=path.parent), library=library, text=content) if len(roots) < 2 else None
+    is_ordinary = len(roots) < 2 and conjectures < 2
+    return Problem(path, min(roots, default=path.parent), library=library, text=content) if is_ordinary else None
 
 
 def quick_read(path: Path, content: bytes | None = None) -> Problem | None:

@@ -9,7 +9,9 @@ from slicewise.optimizer.values import Cut, Ranking
 from slicewise.prover_runner.problems.axioms.outline import Outline
 from slicewise.prover_runner.problems.problem import Problem
 
-_SAMPLE = Problem(Path("/"), Path("/"), text=b"fof(a, axiom, p). fof(b, axiom, q). fof(c, conjecture, p).")
+_SAMPLE = Problem(
+    Path("/"), Path("/"), text=b"tff(t, type, p: $o). tff(a, axiom, p). tff(b, axiom, p). tff(c, conjecture, p)."
+)
 
 
 class Cutter:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property, lru_cache
+from itertools import pairwise, repeat
 from pathlib import Path
 
 import numpy as np
@@ -94,10 +95,6 @@ class Outline:
         self.axioms = self.formulas.axioms()
         self.has_goal = bool((self.formulas.part == Part.GOAL).any())
 
-    def _places(self, rows: Ints) -> Iterator[tuple[Path, Sheet, int]]:
-        for stretch, row in zip(self._stretch_of[rows].tolist(), self._own_rows[rows].tolist(), strict=True):
-            yield *self._stretches[stretch][:2], row
-
     @cached_property
     def _definers(self) -> tuple[Ints, Ints]:
         rows = np.flatnonzero(self.formulas.defines)
@@ -107,25 +104,30 @@ class Outline:
     def _rows(self, numbers: Sequence[int]) -> Ints:
         is_kept = self.formulas.part < Part.AXIOM
         is_kept[self.axioms[list(numbers)]] = True
-        _keep_definitions(self.formulas, is_kept, *self._definers)
+        if len(self._definers[0]):
+            _keep_definitions(self.formulas, is_kept, *self._definers)
         return np.flatnonzero(is_kept)
 
     def cut(self, numbers: Sequence[int] | None, labelled: bool = False) -> Problem:
         """Returns the problem with only these axioms, or with all. If `labelled`, each has its number for a name."""
         rows = np.arange(len(self._own_rows)) if numbers is None else self._rows(numbers)
-        is_labelled = labelled & (self.formulas.part[rows] == Part.AXIOM)
-        labels = np.where(is_labelled, np.searchsorted(self.axioms, rows), -1).tolist()
-        places = list(self._places(rows))
-        lines = [s.statement(row, None if n < 0 else LABEL % n) for (_, s, row), n in zip(places, labels, strict=True)]
-        text = b"\n".join([*lines, self._stretches[-1][1].ending])
-        sources = [(line, path) for line, (path, *_) in zip(lines, places, strict=True)]
+        labels = [b""] * len(rows)
+        for place in np.flatnonzero(self.formulas.part[rows] == Part.AXIOM) if labelled else ():
+            labels[place] = LABEL % np.searchsorted(self.axioms, rows[place])
+        sources: list[tuple[bytes, Path]] = []
+        stretches, starts = np.unique(self._stretch_of[rows], return_index=True)
+        for stretch, (start, end) in zip(stretches, pairwise([*starts, len(rows)]), strict=True):
+            path, sheet, _ = self._stretches[stretch]
+            sources += zip(sheet.statements(self._own_rows[rows[start:end]], labels[start:end]), repeat(path))
+        text = b"\n".join([*(line for line, _ in sources), self._stretches[-1][1].ending])
         digest = hashlib.sha256(text).hexdigest()
         return replace(self._problem, digest=digest, text=text, sources=sources, needs_copy=False, joined=None, pins=())
 
     def names(self, numbers: Sequence[int]) -> list[str]:
         """Returns the names of these axioms. One that has none is called `#N` if it is the Nth of the problem."""
-        places = zip(numbers, self._places(self.axioms[list(numbers)]), strict=True)
-        return [sheet.name(row) or f"#{number + 1}" for number, (_, sheet, row) in places]
+        rows = self.axioms[list(numbers)]
+        places = zip(numbers, self._stretch_of[rows], self._own_rows[rows], strict=True)
+        return [self._stretches[stretch][1].name(row) or f"#{number + 1}" for number, stretch, row in places]
 
     def numbers(self, names: Iterable[str]) -> Ints:
         """The reverse of `names`. Axioms that share a name all count."""

@@ -23,8 +23,8 @@ class Sheet(ABC):
     ending = b""  # follows the last statement of a problem
 
     @abstractmethod
-    def statement(self, row: int, label: bytes | None = None) -> bytes:
-        """Returns a row's text. An axiom may be given a `label`, by which a proof then names it."""
+    def statements(self, rows: Ints, labels: Sequence[bytes]) -> list[bytes]:
+        """Returns the rows' texts. An axiom may be given one of the `labels`, by which a proof then names it."""
 
     @abstractmethod
     def name(self, row: int) -> str | None:

@@ -7,6 +7,7 @@ from itertools import chain, pairwise
 
 import numpy as np
 
+from slicewise.optimizer.arrays import Ints
 from slicewise.optimizer.relevance.formulas import Formulas, Part
 from slicewise.prover_runner.problems.axioms.sheets import Sheet, name_word
 from slicewise.prover_runner.problems.axioms.terms import hashed_formulas, term_of
@@ -62,9 +63,9 @@ class SmtlibSheet(Sheet):
         formulas.defines[:] = [term_of(zlib.crc32(names[0]), 1) if names else 0 for names in introduced]
         return formulas
 
-    def statement(self, row: int, label: bytes | None = None) -> bytes:
-        command = self._commands[row]
-        return label.join(command.around_name()) if label else command.text
+    def statements(self, rows: Ints, labels: Sequence[bytes]) -> list[bytes]:
+        commands = zip((self._commands[row] for row in rows), labels, strict=True)
+        return [label.join(command.around_name()) if label else command.text for command, label in commands]
 
     def name(self, row: int) -> str | None:
         return self._labels[row][0].decode(errors="replace") if self._labels[row] else None

@@ -1,5 +1,7 @@
 """Reads a TPTP file for cutting."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from slicewise.optimizer.arrays import Ints
@@ -47,13 +49,15 @@ class TptpSheet(Sheet):
         # Of the statement's start, its name, the comma after that, and its full stop.
         self._offsets = tokens.start[np.stack([heads, heads + 2, heads + 3, closes + 1], axis=1)]
 
-    def statement(self, row: int, label: bytes | None = None) -> bytes:
-        start, name, comma, stop = self._offsets[row].tolist()
+    def statements(self, rows: Ints, labels: Sequence[bytes]) -> list[bytes]:
         text = self._text
-        return text[start:name] + label + text[comma : stop + 1] if label else text[start : stop + 1]
+        return [
+            text[start:name] + label + text[comma : stop + 1] if label else text[start : stop + 1]
+            for (start, name, comma, stop), label in zip(self._offsets[rows].tolist(), labels, strict=True)
+        ]
 
     def name(self, row: int) -> str:
-        return formula_name(self.statement(row))
+        return formula_name(self._text[self._offsets[row, 0] : self._offsets[row, 2]])
 
     def selected(self, rows: Ints, selection: Selection) -> Ints:
         if selection is None:
