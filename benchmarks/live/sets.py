@@ -18,6 +18,8 @@ SETS = {
     "metamath": ("metamath/*.p", "^_?(.{3})"),
     "why3": ("why3/*/*.smt2", "why3/([a-z]+)"),
 }
+GROWING = "mizar-growing"  # mizar-large as a library grows: the new problems are of known articles
+_ALL_SETS = SETS | {GROWING: (SETS["mizar-large"][0], "none")}
 FINAL, DEVELOPMENT = (0.25, 13), (0.35, 1)  # the share that is held out, and the seed
 
 
@@ -31,15 +33,17 @@ class Split:
 
     @property
     def pattern(self) -> str | None:
-        return SETS[self.name][1]
+        return _ALL_SETS[self.name][1]
 
     def families(self, paths: list[Path]) -> list[str]:
         return find_families(paths, self.pattern)[0]
 
     @cached_property
     def _sides(self) -> tuple[list[Path], list[Path]]:
-        training = sorted(self.root.resolve().glob(SETS[self.name][0]))
+        training = sorted(self.root.resolve().glob(_ALL_SETS[self.name][0]))
         for share, seed in (FINAL, DEVELOPMENT)[: 1 + self.development]:
+            if (share, seed) == DEVELOPMENT and self.name == GROWING:  # the held-out articles stay unseen too
+                training = sorted(set(training) & set(Split(self.root, "mizar-large").training))
             held = hold_out(self.families(training), share, seed)
             training, held_out = list(compress(training, ~held)), list(compress(training, held))
         return training, held_out

@@ -6,6 +6,7 @@ import re
 import sys
 from contextlib import nullcontext
 from functools import cache
+from itertools import chain
 from pathlib import Path
 
 from slicewise.optimizer.errors import InputError
@@ -84,7 +85,7 @@ def find_include(name: str, including: Path, problem: Path, library: str | None)
     It tries the including file's folder, then `library`, then each folder above the problem, nearest first.
     """
     libraries = [Path(library).absolute()] if library else []
-    for folder in (including.parent, *libraries, *problem.parents):
+    for folder in chain([including.parent], libraries, problem.parents):
         if os.path.isfile(folder / name):
             return folder
     raise InputError(f"include {name!r} not found; set TPTP to the folder that holds it")

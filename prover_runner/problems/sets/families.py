@@ -34,7 +34,8 @@ def find_families(paths: Sequence[Path], pattern: str | None = None) -> tuple[li
     remaining problems are grouped by folder or, if all are in one folder, each is its own family.
     """
     if pattern == "none":
-        return list(map(str, paths)), "--family none"
+        names = [path.name for path in paths]  # with these, the split does not depend on where the files lie
+        return names if len(set(names)) == len(names) else list(map(str, paths)), "--family none"
     if pattern is not None:
         return _by_pattern(paths, pattern), f"the pattern {pattern}"
     families: dict[Path, str] = {}
