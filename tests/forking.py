@@ -1,6 +1,6 @@
-"""Runs the `slicewise` command in a fork of a process that has loaded its libraries, which saves 2 s for each call.
+"""Runs the `slicewise` command in a fork of a process that has loaded its code, which saves 3 s for each call.
 
-Slicewise's own modules are loaded anew each time. Daemons, the tutorial and the tests of start-up use plain processes.
+Daemons, the tutorial and the tests of start-up use plain processes.
 """
 
 import atexit
@@ -8,12 +8,13 @@ import multiprocessing
 import os
 import runpy
 import sys
+from multiprocessing import forkserver
 from subprocess import CompletedProcess
 from tempfile import NamedTemporaryFile
+from unittest.mock import patch
 
-_LIBRARIES = ["alembic.command", "numba", "pandas", "pydantic.main", "scipy.stats", "sklearn.ensemble", "typer", "yaml"]
 _context = multiprocessing.get_context("forkserver")
-_context.set_forkserver_preload([__name__, *_LIBRARIES])
+_context.set_forkserver_preload([__name__, "preloaded"])
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the command sets this too late for a library that is loaded
 
 
@@ -30,6 +31,10 @@ def _become_command(arguments, environment, outputs):
 
 
 def run_forked(arguments):
+    # The fork server ignores `sys.path`, and would skip the modules in this folder without a word.
+    folders = filter(None, [os.path.dirname(__file__), os.environ.get("PYTHONPATH")])
+    with patch.dict(os.environ, PYTHONPATH=os.pathsep.join(folders)):
+        forkserver.ensure_running()
     with NamedTemporaryFile("r") as stdout, NamedTemporaryFile("r") as stderr:
         outputs = stdout.name, stderr.name
         process = _context.Process(target=_become_command, args=(arguments, dict(os.environ), outputs))
