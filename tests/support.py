@@ -29,6 +29,7 @@ from slicewise.prover_runner.formats.run_sets import RunSet, write_run_set
 ROOT = Path(__file__).parents[1]
 SHARED = ROOT.parent / "shared" / "data"
 SLICEWISE = [sys.executable, "-m", "slicewise"]
+SAMPLES = int(os.environ.get("SLICEWISE_SAMPLES", 25))
 
 needs_vampire = pytest.mark.skipif(not shutil.which("vampire"), reason="needs vampire on PATH")
 needs_e3 = pytest.mark.skipif(not shutil.which("eprover-ho"), reason="needs E 3's eprover-ho on PATH")

@@ -57,7 +57,7 @@ def _slices(campaign: Campaign, schedule: Schedule, binaries: Binaries) -> list[
         if prover := provers.get(strategy.prover):
             command = prover.with_problem(prover.for_seconds(prover.command(strategy), part.seconds), PLACEHOLDER)
         names = {"strategy": strategy.name, "prover": strategy.prover or None, "command": command}
-        return {**vars(part), **names, "cut": cut and cut._asdict(), "start": start, "core": core}
+        return {**vars(part), **names, "cut": cut and cut._asdict(), "axioms": None, "start": start, "core": core}
 
     placed = zip(schedule.slices, places([part.seconds for part in schedule.slices], schedule.cores), strict=True)
     return [entry(part, *place) for part, place in placed]

@@ -183,7 +183,7 @@ class Slice(BaseModel):
     gain: float | None = Field(description="The share of training problems that it is expected to add.")
     extrapolated: bool
     cut: Cut | None = Field(description="Null if it gets all axioms.")
-    axioms: list[str] | None = Field(None, description="Those of a posted problem that its cut keeps, the best first.")
+    axioms: list[str] | None = Field(description="Those of a posted problem that its cut keeps, the best first.")
 
 
 class Schedule(BaseModel):

@@ -4,13 +4,13 @@ import json
 import os
 import shutil
 import sqlite3
-import subprocess
 from contextlib import closing
 from pathlib import Path
 
 import pytest
+from forking import run_forked
 from services import files_of
-from support import SLICEWISE, document, fake_problems, fake_prover, saved, specialist_run_set, write
+from support import document, fake_problems, fake_prover, saved, specialist_run_set, write
 
 from slicewise.app.campaign.create import import_draft
 from slicewise.app.store.campaigns import Campaign
@@ -19,13 +19,9 @@ from slicewise.app.store.database import Database
 from slicewise.optimizer.errors import BusyError
 from slicewise.optimizer.values import Goal
 
-# Without this capability, mode bits bind root too.
-BOUND = [] if os.getuid() else ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-dac_override"]
-
 
 def as_reader(*arguments, code=0):
-    command = [*BOUND, *SLICEWISE, *map(str, arguments), "--json"]
-    done = subprocess.run(command, capture_output=True, text=True, timeout=300)
+    done = run_forked([*map(str, arguments), "--json"], is_bound=True)
     assert done.returncode == code and "Traceback" not in done.stderr, done.stderr
     return done.stderr if code else json.loads(done.stdout)
 

@@ -16,7 +16,7 @@ from support import ROOT, SLICEWISE, slicewise, wait_until, write
 from slicewise.app.store.campaigns import Campaign
 from slicewise.app.store.database import Database
 from slicewise.app.store.listing import list_runs
-from slicewise.optimizer.values import Outcome, Status, Strategy, Trial
+from slicewise.optimizer.values import Status, Strategy, Trial
 from slicewise.prover_runner.execution.calibration import calibrate, processor
 from slicewise.prover_runner.execution.cluster.credentials import Cluster, create_credentials, credentials_path
 from slicewise.prover_runner.execution.cluster.pool import cluster_pool
@@ -85,7 +85,7 @@ def test_a_slow_worker_gets_more_time_and_reports_less(tmp_path):
     slowness = service.accept(settings)["e"]
     service.receive({"hard.p": hard})
     (result,) = service.run(
-        settings, [(Trial(0, Strategy("", {}, prover="e"), 0.05), Manifest("digest", 0, ["hard.p"]))]
+        settings, [(Trial(0, Strategy("", {}, prover="e"), 0.05), Manifest("digest", 0, ["hard.p"]), None)]
     )
     service.release(settings)
     assert slowness > 1.5 and result.outcome.status is Status.TIMEOUT and result.trial.limit == 0.05
@@ -125,16 +125,16 @@ def test_the_compose_files_commands_run_as_plain_processes(postgres):
         assert any(prover.startswith("e ") for prover in worker["provers"]) and worker["cores"] == 1
 
 
-def test_the_axioms_of_a_proof_come_back_from_a_worker(tmp_path, monkeypatch):
+def test_a_worker_cuts_a_problem_and_the_axioms_of_its_proof_come_back(tmp_path):
     prover = load_prover("e")
-    monkeypatch.setattr(prover, "outcome", lambda _: Outcome(Status.PROVED, 0.1, "Theorem", axioms=("a", "b")))
     settings = settings_for(prover)
     service = WorkerService([prover], 1, 1000, tmp_path, print)
-    service.receive({"a.p": b"fof(a, axiom, p)."})
-    results = service.run(settings, [(Trial(0, Strategy("", {}, prover="e"), 5), Manifest("digest", 0, ["a.p"]))])
+    service.receive({"a.p": b"fof(a, axiom, p). fof(b, axiom, p & q). fof(c, axiom, r). fof(g, conjecture, p)."})
+    trial = Trial(0, Strategy("", {}, prover="e"), 5, asks_axioms=True)
+    results = service.run(settings, [(trial, Manifest("a.p", 0, ["a.p"]), [1, 2])])
     service.release(settings)
     (result,) = deserialize(*serialize(results))
-    assert result.outcome.axioms == ("a", "b") and result.outcome.host
+    assert result.outcome.axioms == ("b",) and result.outcome.host
 
 
 def test_a_pool_sends_each_run_with_its_files_to_a_worker_that_has_the_prover(tmp_path):

@@ -22,7 +22,7 @@ def run(tmp_path):
         commands = [prover.command(mode(name)) if name != "quits" else ["true"] for name, _ in slices]
         timed = [(Call("fake", command, [str(place)]), slices[place][1]) for place, command in enumerate(commands)]
         with Runners([prover], 1000) as runners:
-            finished, call = SliceList(timed, budget, **more).run(runners, problem)
+            finished, call, _ = SliceList(timed, budget, **more).run(runners, problem)
         assert not processes_with(problem.path.name)
         return prover.outcome(finished).status, int(call.proving[0]), finished.seconds
 

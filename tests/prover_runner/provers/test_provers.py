@@ -3,7 +3,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from script_samples import THEOREM, script_of, shell
-from support import BOTH_PROVERS, needs_vampire, write
+from support import BOTH_PROVERS, SAMPLES, needs_vampire, write
 
 from slicewise.optimizer.errors import InputError
 from slicewise.optimizer.values import Goal, Status
@@ -104,7 +104,7 @@ def test_a_slice_as_designed_gets_its_instructions_as_time():
 
 
 @pytest.mark.parametrize("name", BOTH_PROVERS)
-def test_the_prover_accepts_1000_strategies_that_use_every_value(tmp_path, name):
+def test_the_prover_accepts_strategies_that_use_every_value(tmp_path, name):
     prover, rng = load_prover(name), np.random.default_rng(0)
     space = prover.space(EVERYTHING)
     assert len(prover.space(Needs()).options) >= {"e": 15, "vampire": 60}[name]
@@ -117,7 +117,7 @@ def test_the_prover_accepts_1000_strategies_that_use_every_value(tmp_path, name)
     strict = ["--bad_option", "hard"] if name == "vampire" else []
     problem = problem_of(tmp_path, "fof(a,axiom,p(c)). fof(c,conjecture,?[X]:p(X)).")
     with Runner(prover, 1000) as runner:
-        for strategy in (chosen + rest)[:1000]:
+        for strategy in chosen + rest[:SAMPLES]:
             outcome = runner.run([*prover.command(strategy), *strict], problem, 5)
             assert outcome.status in (Status.PROVED, Status.GAVE_UP), (strategy, outcome)
             assert space.strategy(prover.parse_strategy(strategy.name)) == strategy

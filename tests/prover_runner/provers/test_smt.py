@@ -1,6 +1,5 @@
 """The adapters for z3 and cvc5, with the real solvers."""
 
-import os
 import subprocess
 
 import numpy as np
@@ -8,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from script_samples import script_of
-from support import needs_vampire, quick, write
+from support import SAMPLES, needs_vampire, quick, write
 
 from slicewise.optimizer.errors import InputError
 from slicewise.optimizer.values import Status
@@ -24,7 +23,6 @@ from slicewise.prover_runner.provers.registry import load_prover
 from slicewise.prover_runner.soundness.canaries import find_fault, try_prover
 
 SOLVERS = ["z3", "cvc5"]
-SAMPLES = int(os.environ.get("SLICEWISE_SAMPLES", 25))
 CONTRADICTION = "(set-logic ALL)(declare-const a Int)(assert (< a 0))(assert (< 0 a))"
 
 
