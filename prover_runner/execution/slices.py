@@ -68,8 +68,9 @@ class _Race:
 
     def __init__(self, plan: SliceList, problem: Problem, runners: Runners) -> None:
         self._provers = {call.prover for call, _ in plan.slices}
-        for prover in () if plan.by_cpu else self._provers:
-            runners[prover].supervisors.start(plan.cores)  # their start is no part of the budget
+        if not plan.by_cpu:  # the start of the supervisors is no part of the budget
+            with ThreadPoolExecutor() as threads:
+                list(threads.map(lambda prover: runners[prover].supervisors.start(plan.cores), self._provers))
         self._runners = runners
         self._plan = plan
         self._problem = problem
