@@ -8,7 +8,7 @@ from slicewise.app.evidence.proofs import Proofs
 from slicewise.app.evidence.runs import Evidence
 from slicewise.optimizer.arrays import Ints
 from slicewise.optimizer.relevance.likeness import Likeness
-from slicewise.optimizer.relevance.ranker import FIRST_NETWORK, Ranker
+from slicewise.optimizer.relevance.ranker import FIRST_WEIGHTS, Ranker
 from slicewise.optimizer.relevance.teaching import FOLDS, BlindRankers
 from slicewise.optimizer.runs.table import Cell
 from slicewise.optimizer.values import AXIOMS, Ranking, Trial
@@ -17,7 +17,7 @@ from slicewise.prover_runner.problems.axioms.outline import outline_of
 from slicewise.prover_runner.problems.problem import Problem
 
 _NEW_VOTES = 1.1  # the rankings take in new proofs once there are this many times as many
-_NEW_NETWORKS = 2.0  # the same for their weights
+_NEW_WEIGHTS = 2.0  # the same for their weights
 _PROOF_ATTEMPTS = 3  # for each problem
 _PROOF_SHARE = 0.05  # of the train time spent: the most that may go to finding proofs again
 _PROOF_SECONDS = 0.05  # a run for a proof gets this, and twice the time that its answer took
@@ -32,8 +32,8 @@ class Chooser:
         self.proofs.add_stored(evidence.table.banned)
         self._campaign, self._table, self._problems = evidence.campaign, evidence.table, problems
         self._most = max(int(count) for prover in self._campaign.provers for count in prover.cuts.get(AXIOMS, ()))
-        self._rankers = BlindRankers(self.proofs.syllabus, [FIRST_NETWORK] * FOLDS)
-        self._voted = self._fitted = 0  # the numbers of lessons that the rankers' votes and networks are from
+        self._rankers = BlindRankers(self.proofs.syllabus, [FIRST_WEIGHTS] * FOLDS)
+        self._voted = self._fitted = 0  # the numbers of lessons that the rankers' votes and weights are from
         self._orders: dict[Ranking, dict[int, Ints | None]] = {ranking: {} for ranking in Ranking}  # by problem
         self._asked: dict[int, list[int]] = {}  # by problem, the rows of the strategies that were asked for a proof
         self._spent = self._on_parsing = self._on_proofs = 0.0
@@ -55,13 +55,13 @@ class Chooser:
         return None if order is None or len(order) <= cut.axioms else order[: cut.axioms].tolist()
 
     def _refit(self) -> None:
-        syllabus, networks = self.proofs.syllabus, self._rankers.networks
+        syllabus, weights = self.proofs.syllabus, self._rankers.weights
         if len(syllabus) <= _NEW_VOTES * self._voted:
             return
-        if len(syllabus) >= _NEW_NETWORKS * self._fitted:
-            networks, self._fitted = list(map(syllabus.network, range(FOLDS))), len(syllabus)
+        if len(syllabus) >= _NEW_WEIGHTS * self._fitted:
+            weights, self._fitted = list(map(syllabus.weights, range(FOLDS))), len(syllabus)
             self.proofs.store()  # for a server's clients, while training goes on
-        self._rankers, self._voted = BlindRankers(syllabus, networks), len(syllabus)
+        self._rankers, self._voted = BlindRankers(syllabus, weights), len(syllabus)
         self._orders[Ranking.LEARNED] = {}
 
     def tell(self, results: Sequence[TrialResult]) -> None:

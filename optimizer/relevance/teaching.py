@@ -1,52 +1,46 @@
 """Learning a ranker from proofs, in such a way that no family's proofs bear on its own rankings."""
 
-import warnings
 import zlib
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.neural_network import MLPClassifier
+from sklearn.linear_model import LogisticRegression
 
 from slicewise.optimizer.arrays import Bools, Floats, Ints
 from slicewise.optimizer.relevance.lessons import Lesson, Lessons
 from slicewise.optimizer.relevance.likeness import Likeness, best_first
-from slicewise.optimizer.relevance.ranker import FIRST_NETWORK, NO_LESSONS, Case, Network, Ranker
+from slicewise.optimizer.relevance.ranker import FIRST_WEIGHTS, NO_LESSONS, Case, Ranker
 
 FOLDS = 4
 _FEWEST_EXAMPLES = 20
-_MOST_EXAMPLES = 600  # the network has few weights, so further problems only vote
+_MOST_EXAMPLES = 600  # there are few weights to fit, so further problems only vote
 _RIVALS = 40  # an example has the used axioms, so many of those most like the goal, and as many random ones
-_NEURONS = 16
-_EPOCHS = 30
+_FREEDOM = 0.3  # the inverse of the regression's penalty
 
 
 class Example(NamedTuple):
-    """A sample of a proved problem's axioms, each of which stands for `weights` of them."""
+    """A sample of a proved problem's axioms, each of which stands for `shares` of them."""
 
     case: Case
     is_used: Bools
-    weights: Floats
+    shares: Floats
 
 
 def _example(likeness: Likeness, used: Ints) -> Example:
     case, count = Case.of(likeness), len(likeness.axioms)
-    weights = np.zeros(count, np.float32)
-    weights[np.random.default_rng(count).choice(count, min(_RIVALS, count), replace=False)] = max(count / _RIVALS, 1)
-    weights[best_first(likeness.scores(), _RIVALS)] = weights[used] = 1
-    rows = np.flatnonzero(weights)
-    return Example(Case(case.question, case.contents[rows], case.signals[rows]), np.isin(rows, used), weights[rows])
+    shares = np.zeros(count, np.float32)
+    shares[np.random.default_rng(count).choice(count, min(_RIVALS, count), replace=False)] = max(count / _RIVALS, 1)
+    shares[best_first(likeness.scores(), _RIVALS)] = shares[used] = 1
+    rows = np.flatnonzero(shares)
+    return Example(Case(case.question, case.contents[rows], case.signals[rows]), np.isin(rows, used), shares[rows])
 
 
-def _fitted(inputs: Floats, is_used: Bools, weights: Floats) -> Network:
-    mean, spread = inputs.mean(axis=0), inputs.std(axis=0) + 1e-3
-    model = MLPClassifier((_NEURONS,), alpha=0.05, batch_size=min(512, len(inputs)), learning_rate_init=0.01)
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        model.set_params(max_iter=_EPOCHS, random_state=0).fit((inputs - mean) / spread, is_used, weights)
-    (first, last), (biases, bias) = model.coefs_, model.intercepts_
-    return first / spread[:, None], biases - (mean / spread) @ first, last, bias
+def _fitted(inputs: Floats, is_used: Bools, shares: Floats) -> Floats:
+    spread = inputs.std(axis=0) + 1e-3
+    model = LogisticRegression(C=_FREEDOM, max_iter=1000).fit((inputs - inputs.mean(axis=0)) / spread, is_used, shares)
+    return (model.coef_[0] / spread).astype(np.float32)
 
 
 def fold_of(family: str) -> int:
@@ -78,27 +72,27 @@ class Syllabus:
             places[family].append(place)
         return Lessons.of([lesson for _, lesson in kept]), {family: np.array(own) for family, own in places.items()}
 
-    def network(self, without_fold: int | None = None) -> Network:
+    def weights(self, without_fold: int | None = None) -> Floats:
         """Fits the weights, with each example's votes from other families than its own."""
         named = ((self._lessons[problem][0], example) for problem, example in self._examples.items())
         examples = [(family, example) for family, example in named if fold_of(family) != without_fold]
         if len(examples) < _FEWEST_EXAMPLES:
-            return FIRST_NETWORK
+            return FIRST_WEIGHTS
         lessons, places = self.lessons(without_fold)
-        rows = [(e.case.inputs(lessons, places[family]), e.is_used, e.weights) for family, e in examples]
+        rows = [(e.case.inputs(lessons, places[family]), e.is_used, e.shares) for family, e in examples]
         return _fitted(*map(np.concatenate, zip(*rows, strict=True)))
 
     def ranker(self) -> Ranker:
         """Returns the ranker for new problems."""
-        return Ranker(self.lessons()[0], self.network())
+        return Ranker(self.lessons()[0], self.weights())
 
 
 class BlindRankers:
-    """For each family, a ranker that knows none of its proofs. `networks` has one that is fitted without each fold."""
+    """For each family, a ranker that knows none of its proofs. `weights` are fitted without each fold in turn."""
 
-    def __init__(self, syllabus: Syllabus, networks: Sequence[Network]) -> None:
+    def __init__(self, syllabus: Syllabus, weights: Sequence[Floats]) -> None:
         self._lessons, self._places = syllabus.lessons()
-        self.networks = networks
+        self.weights = weights
 
     def of(self, family: str) -> Ranker:
-        return Ranker(self._lessons, self.networks[fold_of(family)], self._places.get(family, NO_LESSONS))
+        return Ranker(self._lessons, self.weights[fold_of(family)], self._places.get(family, NO_LESSONS))

@@ -47,7 +47,7 @@ def test_proofs_teach_what_likeness_misses_and_an_unseen_axiom_still_ranks_high(
 def test_a_familys_proofs_change_nothing_in_its_own_rankings():
     def ranking(numbers, family):
         syllabus = taught(numbers)
-        ranker = BlindRankers(syllabus, list(map(syllabus.network, range(FOLDS)))).of(family)
+        ranker = BlindRankers(syllabus, list(map(syllabus.weights, range(FOLDS)))).of(family)
         return ranker.best(problem(3)[0], Ranking.LEARNED, 200).tolist()
 
     others = [number for number in range(70) if number % 7 != 3]
