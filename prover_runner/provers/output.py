@@ -19,9 +19,9 @@ SMT_UNKNOWN = re.compile(r"^unknown\b", re.MULTILINE)
 _SMT_SYMBOL = r"\|[^|]*+\||[^\s()|]++"
 _CORE = re.compile(rf"^unsat\n\((?!error \"|:)((?:{_SMT_SYMBOL}|\s)*+)\)", re.MULTILINE)
 _STEP = re.compile(r"^(?:cnf|fof|tcf|tff|thf)\((?:'[^']*'|[^,]*), *(\w+),(?s:.*?)\)\.$", re.MULTILINE)
-# Vampire does not escape an apostrophe in an SMT-LIB name.
-_SOURCE = re.compile(r"\bfile\('(?:[^'\\]|\\.)*', *(?:'(.*)'|(\w+))\)\)\.\Z")
-_SOURCE_FILE = re.compile(r"\bfile\('(?:[^'\\]|\\.)*'(?=, *(?:'((?:[^'\\]|\\.)*)'|(\w+))\))")
+# Vampire does not escape an apostrophe in a path, or in an SMT-LIB name.
+_SOURCE = re.compile(r"\bfile\('.*?', *(?:'(.*)'|(\w+))\)\)\.\Z")
+_SOURCE_FILE = re.compile(r"\bfile\('.*?'(?=, *(?:'((?:[^'\\]|\\.)*)'|(\w+))\))")
 _GOALS = ("conjecture", "negated_conjecture", "question")
 
 

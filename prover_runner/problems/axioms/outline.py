@@ -14,6 +14,7 @@ from numba import njit
 from numpy.typing import NDArray
 
 from slicewise.optimizer.arrays import Ints
+from slicewise.optimizer.errors import InputError
 from slicewise.optimizer.relevance.formulas import Formulas, Part
 from slicewise.prover_runner.pins import Stamp, stamp_of, while_unchanged
 from slicewise.prover_runner.problems import rewriting
@@ -29,9 +30,16 @@ _RECENT = 2 * (os.cpu_count() or 1)
 Stretch = tuple[Path, Sheet, Ints]  # some rows of a file
 
 
+def _sheet(path: Path, text: bytes, kind: type[SmtlibSheet | TptpSheet] = TptpSheet) -> Sheet:
+    try:
+        return kind(text)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
+
+
 @lru_cache(maxsize=1024)
 def _included(path: Path, stamp: Stamp) -> Sheet:
-    return TptpSheet(read_problem_text(path)[0])
+    return _sheet(path, read_problem_text(path)[0])
 
 
 def _stretches(problem: Problem, path: Path, sheet: Sheet, selection: Selection) -> Iterator[Stretch]:
@@ -49,7 +57,8 @@ def _stretches(problem: Problem, path: Path, sheet: Sheet, selection: Selection)
 def _own_sheet(problem: Problem) -> Sheet:
     if problem.joined:
         return TptpSheet(b"".join(statement.text for statement in rewriting.statements(problem)))
-    return (SmtlibSheet if problem.is_smtlib else TptpSheet)(read_problem_text(problem.path, problem.text)[0])
+    text = read_problem_text(problem.path, problem.text)[0]
+    return _sheet(problem.path, text, SmtlibSheet if problem.is_smtlib else TptpSheet)
 
 
 def _joined(stretches: Sequence[Stretch]) -> Formulas:

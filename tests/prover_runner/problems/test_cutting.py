@@ -7,15 +7,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import needs_vampire, quick, write
 
+from slicewise.optimizer.errors import InputError
 from slicewise.optimizer.values import Cut, Ranking, Status, Strategy, Trial
 from slicewise.prover_runner.execution.executors import TrialRunner
 from slicewise.prover_runner.execution.runner import Runner
 from slicewise.prover_runner.problems.axioms.outline import Outline
 from slicewise.prover_runner.problems.languages.statements import Role
+from slicewise.prover_runner.problems.quick_read import quick_read
 from slicewise.prover_runner.problems.reader import ProblemReader
 from slicewise.prover_runner.problems.rewriting import statements
 from slicewise.prover_runner.provers.base import Needs
-from slicewise.prover_runner.provers.output import with_sources
+from slicewise.prover_runner.provers.output import premises_in, with_sources
 from slicewise.prover_runner.provers.registry import load_prover
 
 # By language: what comes first, a declaration of p{0}, an axiom from p{1} to p{2}, a hypothesis, and the goal p{0}.
@@ -140,10 +142,19 @@ def test_includes_are_selected_and_read_again_only_when_they_change_and_proofs_n
     path = write(tmp_path / "a.p", "fof(d, axiom, s). include('it\\'s.ax', ['a\\'s', c]). fof(g, conjecture, p).")
     outline = Outline(ProblemReader().read(path))
     assert outline.names([0, 1, 2]) == ["d", "a's", "c"] and outline.numbers(["a's"]).tolist() == [1]
-    proof = with_sources("file('/tmp/x.p','a\\'s') file('/tmp/x.p', g)", outline.cut([1]))
+    proof = with_sources("file('/tmp/x's.p','a\\'s') file('/tmp/x.p', g)", outline.cut([1]))
     assert proof == f"file('{tmp_path}/it\\'s.ax','a\\'s') file('{path}', g)"
     write(shared, "fof(c, axiom, changed).")
     assert b"changed" in Outline(ProblemReader().read(path)).cut([1]).text
+
+
+def test_the_axioms_of_a_proof_are_found_though_its_path_has_a_bare_apostrophe():
+    assert premises_in("fof(f1,axiom,(p),\n  file('/it's.p','a')).", read("fof(a, axiom, p).")) == ["a"]
+
+
+def test_a_syntax_error_names_its_file(tmp_path):
+    with pytest.raises(InputError, match=r"a\.p: line 2"):
+        Outline(quick_read(write(tmp_path / "a.p", "fof(a, axiom, p).\nfof(g, conjecture, p")))
 
 
 def test_a_cut_is_part_of_a_strategys_name_and_is_kept_from_the_prover():
