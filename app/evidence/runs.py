@@ -58,9 +58,7 @@ class Evidence:
 
     def table_for(self, with_cuts: bool) -> RunTable:
         """Returns the runs that a schedule is built from. Without cuts, those are the runs on whole problems."""
-        if with_cuts or not self.campaign.has_cuts:
-            return self.table
-        return self.table.of_strategies(np.array([not strategy.cut for strategy in self.table.strategies], bool))
+        return self.table.without_cuts() if self.campaign.has_cuts and not with_cuts else self.table
 
     def unchecked(self, strategies: Iterable[Strategy]) -> list[Strategy]:
         return [strategy for strategy in dict.fromkeys(strategies) if strategy not in self._checks]

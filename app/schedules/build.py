@@ -110,11 +110,6 @@ def _own_mode(evidence: Evidence, spec: ScheduleSpec, frame: Frame, mode: str) -
     return Schedule(spec.budget, tuple(frame.as_one_list(mode)), cores=spec.cores)
 
 
-def _parsing_once(slices: list[Slice]) -> list[Slice]:
-    """Moves the slices on the whole problem behind those with a cut, each of which would end their shared parse."""
-    return sorted(slices, key=lambda part: not part.strategy.cut)
-
-
 def _candidate(evidence: Evidence, spec: ScheduleSpec) -> BuiltSchedule:
     """Returns the best schedule without banned strategies, though some of its strategies may be unchecked."""
     stored = stored_schedule(evidence.campaign, spec)
@@ -127,8 +122,7 @@ def _candidate(evidence: Evidence, spec: ScheduleSpec) -> BuiltSchedule:
     learner = learner_for(evidence, spec)
     if learner and (blend := learner.blend(spec.objective)).slices:
         facts |= {"mode": blend.mode, "head_budget": blend.head_seconds, "recorded": _on_record(evidence, blend.slices)}
-        slices = _parsing_once(blend.slices) if spec.cores == 1 else blend.slices
-        return described(evidence, Schedule(spec.budget, tuple(slices), cores=spec.cores), **facts)
+        return described(evidence, Schedule(spec.budget, tuple(blend.slices), cores=spec.cores), **facts)
     if not frame.modes:
         raise nothing_solved(evidence, spec.budget)
     mode = learner.best_mode() if learner else next(iter(frame.modes))

@@ -158,9 +158,9 @@ class RunTable:
         table.add(replace(runs, strategies=[runs.strategies[index] for index in used.tolist()], strategy=strategy))
         return table
 
-    def of_strategies(self, kept: Bools) -> "RunTable":
-        """Returns a copy with only the rows for which `kept` is true."""
-        table, rows = copy(self), np.flatnonzero(kept)
+    def without_cuts(self) -> "RunTable":
+        """Returns a copy with only the strategies that get all axioms."""
+        table, rows = copy(self), np.flatnonzero([not strategy.cut for strategy in self.strategies])
         table.strategies = [self.strategies[row] for row in rows.tolist()]
         table._rows = {strategy: row for row, strategy in enumerate(table.strategies)}
         table._state, table._answer, table._time = self._state[rows], self._answer[rows], self._time[rows]

@@ -83,6 +83,9 @@ class StaticLearner:
         """Returns the planner's slices with their gains, for the budget or else for fewer `seconds`."""
         planner = self._planner_up_to(seconds)
         chosen = planner.plan(objective)
+        if objective is Objective.COVERAGE and self.frame.cores == 1:
+            # Slices on the whole problem share one parse, unless a slice with a cut comes between them.
+            chosen = sorted(chosen, key=lambda part: not self.curves.strategies[part[0]].cut)
         gains = planner.gains(chosen) if chosen else []
         return [Slice(part.strategy, part.seconds, gain) for part, gain in zip(self.named(chosen), gains, strict=True)]
 
