@@ -5,7 +5,7 @@ from itertools import islice
 
 import numpy as np
 
-from slicewise.optimizer.arrays import Bools, Floats, Ints
+from slicewise.optimizer.arrays import Floats, Ints
 from slicewise.optimizer.model.lowrank.chain import Cells, Chain
 from slicewise.optimizer.model.lowrank.draw import Draw
 from slicewise.optimizer.runs.table import RunTable
@@ -55,13 +55,12 @@ def _interest(cells: Cells, problems: Ints, rng: np.random.Generator) -> Floats:
     return (1 - _UNSOLVED_SHARE) * solved / solved.sum() + _UNSOLVED_SHARE * unsolved / unsolved.sum()
 
 
-def _pioneers(cells: Cells, is_eligible: Bools, rng: np.random.Generator) -> Ints:
+def _pioneers(cells: Cells, rng: np.random.Generator) -> Ints:
     """Draws strategies that have solved what few others have, in few runs. The model is slow to believe in them."""
     rarity = np.bincount(cells.columns[cells.solved])[cells.columns[cells.solved]] ** -1.0
     rows, places = np.unique(cells.rows[cells.solved], return_inverse=True)
     merit = np.bincount(places, rarity) / (np.bincount(cells.rows)[rows] + _RUNS_PER_NEWCOMER)
-    drawn = rows[np.argsort(-2 * np.log(merit) - rng.gumbel(size=len(rows)))]
-    return drawn[is_eligible[drawn]][:_PIONEERS]
+    return rows[np.argsort(-2 * np.log(merit) - rng.gumbel(size=len(rows)))[:_PIONEERS]]
 
 
 class Breeding(Rounds):
@@ -122,17 +121,10 @@ class Breeding(Rounds):
                     chances[np.ix_(np.array(provers) == prover, closed)] = 0
             return _complementary(chances, 1 / odds[scored], count)
 
-        is_uncut_turn = self._is_uncut_turn()
-        is_eligible = np.array([not (is_uncut_turn and strategy.cut) for strategy in table.strategies])
-        if not is_eligible[solvers].any():
-            is_eligible[:] = True
-        solvers = solvers[is_eligible[solvers]]
         picked = solvers[pick(draw.strategies[solvers], [table.strategies[row].prover for row in solvers], _FAVOURITES)]
-        best = np.array(list(dict.fromkeys([*picked, *_pioneers(cells, is_eligible, rng)])))
+        best = np.array(list(dict.fromkeys([*picked, *_pioneers(cells, rng)])))
         favourites = [table.strategies[row] for row in best.tolist()]
         newcomers = self._newcomers(favourites, draw, pick, progress)
-        if is_uncut_turn:
-            newcomers = self._untried([newcomer.uncut for newcomer in newcomers])
         vectors = np.array([*draw.strategies[best], *(self._chain.vector_of(new, draw) for new in newcomers)])
         trials = self._admit(favourites, progress)
         seconds = max(self._round_seconds - len(trials) * self._first_limit / 2, self._round_seconds / 2)

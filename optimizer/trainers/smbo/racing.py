@@ -1,5 +1,6 @@
 """The last stage of `smbo`, and in a small space the only one: it races the schedule's likely strategies."""
 
+import itertools
 from collections.abc import Sequence
 from itertools import chain, compress, islice
 
@@ -27,6 +28,7 @@ from slicewise.optimizer.values import Strategy, Trial
 _FEWEST_ROUNDS = 8
 _FAIR_RUNS = 8  # once no strategy is new, those that have failed fewer runs are probed again
 _EXPLORATION_FADES = (0.5, 0.9)  # between these shares of the train time, exploration falls to nothing
+_UNCUT_TURN = 4  # one round in so many is for the strategies without a cut
 _LONG_SHARE = 0.75  # of a round, at most, for long runs
 
 
@@ -42,6 +44,7 @@ class Racing(Rounds):
         super().__init__(task, table, options, rounds)
         self._exploration = 0 if bred else options.trainer.exploration
         self._long_runs: LongRuns | None = None
+        self._turns = itertools.count()
 
     @property
     def _frame(self) -> Frame:
@@ -53,7 +56,8 @@ class Racing(Rounds):
         return self._first_limit * min(float(np.sqrt(runs)) / 4, self._settings.probe_runs)
 
     def _runs_in_turn(self) -> RunTable:
-        if self._is_uncut_turn():
+        """Exports cannot choose axioms, so some rounds race only the strategies that do not."""
+        if next(self._turns) % _UNCUT_TURN == 1 and any(strategy.cut for strategy in self.table.strategies):
             uncut = self.table.without_cuts()
             return uncut if has_solves(uncut, self._budget) else self.table
         return self.table

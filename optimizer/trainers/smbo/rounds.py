@@ -1,7 +1,6 @@
 """What the two stages of `smbo` share: the limits of runs, the opening, and which strategies are new."""
 
 from collections.abc import Sequence
-from itertools import count
 from typing import ClassVar, Literal
 
 import numpy as np
@@ -17,7 +16,6 @@ LONGER = 1.4  # a cell is run again only with over this many times its last limi
 # The opening, which lasts until something is solved, runs each problem with a few of a handful of strategies.
 _OPENING_STRATEGIES = 10
 _OPENING_RUNS_PER_PROBLEM = 3
-_UNCUT_TURN = 4  # one round in so many is for the strategies without a cut
 _CLEARLY_LONGER = 1.2
 _LEAST_START_UPS = 2  # a run lasts at least this many times as long as its prover takes to start
 _FEWEST_PROBLEMS = 6  # with fewer, a short training may meet only problems that nothing solves
@@ -46,7 +44,6 @@ class Rounds(Trainer[SmboOptions]):
         self._settings = options.trainer
         self._budget = budget = task.frame.budget
         self.resting: set[str] = set()  # the provers that have had their share of the time
-        self._turns = count()
         self._useful_limit = 0.0  # runs with a shorter limit are too short to solve anything
         self._round_seconds = task.train_time / rounds
         # Short runs tell most per second. The limit and the number of problems both grow with the train time.
@@ -76,12 +73,6 @@ class Rounds(Trainer[SmboOptions]):
         while self._first_limit < wanted:
             self._set_limit(2 * self._first_limit)
         self._useful_limit = min(float(fastest.min()), self._first_limit / LONGER)
-
-    def _is_uncut_turn(self) -> bool:
-        """Starts a round. Strategies with cuts solve sooner, and would crowd out the others. But exports need those,
-        and their proofs show the ranking what it has missed.
-        """
-        return next(self._turns) % _UNCUT_TURN == 1 and any(strategy.cut for strategy in self.table.strategies)
 
     def _closed(self, prover: str) -> Bools:
         """Returns the problems on which the prover is to have no runs."""
@@ -119,10 +110,10 @@ class Rounds(Trainer[SmboOptions]):
         limit = min(max(self._first_limit, 2 * float(self.table.time.max(initial=0))), self._budget)
         longest = max((lengthened(self.task, strategy.prover, limit) for strategy in strategies), default=limit)
         affordable = self._round_seconds / longest / _OPENING_RUNS_PER_PROBLEM
-        for size in (max(affordable, _FEWEST_PROBLEMS), len(self.queue)):
+        for count in (max(affordable, _FEWEST_PROBLEMS), len(self.queue)):
             trials = (
                 Trial(int(problem), strategies[index], round(limit, 4))
-                for problem in self.first_problems(size)
+                for problem in self.first_problems(count)
                 for index in self.rng.permutation(len(strategies))[:_OPENING_RUNS_PER_PROBLEM]
             )
             if news := [trial for trial in trials if self.is_news(trial, LONGER)]:
