@@ -81,7 +81,7 @@ def test_a_problem_that_cannot_be_parsed_or_only_slowly_is_refused(runner, tmp_p
 def test_an_error_late_in_a_large_problem_is_not_taken_for_a_timeout(runner, tmp_path):
     problem = ProblemReader().read(write(tmp_path / "a.p", LARGE + "tff(t, type, c: $int). tff(g, conjecture, c = d)."))
     slices = [(Call.of(runner.prover, plain(runner)), 0.01)] * 200
-    finished, _ = SliceList(slices, 2, by_cpu=True).run({"vampire": runner}, problem)
+    finished = SliceList(slices, 2, by_cpu=True).run({"vampire": runner}, problem).finished
     assert runner.prover.outcome(finished).status is Status.ERROR
 
 
