@@ -4,7 +4,6 @@ It trains what the results lack, and runs each campaign on the held-out problems
 clock. So keep the machine quiet.
 """
 
-import argparse
 import json
 import os
 import re
@@ -16,8 +15,8 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
 
-from cells import DEFAULT, RACED, RESULTS, RIVAL, RIVAL_BUDGETS, TRAINED, Cell, Records, packed
-from provers import show
+from cells import DEFAULT, RACED, RIVAL, RIVAL_BUDGETS, TRAINED, Cell, Records, packed
+from provers import read_arguments, show
 from racing import proof_time
 from rival import casc_slices
 from sets import GROWING, Split
@@ -94,16 +93,7 @@ def race(entrants: list[Cell], split: Split, work: Path) -> dict[Cell, dict]:
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("problems", type=Path, help="the folder that holds the sets")
-    parser.add_argument("--only", default="", help="takes only the cells whose `SET METHOD MINUTES SEED` has this")
-    parser.add_argument("--minutes", type=float, default=20)
-    parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--no-race", action="store_true", help="only trains, so that all can race together later")
-    parser.add_argument("--results", type=Path, default=RESULTS.with_name("axioms"))
-    parser.add_argument("--development", action="store_true", help="uses the development splits; give it new --results")
-    arguments = parser.parse_args()
-
+    arguments = read_arguments(__doc__, "axioms")
     work = arguments.results.resolve() / "work"
     trained, raced = Records(arguments.results / TRAINED), Records(arguments.results / RACED)
     for name, provers in PROVERS.items():

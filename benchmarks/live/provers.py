@@ -124,8 +124,8 @@ def show(trained: Records, raced: Records, split: Split) -> None:
             print(f"{cell}: of the train time, {', '.join(shares)}")
 
 
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
+def read_arguments(description: str, folder: str) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("problems", type=Path, help="the folder that holds the sets")
     parser.add_argument(
         "--only", default="", help="takes only the cells whose `SET METHOD MINUTES SEED` has this pattern"
@@ -133,10 +133,13 @@ if __name__ == "__main__":
     parser.add_argument("--minutes", type=float, default=20)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--no-race", action="store_true", help="only trains, so that all can race together later")
-    parser.add_argument("--results", type=Path, default=RESULTS.with_name("provers"))
+    parser.add_argument("--results", type=Path, default=RESULTS.with_name(folder))
     parser.add_argument("--development", action="store_true", help="uses the development splits; give it new --results")
-    arguments = parser.parse_args()
+    return parser.parse_args()
 
+
+if __name__ == "__main__":
+    arguments = read_arguments(__doc__, "provers")
     work = arguments.results / "work"
     trained, raced = Records(arguments.results / TRAINED), Records(arguments.results / RACED)
     for name, teams in TEAMS.items():
